@@ -1,0 +1,1 @@
+"""Senders' files into typed tables, only under mappings that people approved."""

@@ -1,0 +1,1 @@
+"""Immutable models and the approval rules. No I/O."""

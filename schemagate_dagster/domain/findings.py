@@ -1,0 +1,46 @@
+"""What a check found in a delivery."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from schemagate_dagster.domain.model import Model
+
+
+class Severity(StrEnum):
+    """In rising order."""
+
+    NONE = "none"
+    ADDITIVE = "additive"
+    WARNING = "warning"
+    VALUES = "breaking-values"  # held until a person releases or dismisses it
+    SHAPE = "breaking-shape"  # held until a new spec is switched to
+
+    @property
+    def holds(self) -> bool:
+        return self in (Severity.VALUES, Severity.SHAPE)
+
+
+class Example(Model):
+    row: int
+    sheet: str | None = None
+    value: str | None = None
+
+
+class Finding(Model):
+    kind: str
+    """A stable word for scripts, such as `column-renamed`."""
+    severity: Severity
+    summary: str
+    """One sentence that stands alone."""
+    column: str | None = None
+    """The sender's header."""
+    field: str | None = None
+    expected: str = ""
+    seen: str = ""
+    examples: tuple[Example, ...] = ()
+    cause: str = ""
+    """The likely cause."""
+
+
+def worst(findings: Iterable[Finding]) -> Severity:
+    return max((finding.severity for finding in findings), key=list(Severity).index, default=Severity.NONE)

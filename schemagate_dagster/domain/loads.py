@@ -1,0 +1,35 @@
+"""What the record says that a table should hold."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from schemagate_dagster.domain.schema import Schema
+
+KeyScope = Literal["delivery", "feed", "table"]
+
+
+@dataclass(frozen=True)
+class Load:
+    """One live, unhidden delivery's rows.
+
+    Its typed file is Parquet: every field of the contract in its order and final type, then the `ext_` columns, then
+    `_sheet` and `_row_number`. Keys are unique in it. Geometry is WKB in a BLOB, and a datetime is a TIMESTAMPTZ.
+    """
+
+    delivery: int
+    feed: str
+    spec: int
+    day: date
+    typed: str
+    """The typed file's hash."""
+    contract: Schema
+    key_scope: KeyScope
+    source_file: str
+    content_hash: str
+    ingested_at: datetime
+
+    @property
+    def rank(self) -> tuple[date, int]:
+        """Among rows with one key, the highest rank wins."""
+        return self.day, self.delivery

@@ -1,0 +1,142 @@
+"""The target table's contract."""
+
+import re
+from collections import Counter
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+
+from schemagate_dagster.domain.model import Model
+
+FieldType = Literal["string", "integer", "number", "date", "datetime", "boolean", "geometry"]
+Name = Annotated[str, pydantic.StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=100)]
+"""The name of a schema or feed, which is also a file's name and part of an asset key."""
+
+EXTENSION_PREFIX = "ext_"
+LINEAGE = (
+    "_source_file",
+    "_sheet",
+    "_row_number",
+    "_content_hash",
+    "_ingested_at",
+    "_feed",
+    "_spec_id",
+    "_delivery_id",
+)
+_ISO_4217 = (
+    "aed ars aud bdt bgn bhd brl cad chf clp cny cop czk dkk egp eur gbp ghs hkd huf idr ils inr isk jod jpy kes krw "
+    "kwd lkr mad mxn myr ngn nok nzd omr pen php pkr pln qar ron rsd rub sar sek sgd thb tnd try twd uah usd vnd zar"
+)
+CURRENCIES = frozenset(_ISO_4217.split())
+
+
+class Field(Model):
+    name: str
+    """The column's name in the table."""
+    type: FieldType = "string"
+    """What its values are."""
+    description: str = ""
+    """What it means, for reviewers and matchers."""
+    required: bool = False
+    """A row without it is rejected. Key fields are always required."""
+    unit: str | None = None
+    """A currency code such as `usd`, `percent` (20 for 20%), or any other unit."""
+    scale: int | None = pydantic.Field(default=None, ge=0, le=18)
+    """Decimal places. A number with a scale or a currency unit is an exact decimal, any other a double."""
+    aliases: tuple[str, ...] = ()
+    """Headers that are known to mean this field."""
+    allowed_values: tuple[str, ...] | None = None
+    """The only values that it may hold."""
+    pattern: str | None = None
+    """A regular expression that the whole value must match."""
+    min: Decimal | date | None = None
+    """The lowest number or date allowed."""
+    max: Decimal | date | None = None
+    """The highest number or date allowed."""
+    unique: bool = False
+    """No two rows of a delivery may share a value."""
+    crs: str | None = None
+    """For geometry: the table's coordinate reference system, such as `EPSG:4326`."""
+
+    @pydantic.model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.name.strip() or self.name.lower() in LINEAGE or self.name.lower().startswith(EXTENSION_PREFIX):
+            raise ValueError(f"'{self.name}' cannot name a field: lineage columns and '{EXTENSION_PREFIX}' are taken")
+        try:
+            re.compile(self.pattern or "")
+        except re.error as error:
+            raise ValueError(f"the pattern of '{self.name}' is not a regular expression: {error}") from error
+        bound_type = {"integer": Decimal, "number": Decimal, "date": date, "datetime": date}.get(self.type, ())
+        if any(bound is not None and not isinstance(bound, bound_type) for bound in (self.min, self.max)):
+            raise ValueError(f"min and max of '{self.name}' do not suit its type, {self.type}")
+        return self
+
+    @property
+    def currency(self) -> str | None:
+        unit = (self.unit or "").lower()
+        return unit if unit in CURRENCIES else None
+
+    @property
+    def is_exact(self) -> bool:
+        return self.type == "number" and (self.scale is not None or self.currency is not None)
+
+
+class Check(Model):
+    rule: str
+    """A comparison of one row's fields in SQL, such as `quantity * unit_price = line_total`."""
+    tolerance: Decimal = Decimal(0)
+    """How far the two sides of `=` may differ."""
+
+
+class Schema(Model):
+    name: Name
+    """The name by which feeds refer to it."""
+    table: str = pydantic.Field(default="", pattern=r"^[^\x00-\x1f]*$")
+    """The published table. Defaults to the name."""
+    version: int = 1
+    """Raise it, and name a new table, for a change that old rows cannot follow."""
+    description: str = ""
+    """What one row is."""
+    owner: str | None = None
+    """Who answers for the table: an e-mail address or a team's name."""
+    key: tuple[str, ...] = ()
+    """The fields that identify a row."""
+    key_scope: Literal["feed", "table"] = "feed"
+    """With `table`, one sender's row replaces another's that has the same key."""
+    published: bool = False
+    """Others rely on the table, so each spec needs the approvers of a shared one."""
+    extensions: Literal["keep", "drop"] = "keep"
+    """Whether unmapped columns are published as text in `ext_<name>`."""
+    synonyms: dict[str, str] = pydantic.Field(default_factory=dict)
+    """Words of senders' headers, each with the schema's word for it."""
+    fields: tuple[Field, ...] = pydantic.Field(min_length=1)
+    """The table's columns."""
+    checks: tuple[Check, ...] = ()
+    """Rules across columns. A row that breaks one is rejected."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _name_table(cls, data: Any) -> Any:
+        return {**data, "table": data.get("table") or data.get("name", "")} if isinstance(data, dict) else data
+
+    @pydantic.model_validator(mode="after")
+    def _check(self) -> Self:
+        if twice := [name for name, count in Counter(f.name.lower() for f in self.fields).items() if count > 1]:
+            raise ValueError(f"the field '{twice[0]}' is listed twice")
+        if unknown := [name for name in self.key if name not in self.by_name]:
+            raise ValueError(f"the key names '{unknown[0]}', which is not a field")
+        return self
+
+    @property
+    def by_name(self) -> dict[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    def is_required(self, field: Field) -> bool:
+        return field.required or field.name in self.key
+
+    def contract(self) -> Self:
+        """Only what decides a published value, so that an edit to anything else makes no spec due."""
+        fields = tuple(field.but(description="", aliases=()) for field in self.fields)
+        return self.but(description="", owner=None, synonyms={}, published=False, fields=fields)

@@ -1,0 +1,117 @@
+"""A spec: everything that decides a published value. Approvals are given to the hash of its JSON."""
+
+from enum import StrEnum
+from typing import Literal
+
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
+from schemagate_dagster.domain.schema import Schema
+
+LoadMode = Literal["upsert", "append", "snapshot", "period"]
+
+
+class Tier(StrEnum):
+    """Strongest first."""
+
+    HUMAN = "human"
+    EXACT = "exact"
+    DICTIONARY = "dictionary"
+    SYNONYM = "synonym"
+    RENAME = "rename"
+    MODEL = "model"
+    NONE = "none"
+
+
+class Candidate(Model):
+    target: str
+    score: float
+
+
+class ModelTrace(Model):
+    model_id: str
+    prompt_version: str
+    raw_confidence: float
+
+
+class SourceShape(Model):
+    """What a column was when it was approved. A change to any of it is drift of shape."""
+
+    declared: str | None = None
+    crs: str | None = None
+    geometry_types: tuple[str, ...] = ()
+    has_z: bool = False
+
+
+class Proposal(Model):
+    """One source column. It quotes no cell, so that a purge can leave specs alone."""
+
+    source: str
+    """The column's unique name in the layout."""
+    header: str
+    target: str | None = None
+    extension: str | None = None
+    """The `ext_` column that holds it as text. With no target and no extension, it is left out."""
+    tier: Tier = Tier.NONE
+    confidence: float = 0
+    resolver: str = ""
+    rationale: str = ""
+    evidence: tuple[str, ...] = ()
+    runners_up: tuple[Candidate, ...] = ()
+    model: ModelTrace | None = None
+    doubts: tuple[str, ...] = ()
+    """Why it needs a decision of its own, apart from `choices`."""
+    choices: tuple[ReadAs, ...] = ()
+    """Offered if the column reads two ways and nothing settles it."""
+    read_as: ReadAs | None = None
+    drops_time: bool = False
+    shape: SourceShape = SourceShape()
+    decided_by: str | None = None
+
+    @property
+    def needs_decision(self) -> bool:
+        return bool((self.doubts and not self.decided_by) or (self.choices and not self.read_as))
+
+
+class Terms(Model):
+    """The part of a spec that comes from YAML. When the YAML differs from it, a new spec is due."""
+
+    contract: Schema
+    reading: ReadOptions = ReadOptions()
+    load: LoadMode = "append"
+    timezone: str = "UTC"
+    """Of timestamps that state no offset."""
+    tolerance: float = 0
+    """The share of records that may be rejected without a hold."""
+
+
+class Spec(Model):
+    feed: str
+    terms: Terms
+    reading: ReadOptions = ReadOptions()
+    """The terms' options, and a proposed unpivot."""
+    proposals: tuple[Proposal, ...]
+    rules: tuple[Rule, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the reviewer should know about the matching, such as a provider's outage."""
+
+    @property
+    def contract(self) -> Schema:
+        return self.terms.contract
+
+    @property
+    def mapped(self) -> dict[str, Proposal]:
+        """By target."""
+        return {proposal.target: proposal for proposal in self.proposals if proposal.target}
+
+    @property
+    def filled(self) -> set[str]:
+        """The fields that get values, from a column or a rule."""
+        return set(self.mapped) | {rule.field for rule in self.rules if isinstance(rule, FILLS_FIELD)}
+
+    @property
+    def missing(self) -> list[str]:
+        """The required fields that nothing fills."""
+        filled = self.filled
+        return [f.name for f in self.contract.fields if self.contract.is_required(f) and f.name not in filled]

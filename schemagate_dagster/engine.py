@@ -1,0 +1,34 @@
+"""The in-memory DuckDB that does all work on cells, and the quoting that keeps senders' text out of its SQL."""
+
+from pathlib import Path
+
+import duckdb
+
+Engine = duckdb.DuckDBPyConnection
+
+
+def connect(scratch: Path, memory_limit: str | None = None, database: Path | str = ":memory:") -> Engine:
+    """A connection that downloads nothing, ignores the host's time zone and spills into `scratch`."""
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "temp_directory": str(scratch / "spill"),
+    }
+    if memory_limit:
+        config["memory_limit"] = memory_limit
+    db = duckdb.connect(database, config=config)
+    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return db
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def parquet(path: Path) -> str:
+    """A FROM clause for exactly this file, although its folder may be named like a glob or a Hive partition."""
+    exact = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
+    return f"read_parquet({literal(exact)}, hive_partitioning = false)"
