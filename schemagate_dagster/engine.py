@@ -32,3 +32,10 @@ def parquet(path: Path) -> str:
     """A FROM clause for exactly this file, although its folder may be named like a glob or a Hive partition."""
     exact = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
     return f"read_parquet({literal(exact)}, hive_partitioning = false)"
+
+
+def spreadsheet_safe(text: str) -> str:
+    """SQL for the text expression `text`, with an apostrophe before what a spreadsheet would run. Numbers stay."""
+    runs = rf"regexp_matches({text}, '^(\s*[=+@＝＋－＠-]|[\t\r])')"
+    harmless = rf"regexp_full_match({text}, '\s*[+-][$€£ ]*[0-9., '']*([eE][+-]?[0-9]+)?[$€£% ]*')"
+    return f"CASE WHEN {runs} AND NOT {harmless} THEN '''' || {text} ELSE {text} END"
