@@ -1,0 +1,5 @@
+"""The command line. Each command parses its arguments, calls one pipeline step and prints the result."""
+
+from schemagate_dagster.cli.app import main
+
+__all__ = ["main"]

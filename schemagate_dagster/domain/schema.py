@@ -11,7 +11,8 @@ import pydantic
 from schemagate_dagster.domain.model import Model
 
 FieldType = Literal["string", "integer", "number", "date", "datetime", "boolean", "geometry"]
-Name = Annotated[str, pydantic.StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=100)]
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"
+Name = Annotated[str, pydantic.StringConstraints(pattern=NAME_PATTERN)]
 """The name of a schema or feed, which is also a file's name and part of an asset key."""
 
 EXTENSION_PREFIX = "ext_"

@@ -1,0 +1,66 @@
+"""Proposals as JSON and as a table. `first_id` is the first one's number, if they belong to a spec."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from schemagate_dagster.cli.output import print_table, say, shorten
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.spec import Proposal, Tier
+
+_SAMPLES = 3
+
+
+def proposal_json(proposal: Proposal, number: int | None = None, profile: Profile | None = None) -> dict[str, Any]:
+    return {
+        "id": number,
+        **proposal.model_dump(mode="json", exclude={"header"}),
+        "source": proposal.header,
+        "column": proposal.source,
+        "needs_decision": proposal.needs_decision,
+        "samples": _samples(proposal, profile),
+    }
+
+
+def print_proposals(
+    proposals: Sequence[Proposal], profile: Profile | None = None, first_id: int = 1, verbose: bool = False
+) -> None:
+    print_table(
+        ["#", "column", "target", "tier", "samples", "why"],
+        (
+            [
+                f"{number}{'*' if proposal.needs_decision else ''}",
+                proposal.source,
+                proposal.target or f"({proposal.extension or 'left out'})",
+                "" if proposal.tier is Tier.NONE else f"{proposal.tier} {proposal.confidence:.2f}",
+                "\n".join(shorten(sample, 24) for sample in _samples(proposal, profile)[: _SAMPLES if verbose else 1]),
+                "\n".join(_reasons(proposal, verbose)),
+            ]
+            for number, proposal in enumerate(proposals, first_id)
+        ),
+    )
+    if any(proposal.needs_decision for proposal in proposals):
+        say("* needs a decision")
+
+
+def _samples(proposal: Proposal, profile: Profile | None) -> list[str]:
+    column = profile.column(proposal.source) if profile else None
+    return list(column.samples[:_SAMPLES]) if column else []
+
+
+def _reasons(proposal: Proposal, verbose: bool) -> list[str]:
+    lines = [proposal.rationale]
+    if proposal.decided_by:
+        lines.append(f"Decided by {proposal.decided_by}.")
+    elif proposal.tier is not Tier.MODEL or verbose:
+        lines += proposal.doubts
+    if proposal.choices and not proposal.read_as:
+        lines.append(f"Reads two ways: {' or '.join(proposal.choices)}?")
+    elif proposal.read_as:
+        lines.append(f"Read {proposal.read_as}.")
+    if proposal.drops_time:
+        lines.append("The time of day is dropped.")
+    if verbose:
+        lines += proposal.evidence
+    if proposal.runners_up and (verbose or proposal.needs_decision):
+        lines.append("Runners-up: " + ", ".join(f"{c.target} {c.score:.2f}" for c in proposal.runners_up))
+    return [line for line in lines if line]

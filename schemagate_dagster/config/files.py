@@ -1,0 +1,117 @@
+"""Where a project keeps its YAML, and how new files of it are written."""
+
+import difflib
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Self
+
+import yaml
+
+from schemagate_dagster.config.parsing import parse
+from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
+from schemagate_dagster.domain.settings import Settings
+
+SETTINGS_FILE = "schemagate.yaml"
+_TEMPLATE = Path(__file__).with_name("template")
+
+
+def load_schema(path: Path) -> Schema:
+    return parse(path, Schema)
+
+
+def load_settings(root: Path | None) -> Settings:
+    settings = parse(root / SETTINGS_FILE, Settings) if root else Settings()
+    overrides = {key: os.environ.get(f"SCHEMAGATE_{key.upper()}") for key in ("store", "warehouse", "provider")}
+    return settings.but(**{key: value for key, value in overrides.items() if value})
+
+
+class ProjectFiles:
+    """Reads each file afresh, so that a long-lived process sees edits."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    @classmethod
+    def find(cls, folder: Path | None) -> Self:
+        """The project in `folder`, or else the one that holds the working directory."""
+        for root in [folder] if folder else [Path.cwd(), *Path.cwd().parents]:
+            if (root / SETTINGS_FILE).is_file():
+                return cls(root)
+        raise NotFound(
+            f"{folder or Path.cwd()} is not a schemagate project: it has no {SETTINGS_FILE}. "
+            "Make one with `schemagate init`, or name one with -C."
+        )
+
+    @classmethod
+    def create(cls, root: Path) -> Self:
+        """Writes what a project lacks, and overwrites nothing."""
+        for folder in ("schemas", "feeds"):
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        for template in _TEMPLATE.iterdir():
+            target = root / (".gitignore" if template.name == "gitignore" else template.name)
+            if not target.exists():
+                shutil.copyfile(template, target)
+        return cls(root)
+
+    def schema_paths(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted((self.root / "schemas").glob("*.y*ml"))}
+
+    def schema(self, name: str) -> Schema:
+        paths = self.schema_paths()
+        if name not in paths:
+            raise NotFound(f"No schema '{name}' in {self.root / 'schemas'}.{_hint(name, list(paths))}")
+        schema = load_schema(paths[name])
+        if schema.name != name:
+            raise Invalid(f"{paths[name]} holds the schema '{schema.name}'. Give the file and the schema one name.")
+        return schema
+
+    def add_schema(self, source: Path) -> Schema:
+        schema = load_schema(source)
+        target = self.schema_paths().get(schema.name, self.root / "schemas" / f"{schema.name}.yaml")
+        if not target.exists():
+            shutil.copyfile(source, target)
+        elif load_schema(target) != schema:
+            raise Invalid(f"{target} exists and differs from {source}. Edit it in place, or rename the new schema.")
+        return schema
+
+    def feed_path(self, name: str) -> Path:
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise Invalid(f"'{name}' cannot name a feed. Use up to 100 letters, digits, '_' and '-'.")
+        return self.root / "feeds" / name / "feed.yaml"
+
+    def feed_names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("feeds/*/feed.yaml"))
+
+    def feed(self, name: str) -> Feed:
+        if not self.feed_path(name).is_file():
+            hint = _hint(name, self.feed_names())
+            raise NotFound(f"No feed '{name}'.{hint} To add it: schemagate feed add {name} --schema SCHEMA")
+        return parse(self.feed_path(name), Feed)
+
+    def add_feed(self, name: str, feed: Feed) -> None:
+        path = self.feed_path(name)
+        if path.exists():
+            raise Invalid(f"The feed '{name}' exists. To change it, edit {path}.")
+        self.schema(feed.schema_name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        settings = feed.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        draft = path.with_name(f".feed.{os.getpid()}.tmp")
+        draft.write_text(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), "utf-8")
+        draft.replace(path)
+        if "://" not in (landing := self.landing(name, feed)):
+            Path(landing).mkdir(parents=True, exist_ok=True)
+
+    def landing(self, name: str, feed: Feed) -> str:
+        """A URL, or an absolute path. A relative one counts from the project's root."""
+        if feed.landing is None:
+            return str(self.feed_path(name).with_name("landing"))
+        landing = os.path.expandvars(feed.landing)
+        return landing if "://" in landing else str(self.root / Path(landing).expanduser())
+
+
+def _hint(name: str, known: list[str]) -> str:
+    return "".join(f" Did you mean '{near}'?" for near in difflib.get_close_matches(name, known, 1))

@@ -1,0 +1,73 @@
+"""`feeds/<name>/feed.yaml`."""
+
+import re
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import pydantic
+
+from schemagate_dagster.domain.dating import Grain
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.schema import Name, Schema
+from schemagate_dagster.domain.spec import LoadMode, Terms
+from schemagate_dagster.domain.thresholds import DriftSettings
+
+
+class Feed(Model):
+    schema_name: Name = pydantic.Field(alias="schema")
+    """The schema that this sender's files are mapped to."""
+    description: str = ""
+    """Who sends what."""
+    owner: str | None = None
+    """Who answers for the feed. Defaults to the schema's owner."""
+    load: LoadMode | None = None
+    """By default `upsert` if the schema has a key, else `append`."""
+    landing: str | None = None
+    """The folder or URL where files arrive. By default `landing/` beside this file."""
+    pattern: str | None = None
+    """Only files whose names match this glob are taken."""
+    date_pattern: str | None = None
+    """A regular expression with groups `year`, `month` and `day`, for names whose date is not year first."""
+    period: Grain | None = None
+    """What one file covers in `period` mode. By default, what the date in its name gives."""
+    same_date: Literal["ask", "replace", "add"] = "ask"
+    """In `snapshot` and `period`: whether a second file for one date replaces the first or is a further part."""
+    reading: ReadOptions = ReadOptions()
+    timezone: str = "UTC"
+    """Of timestamps that state no offset, and of the feed's schedule."""
+    tolerance: float = pydantic.Field(default=0, ge=0, lt=1)
+    """The share of rows that may be rejected without a hold."""
+    strict: bool = False
+    """Makes each change of type or format breaking."""
+    allow_empty: bool = False
+    """Lets a file of only a header load."""
+    drift: DriftSettings = DriftSettings()
+
+    @pydantic.field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError) as error:
+            raise ValueError(f"'{name}' is not a time zone; use a name such as Europe/Berlin") from error
+        return name
+
+    @pydantic.field_validator("date_pattern")
+    @classmethod
+    def _finds_a_year(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is not None and "year" not in re.compile(pattern).groupindex:
+                raise ValueError(r"it needs a group for the year, as in (?P<month>\d\d)-(?P<year>\d{4})")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from error
+        return pattern
+
+    def terms(self, schema: Schema) -> Terms:
+        return Terms(
+            contract=schema.contract(),
+            reading=self.reading,
+            load=self.load or ("upsert" if schema.key else "append"),
+            timezone=self.timezone,
+            tolerance=self.tolerance,
+        )
