@@ -1,0 +1,18 @@
+"""Proposes a target for each column: facts first, then a model, under a cap."""
+
+from schemagate_dagster.matching.chain import Matched, propose
+from schemagate_dagster.matching.knowledge import Knowledge, Precedent
+from schemagate_dagster.matching.names import extension_name
+from schemagate_dagster.matching.protocol import Answer, Guess, Provider, Question
+
+__all__ = [
+    "Answer",
+    "Guess",
+    "Knowledge",
+    "Matched",
+    "Precedent",
+    "Provider",
+    "Question",
+    "extension_name",
+    "propose",
+]

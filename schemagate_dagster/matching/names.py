@@ -1,0 +1,77 @@
+"""Headers as words, the unit that a header states, and the names of extension columns."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from itertools import count
+
+from schemagate_dagster.domain.schema import CURRENCIES, EXTENSION_PREFIX, Field
+
+_LONGEST_NAME = 63  # PostgreSQL cuts identifiers here.
+_PLAIN_LETTERS = str.maketrans({"ß": "ss", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th"})
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)")
+_MEASURES = (
+    "percent pct|kg kgs kilograms|g grams|mg|t tonnes|lb lbs pounds|oz|km|m metres meters|cm|mm|mi miles|ft feet|"
+    "in inches|l litres liters|ml|gal|m2 sqm|m3 cbm|h hr hrs hours|min mins minutes|s sec seconds|ms|d days|"
+    "yr yrs years|kwh|mwh|mmhg|bpm|c °c celsius|f °f fahrenheit|pcs ea"
+)
+_UNITS = {
+    **{spelling: group.split()[0] for group in _MEASURES.split("|") for spelling in group.split()},
+    **{code: code for code in CURRENCIES},
+    **{"%": "percent", "€": "eur", "euro": "eur", "euros": "eur", "£": "gbp", "us$": "usd", "$": "$", "¥": "¥"},
+}
+_SHARED_SIGNS = {"$": {"usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "ars", "clp", "cop"}, "¥": {"jpy", "cny"}}
+_BRACKETED = re.compile(r"[(\[]\s*(?:in\s+)?([^()\[\]]{1,12}?)\s*[)\]]\s*$", re.IGNORECASE)
+_TRAILING = re.compile(
+    r"(?:[\s_]in)?(?:\s*([%€£$¥])|[\s_,/-](usd|eur|gbp|chf|jpy|cad|aud|sek|nok|dkk|pln|kgs?|lbs?|km|cm|mm|pct))\s*$",
+    re.IGNORECASE,
+)
+_MULTIPLIER = re.compile(
+    r"(?<![\d.,])['’]?000s?\b|\b(thousands?|millions?|billions?|cents|pence|mio|tsd|[kmt](eur|usd|gbp))\b"
+    r"|[€£$]\s?(k|m|mn|bn)\b|\b[km][€£$]",
+    re.IGNORECASE,
+)
+
+
+def unaccented(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKD", text) if not "\u0300" <= char <= "\u036f")
+
+
+def words(text: str) -> tuple[str, ...]:
+    """Lower-case words without accents, split at punctuation, digits and camelCase."""
+    text = _WORD_BREAK.sub(" ", unaccented(text)).casefold().translate(_PLAIN_LETTERS)
+    text = re.sub(r"(?<=\w)\s?#|\bn[°º]|^#$", " no ", text.replace("%", " percent "))
+    # Vowel signs of Indic scripts and Thai are marks, not letters, and tell words apart.
+    return tuple("".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text).split())
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    """`Net (USD)` is `Net` in `usd`. A bracket that holds no unit, as in `Amount (gross)`, stays."""
+    for pattern in (_BRACKETED, _TRAILING):
+        if (found := pattern.search(header)) and words(header[: found.start()]):
+            stated = next(group for group in found.groups() if group).lower()
+            if stated in _UNITS:
+                return header[: found.start()], _UNITS[stated]
+    return header, None
+
+
+def unit_conflict(header: str, field: Field) -> str | None:
+    """Why the column's numbers may be in another unit than the field's."""
+    if field.type not in ("number", "integer"):
+        return None
+    if _MULTIPLIER.search(header.replace("_", " ")) and not _MULTIPLIER.search(field.name.replace("_", " ")):
+        return f"The header states a multiple or a fraction of a unit; {field.name} may need a scale rule."
+    stated = split_unit(header)[1]
+    wanted = _UNITS.get(field.unit.lower()) if field.unit else split_unit(field.name)[1]
+    if stated and wanted and stated != wanted and wanted not in _SHARED_SIGNS.get(stated, ()):
+        return f"The header states the unit {stated}, but {field.name} is in {wanted}."
+    return None
+
+
+def extension_name(header: str, taken: Collection[str]) -> str:
+    """An `ext_` name in ASCII, of at most 63 bytes, that differs from each taken one by more than case."""
+    stem = EXTENSION_PREFIX + ("_".join(re.findall("[a-z0-9]+", " ".join(words(header)))) or "column")
+    used = {name.lower() for name in taken}
+    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
+    names = (stem[: _LONGEST_NAME - len(suffix)].rstrip("_") + suffix for suffix in suffixes)
+    return next(name for name in names if name not in used)

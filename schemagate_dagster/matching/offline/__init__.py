@@ -1,0 +1,1 @@
+"""The matcher that needs no network and no key."""
