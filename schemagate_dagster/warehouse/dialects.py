@@ -1,0 +1,50 @@
+"""How each warehouse spells names and types. A dialect states only how it differs from DuckDB."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from schemagate_dagster.warehouse.columns import Column
+
+
+@dataclass(frozen=True)
+class Dialect:
+    types: Mapping[str, str] = field(default_factory=dict)
+    longest_name: int | None = None
+    """In bytes."""
+    quote_mark: str = '"'
+
+    def stored_name(self, name: str) -> str:
+        """A name that is too long ends in a hash, so that two with the same start stay apart."""
+        encoded = name.encode()
+        if self.longest_name is None or len(encoded) <= self.longest_name:
+            return name
+        suffix = "_" + hashlib.sha256(encoded).hexdigest()[:8]
+        return encoded[: self.longest_name - len(suffix)].decode(errors="ignore") + suffix
+
+    def quote(self, name: str) -> str:
+        mark = self.quote_mark
+        return mark + self.stored_name(name).replace(mark, mark * 2) + mark
+
+    def names(self, columns: Iterable[Column]) -> str:
+        return ", ".join(self.quote(column.name) for column in columns)
+
+    def type(self, column: Column) -> str:
+        return self.types.get(column.kind, column.type)
+
+    def define(self, column: Column) -> str:
+        return f"{self.quote(column.name)} {self.type(column)}"
+
+
+DUCKDB = Dialect()
+POSTGRES = Dialect({"VARCHAR": "TEXT", "DOUBLE": "DOUBLE PRECISION", "GEOMETRY": "BYTEA"}, longest_name=63)
+# A column declared DECIMAL would turn its values into doubles: https://www.sqlite.org/datatype3.html
+SQLITE = Dialect(
+    dict.fromkeys(("VARCHAR", "DECIMAL", "DATE", "TIMESTAMPTZ"), "TEXT")
+    | {"BIGINT": "INTEGER", "DOUBLE": "REAL", "GEOMETRY": "BLOB"}
+)
+
+
+def iso_timestamp(value: str) -> str:
+    """Engine SQL for a TIMESTAMPTZ as text with its offset, in a form that sorts as the times do."""
+    return f"replace(({value} AT TIME ZONE 'UTC')::VARCHAR, ' ', 'T') || '+00:00'"

@@ -1,0 +1,76 @@
+"""DuckDB as the warehouse. It is its own engine, so rows never leave it."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from schemagate_dagster.domain.errors import Unavailable
+from schemagate_dagster.engine import Engine, connect, identifier
+from schemagate_dagster.warehouse.columns import Column, names
+from schemagate_dagster.warehouse.database import Database
+from schemagate_dagster.warehouse.dialects import DUCKDB
+
+_IN_USE = re.compile("Could not set lock|different configuration|file handle conflict|used by another process")
+
+
+def _with_geometry(function: str, columns: Sequence[Column]) -> str:
+    named = ((column, identifier(column.name)) for column in columns)
+    return ", ".join(f"{function}({name}) AS {name}" if c.type == "GEOMETRY" else name for c, name in named)
+
+
+class DuckDB(Database):
+    dialect = DUCKDB
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.engine.execute(sql).fetchall()
+
+    def execute(self, sql: str) -> int:
+        counted = self.query(sql)
+        return int(counted[0][0]) if counted else 0
+
+    def relations(self) -> list[str]:
+        here = "WHERE database_name = current_database() AND schema_name = current_schema()"
+        both = f"SELECT table_name FROM duckdb_tables() {here} UNION ALL SELECT view_name FROM duckdb_views {here}"
+        return [name for (name,) in self.query(both)]
+
+    def stored_columns(self, table: str) -> dict[str, str]:
+        described = self.engine.execute(f"FROM {identifier(table)} LIMIT 0").description
+        return {name: str(kind) for name, kind, *_ in described}
+
+    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
+        return self.execute(f"INSERT INTO {identifier(table)} ({names(columns)}) {self.stage(table, columns, select)}")
+
+    def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
+        return f"(SELECT {_with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
+
+    def stage(self, table: str, columns: Sequence[Column], select: str) -> str:
+        return f"(SELECT {_with_geometry('ST_GeomFromWKB', columns)} FROM ({select}))"
+
+
+@contextmanager
+def open_duckdb(path: Path, scratch: Path, wait_seconds: float, memory_limit: str | None) -> Iterator[Database]:
+    deadline = time.monotonic() + wait_seconds
+    while True:
+        try:
+            engine = connect(scratch, memory_limit, path)
+            break
+        except duckdb.Error as error:
+            if not _IN_USE.search(str(error)):
+                raise
+            if time.monotonic() >= deadline:
+                holder = re.search(r"held in (.+? \(PID \d+\))", str(error))
+                raise Unavailable(
+                    f"The warehouse {path} is open in {holder[1] if holder else 'another connection'}, and still was "
+                    f"after {wait_seconds:g} s. DuckDB lets one process have a file open: close it there and try again."
+                ) from None
+            time.sleep(0.05)
+    with closing(engine):
+        yield DuckDB(engine)

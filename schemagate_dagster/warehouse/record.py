@@ -1,0 +1,102 @@
+"""The warehouse's own record of which tables are ours and which loads they hold."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+
+from schemagate_dagster.domain.errors import Refused
+from schemagate_dagster.engine import literal
+from schemagate_dagster.warehouse.columns import Column, fold
+from schemagate_dagster.warehouse.database import Database
+from schemagate_dagster.warehouse.parts import Part
+
+RESERVED = "_schemagate_"
+_TABLES = "_schemagate_tables"
+_LOADS = "_schemagate_loads"
+_DEFINITIONS = {
+    _TABLES: "table_name TEXT, column_types TEXT",
+    _LOADS: "table_name TEXT, delivery BIGINT, contest TEXT, load_rank BIGINT, details TEXT",
+}
+
+
+def prepare(db: Database) -> None:
+    if not _DEFINITIONS.keys() <= set(db.relations()):
+        with db.transaction(writing=True):
+            db.lock(_TABLES)
+            for name, columns in _DEFINITIONS.items():
+                db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+
+
+def our_tables(db: Database) -> list[str]:
+    relations = db.relations()
+    recorded = db.query(f"SELECT table_name FROM {_TABLES}") if _TABLES in relations else []
+    return sorted(name for (name,) in recorded if _is_still_there(db, name, relations))
+
+
+def _is_still_there(db: Database, table: str, relations: Collection[str]) -> bool:
+    """Someone may have dropped it, and even made a table of their own under its name."""
+    return db.dialect.stored_name(table) in relations and "_delivery_id" in db.stored_columns(table)
+
+
+class Record:
+    """Of one table, within one transaction."""
+
+    def __init__(self, db: Database, table: str) -> None:
+        self._db = db
+        self._table = table
+        self._here = f"table_name = {literal(table)}"
+        self._relations = db.relations()
+        recorded = db.query(f"SELECT column_types FROM {_TABLES} WHERE {self._here}") if self._is_kept else []
+        self.columns: tuple[Column, ...] = ()
+        """Empty unless the table exists and is ours."""
+        if recorded and _is_still_there(db, table, self._relations):
+            self.columns = tuple(Column(**column) for column in json.loads(recorded[0][0]))
+
+    @property
+    def _is_kept(self) -> bool:
+        return _TABLES in self._relations
+
+    def require_ours_or_free(self) -> None:
+        if fold(self._table).startswith(RESERVED):
+            raise Refused(f"A table's name cannot start with '{RESERVED}'. Change `table` in its schema.")
+        stored = fold(self._db.dialect.stored_name(self._table))
+        if not self.columns and (taken := [name for name in self._relations if fold(name) == stored]):
+            raise Refused(
+                f"The warehouse already has '{taken[0]}', which schemagate did not make for '{self._table}' and will "
+                "not overwrite. Change `table` in the schema, or rename what is there."
+            )
+
+    def parts(self) -> list[Part]:
+        rows = self._db.query(f"SELECT details FROM {_LOADS} WHERE {self._here}") if self.columns else []
+        return [Part(**json.loads(details)) for (details,) in rows]
+
+    def rivals(self, part: Part, comparison: str) -> str:
+        """A condition on the table's rows: their load competes with `part`, and its rank compares so."""
+        rival = f"contest = {literal(part.contest)} AND load_rank {comparison} {part.rank}"
+        return f"_delivery_id IN (SELECT delivery FROM {_LOADS} WHERE {self._here} AND {rival})"
+
+    def set_columns(self, columns: Sequence[Column]) -> None:
+        described = literal(json.dumps([asdict(column) for column in columns]))
+        self._db.execute(f"DELETE FROM {_TABLES} WHERE {self._here}")
+        self._db.execute(f"INSERT INTO {_TABLES} VALUES ({literal(self._table)}, {described})")
+        self.columns = tuple(columns)
+
+    def add(self, parts: Sequence[Part]) -> None:
+        rows = [
+            f"({literal(self._table)}, {p.delivery}, {literal(p.contest)}, {p.rank}, {literal(json.dumps(asdict(p)))})"
+            for p in parts
+        ]
+        if rows:
+            self._db.execute(f"INSERT INTO {_LOADS} VALUES {', '.join(rows)}")
+
+    def remove(self, parts: Sequence[Part]) -> None:
+        if parts:
+            self._db.execute(f"DELETE FROM {_LOADS} WHERE {self._here} AND delivery IN ({deliveries(parts)})")
+
+    def forget(self) -> None:
+        for name in _DEFINITIONS:
+            self._db.execute(f"DELETE FROM {name} WHERE {self._here}")
+
+
+def deliveries(parts: Sequence[Part]) -> str:
+    return ", ".join(str(part.delivery) for part in parts)
