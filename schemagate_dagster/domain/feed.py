@@ -33,6 +33,8 @@ class Feed(Model):
     """What one file covers in `period` mode. By default, what the date in its name gives."""
     same_date: Literal["ask", "replace", "add"] = "ask"
     """In `snapshot` and `period`: whether a second file for one date replaces the first or is a further part."""
+    future_days: int = pydantic.Field(default=45, ge=0, le=36500)
+    """A file dated further ahead than this is held."""
     reading: ReadOptions = ReadOptions()
     timezone: str = "UTC"
     """Of timestamps that state no offset, and of the feed's schedule."""

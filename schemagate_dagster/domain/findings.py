@@ -44,3 +44,9 @@ class Finding(Model):
 
 def worst(findings: Iterable[Finding]) -> Severity:
     return max((finding.severity for finding in findings), key=list(Severity).index, default=Severity.NONE)
+
+
+class Report(Model):
+    """Kept in the archive, not the log, because findings quote cells."""
+
+    findings: tuple[Finding, ...] = ()

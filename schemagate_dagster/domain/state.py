@@ -1,0 +1,234 @@
+"""A feed's state: a pure fold of its entries. Every command decides from it."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+
+from schemagate_dagster.domain import events as ev
+from schemagate_dagster.domain.actor import person
+from schemagate_dagster.domain.dating import Period, parse_period
+from schemagate_dagster.domain.errors import NotFound
+
+
+class SpecStatus(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    ACTIVE = "active"
+    SUPERSEDED = "superseded"
+    REJECTED = "rejected"
+    REVOKED = "revoked"
+
+
+class DeliveryStatus(StrEnum):
+    WAITING = "waiting"  # for a spec, or to be judged
+    UNREADABLE = "unreadable"
+    HELD = "held"
+    CLEARED = "cleared"  # may load, and has not yet
+    LOADED = "loaded"
+    DISMISSED = "dismissed"
+    RETRACTED = "retracted"
+
+
+@dataclass
+class SpecState:
+    number: int
+    proposed: ev.Proposed
+    proposer: str
+    proposed_at: datetime
+    digest: str
+    status: SpecStatus = SpecStatus.PENDING
+    approvers: dict[str, str] = field(default_factory=dict)
+    """Those who approved the current digest: each person's name as they gave it."""
+    required: int | None = None
+    """How many approvers the latest approval called for."""
+    rule_authors: set[str] = field(default_factory=set)
+    was_active: bool = False
+
+    @property
+    def table(self) -> str:
+        return self.proposed.table
+
+    @property
+    def proposal_ids(self) -> range:
+        return range(self.proposed.first_proposal, self.proposed.first_proposal + self.proposed.proposals)
+
+    @property
+    def is_open(self) -> bool:
+        """It waits for approvals or for a switch."""
+        return self.status in (SpecStatus.PENDING, SpecStatus.APPROVED)
+
+
+@dataclass
+class Delivery:
+    number: int
+    file: str
+    content_hash: str
+    arrived: datetime
+    period: Period | None
+    replaces: int | None
+    stagings: dict[str, ev.Staged | ev.NotRead] = field(default_factory=dict)
+    """By reading options, the newest last."""
+    verdicts: dict[int, ev.Judged] = field(default_factory=dict)
+    bindings: dict[int, int] = field(default_factory=dict)
+    releases: dict[int, ev.Released] = field(default_factory=dict)
+    loads: dict[str, int] = field(default_factory=dict)
+    """The spec that loaded it into each table, the newest last."""
+    part: bool = False
+    dismissed: bool = False
+    retracted: bool = False
+
+    @property
+    def day(self) -> date:
+        return self.period.start if self.period else self.arrived.date()
+
+    @property
+    def rank(self) -> tuple[date, int]:
+        return self.day, self.number
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.loads) and not self.retracted
+
+    def is_cleared(self, spec: int) -> bool:
+        verdict = self.verdicts.get(spec)
+        return bool(verdict and verdict.typed and (not verdict.severity.holds or spec in self.releases))
+
+
+@dataclass
+class FeedState:
+    name: str
+    specs: dict[int, SpecState] = field(default_factory=dict)
+    deliveries: dict[int, Delivery] = field(default_factory=dict)
+    sightings: dict[str, tuple[ev.Sighting, int]] = field(default_factory=dict)
+    """For each name in the landing folder: how it was last seen, and as which delivery."""
+    active: SpecState | None = None
+    unsynced: bool = False
+    """The warehouse may hold rows that the record no longer implies, or lack some that it does."""
+
+    def delivery(self, number: int | None = None) -> Delivery:
+        """By default, the latest to arrive."""
+        found = self.deliveries.get(max(self.deliveries, default=0) if number is None else number)
+        if found is None:
+            which = f"no delivery yet. Add one: schemagate ingest --feed {self.name} FILE"
+            raise NotFound(f"The feed '{self.name}' has {which if number is None else f'no delivery {number}.'}")
+        return found
+
+    def spec(self, number: int) -> SpecState:
+        if number not in self.specs:
+            raise NotFound(f"The feed '{self.name}' has no spec {number}.")
+        return self.specs[number]
+
+    def verdict(self, delivery: Delivery) -> ev.Judged | None:
+        """The one that it loaded by, or else the one that holds while the active spec does."""
+        if delivery.loads:
+            return delivery.verdicts[next(reversed(delivery.loads.values()))]
+        if delivery.dismissed:
+            return next(reversed(delivery.verdicts.values()), None)
+        if self.active is None:
+            return None
+        spec = delivery.bindings.get(self.active.number, self.active.number)
+        return delivery.verdicts.get(spec) if self.specs[spec].status is not SpecStatus.REVOKED else None
+
+    def status(self, delivery: Delivery) -> DeliveryStatus:
+        if delivery.dismissed:
+            return DeliveryStatus.DISMISSED
+        if delivery.loads:
+            return DeliveryStatus.RETRACTED if delivery.retracted else DeliveryStatus.LOADED
+        if verdict := self.verdict(delivery):
+            return DeliveryStatus.CLEARED if delivery.is_cleared(verdict.spec) else DeliveryStatus.HELD
+        if delivery.stagings and all(isinstance(staging, ev.NotRead) for staging in delivery.stagings.values()):
+            return DeliveryStatus.UNREADABLE
+        return DeliveryStatus.WAITING
+
+    def with_status(self, *statuses: DeliveryStatus) -> list[Delivery]:
+        """In order of rank."""
+        return sorted((d for d in self.deliveries.values() if self.status(d) in statuses), key=lambda d: d.rank)
+
+    def accepted(self) -> list[Delivery]:
+        return self.with_status(DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
+
+    def apply(self, entry: ev.Entry) -> None:
+        event = entry.event
+        if isinstance(event, ev.Received):
+            period = parse_period(event.period) if event.period else None
+            self.deliveries[event.delivery] = Delivery(
+                event.delivery, event.file, event.content_hash, entry.at, period, event.replaces
+            )
+        if isinstance(event, ev.Proposed):
+            self.specs[event.spec] = SpecState(event.spec, event, entry.actor, entry.at, event.digest)
+        if isinstance(event, ev.Dismissed | ev.Revoked | ev.Switched) and self.with_status(DeliveryStatus.CLEARED):
+            # A load may have died between the warehouse's commit and its entry.
+            self.unsynced = True
+        if isinstance(event, ev.DeliveryEvent):
+            self._apply_to_delivery(self.deliveries[event.delivery], event)
+        elif isinstance(event, ev.SpecEvent):
+            self._apply_to_spec(self.specs[event.spec], event, entry.actor)
+        elif isinstance(event, ev.TableSynced):
+            self.unsynced = False
+
+    def _apply_to_delivery(self, delivery: Delivery, event: ev.DeliveryEvent) -> None:
+        match event:
+            case ev.Received() | ev.Repeated() if event.sighting:
+                self.sightings[event.file] = event.sighting, delivery.number
+            case ev.Staged() | ev.NotRead():
+                delivery.stagings.pop(event.reading, None)
+                delivery.stagings[event.reading] = event
+            case ev.Judged():
+                delivery.verdicts[event.spec] = event
+                delivery.part |= event.part
+            case ev.Bound():
+                delivery.bindings[event.active] = event.spec
+            case ev.Released():
+                delivery.releases[event.spec] = event
+                delivery.period = parse_period(event.period) if event.period else delivery.period
+                delivery.replaces = event.replaces or delivery.replaces
+                delivery.part |= event.part
+            case ev.Dismissed():
+                delivery.dismissed = True
+            case ev.Loaded():
+                delivery.loads.pop(event.table, None)
+                delivery.loads[event.table] = event.spec
+                self.unsynced = False
+            case ev.Retracted() | ev.Restored():
+                delivery.retracted = isinstance(event, ev.Retracted)
+                self.unsynced = True
+
+    def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, actor: str) -> None:
+        match event:
+            case ev.Proposed() if event.replaces:
+                self.specs[event.replaces].status = SpecStatus.SUPERSEDED
+            case ev.Edited():
+                spec.digest, spec.approvers, spec.required = event.digest, {}, None
+                if event.change == "add-rule":
+                    spec.rule_authors.add(person(actor))
+            case ev.ApprovalGiven() if event.digest == spec.digest:
+                spec.approvers.setdefault(person(actor), actor)
+                spec.required = event.required
+            case ev.Approved():
+                spec.status = SpecStatus.APPROVED
+            case ev.Rejected():
+                spec.status = SpecStatus.REJECTED
+            case ev.Switched():
+                if self.active:
+                    self.active.status = SpecStatus.SUPERSEDED
+                spec.status, spec.was_active, self.active = SpecStatus.ACTIVE, True, spec
+            case ev.Revoked():
+                spec.status = SpecStatus.REVOKED
+                self.active = None if self.active is spec else self.active
+
+
+@dataclass
+class ProjectState:
+    policy: ev.PolicySet | None = None
+    table_feeds: dict[str, set[str]] = field(default_factory=dict)
+    """By table, in lower case: the feeds in which someone has approved a spec for it."""
+
+    def feeds_of(self, table: str) -> set[str]:
+        return self.table_feeds.get(table.lower(), set())
+
+    def apply(self, entry: ev.Entry) -> None:
+        match event := entry.event:
+            case ev.PolicySet():
+                self.policy = event
+            case ev.TableJoined():
+                self.table_feeds.setdefault(event.table.lower(), set()).add(event.feed)

@@ -1,0 +1,83 @@
+"""Immutable files, named by their SHA-256 and checked against it before use."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import pydantic
+
+from schemagate_dagster.domain.errors import Tampered
+
+M = TypeVar("M", bound=pydantic.BaseModel)
+
+
+class Archive:
+    def __init__(self, folder: Path, scratch: Callable[[], Path]) -> None:
+        self._folder = folder
+        self._scratch = scratch
+        self._checked: dict[str, tuple[int, int]] = {}
+
+    def add_copy(self, file: Path) -> str:
+        """Hashes the copy, so that a sender who is still writing cannot make name and content differ."""
+        draft = self._draft()
+        shutil.copyfile(file, draft)
+        return self.add(draft)
+
+    def add_model(self, model: pydantic.BaseModel) -> str:
+        draft = self._draft()
+        draft.write_bytes(model.model_dump_json().encode())
+        return self.add(draft)
+
+    def add(self, draft: Path) -> str:
+        """Moves a file from the scratch folder into the archive, whole or not at all."""
+        digest = _sha256(draft)
+        path = self._place(digest)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        flush(draft)
+        draft.replace(path)
+        flush(path.parent)
+        self._checked[digest] = _stamp(path)
+        return digest
+
+    def path(self, digest: str) -> Path:
+        path = self._place(digest)
+        if not path.is_file():
+            raise Tampered(f"The archived file {path} is missing. Restore it from a backup.")
+        if self._checked.get(digest) != (stamp := _stamp(path)):
+            if _sha256(path) != digest:
+                raise Tampered(f"The archived file {path} has been changed. Restore it from a backup.")
+            self._checked[digest] = stamp
+        return path
+
+    def model(self, digest: str, kind: type[M]) -> M:
+        return kind.model_validate_json(self.path(digest).read_bytes())
+
+    def _place(self, digest: str) -> Path:
+        return self._folder / digest[:2] / digest
+
+    def _draft(self) -> Path:
+        return self._scratch() / uuid.uuid4().hex
+
+
+def flush(path: Path) -> None:
+    """Makes a file, or a folder's listing, survive a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns

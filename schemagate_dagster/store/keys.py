@@ -1,0 +1,50 @@
+"""The Ed25519 key that signs the log."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.store.archive import flush
+
+
+class SigningKey:
+    """Stored as its 32 bytes in hexadecimal, readable only by its owner."""
+
+    def __init__(self, private: Ed25519PrivateKey) -> None:
+        self._private = private
+        self._public = private.public_key()
+
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        private = Ed25519PrivateKey.generate()
+        draft = path.with_suffix(".new")
+        with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(private.private_bytes_raw().hex() + "\n")
+        flush(draft)
+        draft.replace(path)
+        flush(path.parent)
+        return cls(private)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls(Ed25519PrivateKey.from_private_bytes(bytes.fromhex(path.read_text())))
+        except (FileNotFoundError, ValueError) as error:
+            state = "missing" if isinstance(error, FileNotFoundError) else "damaged"
+            raise Invalid(
+                f"The signing key {path} is {state}. Restore it from a backup: a new key could not vouch for this log."
+            ) from None
+
+    def sign(self, digest: str) -> str:
+        return self._private.sign(digest.encode()).hex()
+
+    def signed(self, digest: str, signature: str) -> bool:
+        try:
+            self._public.verify(bytes.fromhex(signature), digest.encode())
+        except (InvalidSignature, ValueError, TypeError):
+            return False
+        return True

@@ -1,0 +1,58 @@
+"""An entry as a row of `audit_log`."""
+
+import hashlib
+from typing import NamedTuple, Self
+
+import pydantic
+
+from schemagate_dagster.domain.errors import Invalid, Tampered
+from schemagate_dagster.domain.events import Entry
+from schemagate_dagster.store.keys import SigningKey
+
+
+class Row(NamedTuple):
+    seq: int
+    stream: str
+    action: str
+    entity_type: str
+    entity_id: int | None
+    entry: str
+    hash: str
+    signature: str
+
+    @classmethod
+    def sealed(cls, entry: Entry, key: SigningKey) -> Self:
+        text = entry.model_dump_json()
+        digest = _sha256(text)
+        return cls(*index_of(entry), text, digest, key.sign(digest))
+
+    def opened(self, key: SigningKey) -> Entry:
+        """The entry, if it is the one that the hash names. Whether the hash is vouched for is the caller's to check."""
+        if _sha256(str(self.entry)) != self.hash:
+            raise LogFault(self.seq, "its text does not match its hash")
+        try:
+            entry = Entry.model_validate_json(self.entry)
+        except pydantic.ValidationError:
+            if key.signed(self.hash, self.signature):
+                raise Invalid(f"Audit entry {self.seq} is from a newer schemagate. Upgrade to read it.") from None
+            raise LogFault(self.seq, "it is not an entry that schemagate wrote") from None
+        if index_of(entry) != self[:5]:
+            raise LogFault(self.seq, "its columns do not match its text")
+        return entry
+
+
+def index_of(entry: Entry) -> tuple[int, str, str, str, int | None]:
+    return entry.seq, entry.stream, entry.event.action, entry.event.entity_type, entry.event.entity_id
+
+
+class LogFault(Tampered):
+    def __init__(self, seq: int, why: str) -> None:
+        super().__init__(
+            f"The audit log is broken at entry {seq}: {why}. Nothing that rests on it will load until the store is "
+            "restored from a backup. To check all of it: schemagate audit verify"
+        )
+        self.seq, self.why = seq, why
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
