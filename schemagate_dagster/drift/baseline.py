@@ -1,0 +1,123 @@
+"""A delivery beside the accepted ones before it, and the one rule by which a statistic is off."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.thresholds import Thresholds
+from schemagate_dagster.drift.measures import FieldMeasures, Measures
+from schemagate_dagster.engine import Engine, identifier, parquet
+
+T = TypeVar("T")
+U = TypeVar("U")
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A delivery. Its files are opened only if a check needs them."""
+
+    delivery: int
+    day: date
+    dated: bool
+    """The day came from the file's name."""
+    released: bool
+    rows: int
+    sketch: str
+    measures: Callable[[], Measures]
+    typed: Callable[[], Path]
+
+    @property
+    def rank(self) -> tuple[date, int]:
+        return self.day, self.delivery
+
+    @cached_property
+    def measured(self) -> Measures:
+        return self.measures()
+
+
+@dataclass(frozen=True)
+class Baseline(Generic[T]):
+    """One statistic of each of the last accepted deliveries, oldest first."""
+
+    entries: Sequence[tuple[Observed, T]]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def values(self) -> list[T]:
+        return [value for _, value in self.entries]
+
+    @property
+    def last(self) -> T:
+        return self.entries[-1][1]
+
+    def of(self, part: Callable[[T], U | None]) -> "Baseline[U]":
+        """A part of the statistic, from the deliveries that have it."""
+        return Baseline([(seen, found) for seen, value in self.entries if (found := part(value)) is not None])
+
+    def off(self, differs: Callable[[T], bool]) -> bool:
+        """Whether a delivery differs from the last one, from most, and from the latest that a person released.
+
+        The last one allows for growth, the majority for one odd delivery, and the release for a question answered.
+        """
+        if not self.entries or not differs(self.last):
+            return False
+        released = [value for seen, value in self.entries if seen.released]
+        return all(map(differs, released[-1:])) and 2 * sum(map(differs, self.values)) > len(self)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One field of the delivery that is being judged."""
+
+    db: Engine
+    delivery: Observed
+    spec: Spec
+    name: str
+    baseline: Baseline[FieldMeasures]
+    limits: Thresholds
+
+    @property
+    def now(self) -> FieldMeasures:
+        return self.delivery.measured.fields[self.name]
+
+    @cached_property
+    def column(self) -> str | None:
+        proposal = self.spec.mapped.get(self.name)
+        return proposal.source if proposal else None
+
+    @property
+    def label(self) -> str:
+        return f"'{self.column or self.name}'"
+
+    def finding(
+        self, kind: str, severity: Severity, says: str, *, expected: str, seen: str, cause: str, rows: str = ""
+    ) -> Finding:
+        """`says` follows the column's name. `rows` is a condition on `cell` that picks the examples."""
+        return Finding(
+            kind=kind,
+            severity=severity,
+            summary=f"{self.label} {says}.",
+            column=self.column,
+            field=self.name,
+            expected=expected,
+            seen=seen,
+            cause=cause,
+            examples=self._examples(rows) if rows and kind not in self.limits.ignore else (),
+        )
+
+    def _examples(self, condition: str) -> tuple[Example, ...]:
+        text = "st_astext(st_geomfromwkb(cell))" if self.now.type == "geometry" else "cell::VARCHAR"
+        cells = f"SELECT _sheet, _row_number, {identifier(self.name)} AS cell FROM {parquet(self.delivery.typed())}"
+        first = f"FROM ({cells}) WHERE {condition} ORDER BY _sheet, _row_number LIMIT {EXAMPLES}"
+        query = f"SELECT _sheet, _row_number, left({text}, 80) FROM ({first}) ORDER BY 1, 2"
+        return tuple(
+            Example(sheet=sheet, row=row, value=value) for sheet, row, value in self.db.execute(query).fetchall()
+        )

@@ -1,0 +1,196 @@
+"""Changes to one field's values that hold a delivery."""
+
+import math
+from collections.abc import Callable, Iterator
+from datetime import date
+from itertools import pairwise
+from statistics import fmean, median
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.drift.baseline import Baseline, Subject
+from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Texts
+from schemagate_dagster.drift.stats import beyond_chance
+from schemagate_dagster.drift.wording import figure, listed, percent
+
+_STANDARD_ERRORS = 3.5
+_FEW_VALUES = 5
+_MANY_VALUES = 10
+_STRAY_DAYS = 7
+
+
+def emptied(field: Subject) -> Iterator[Finding]:
+    if _wiped(field, lambda measures: measures.filled):
+        yield field.finding(
+            "column-emptied",
+            Severity.VALUES,
+            f"is usually filled, and is now empty in {percent(1 - field.now.filled_share)} of the rows",
+            expected=f"{percent(field.baseline.last.filled_share)} filled",
+            seen=f"{percent(field.now.filled_share)} filled",
+            cause="The sender's export lost this column's source, or its values moved to another column.",
+            rows="cell IS NULL",
+        )
+
+
+def zeroed(field: Subject) -> Iterator[Finding]:
+    now, last = field.now, field.baseline.last
+    if now.numbers and _wiped(field, _nonzero):
+        yield field.finding(
+            "column-zeroed",
+            Severity.VALUES,
+            f"is now zero in {percent(1 - _nonzero(now) / now.filled)} of its filled rows",
+            expected=f"{percent(_nonzero(last) / last.rows)} of the rows with a number other than zero",
+            seen=percent(_nonzero(now) / now.rows),
+            cause="A failed formula or lookup wrote zeros, or a larger unit rounded the values away.",
+            rows="cell = 0",
+        )
+
+
+def _nonzero(measures: FieldMeasures) -> int:
+    return measures.numbers.nonzero if measures.numbers else 0
+
+
+def _wiped(field: Subject, count: Callable[[FieldMeasures], int]) -> bool:
+    now, limits = field.now, field.limits
+    share = count(now) / now.rows
+    # Even sparse numbers do not all vanish at once, if every delivery had plenty.
+    plenty = all(_nonzero(before) >= _MANY_VALUES for before in field.baseline.values)
+
+    def fell(before: FieldMeasures) -> bool:
+        usual = count(before) / before.rows
+        return (
+            (usual >= limits.usually_filled or (plenty and not share))
+            and share <= limits.emptied * usual
+            and beyond_chance(share, now.rows, usual, before.rows * len(field.baseline))
+        )
+
+    return field.baseline.off(fell)
+
+
+def unit_jump(field: Subject) -> Iterator[Finding]:
+    now = field.now.numbers
+    baseline = field.baseline.of(
+        lambda before: (before, before.numbers) if _nonzero(before) and before.numbers else None
+    )
+    if not now or not now.nonzero or not baseline:
+        return
+    spread = median(numbers.spread for _, numbers in baseline.values)
+    rises = _jump(now, baseline.last[1]) > 0
+
+    def jumped(earlier: tuple[FieldMeasures, Numbers]) -> bool:
+        before, numbers = earlier
+        # Rounding to a larger unit leaves few values above zero, which must not excuse it.
+        count = now.nonzero if rises else max(now.nonzero, field.now.filled * numbers.nonzero / before.filled)
+        scatter = spread if numbers.nonzero >= _FEW_VALUES else max(spread, 1)
+        error = scatter * math.sqrt(1 / count + 1 / (numbers.nonzero * len(baseline)))
+        jump = _jump(now, numbers) * (1 if rises else -1)
+        return jump >= max(math.log(field.limits.unit_jump), _STANDARD_ERRORS * error)
+
+    if baseline.off(jumped):
+        last = baseline.last[1]
+        factor = math.exp(min(abs(_jump(now, last)), 700))
+        yield field.finding(
+            "unit-jump",
+            Severity.VALUES,
+            f"is about {figure(float(f'{factor:.2g}'))} times {'larger' if rises else 'smaller'} than before",
+            expected=f"a typical size of {figure(last.sizes[2])}, and a mean of {figure(last.sizes[0])}",
+            seen=f"a typical size of {figure(now.sizes[2])}, and a mean of {figure(now.sizes[0])}",
+            cause="The unit changed, as between cents, whole amounts and thousands, or a decimal mark was lost.",
+            rows=f"abs(cell) >= {now.sizes[2]}" if rises else f"cell <> 0 AND abs(cell) <= {now.sizes[2]}",
+        )
+
+
+def _jump(now: Numbers, before: Numbers) -> float:
+    """The logarithm of the middle one of three ratios, so that neither an outlier nor many zeros decide."""
+    ratios = [math.log(a) - math.log(b) for a, b in zip(now.sizes, before.sizes, strict=True) if a and b]
+    if before.sizes[1] and not now.sizes[1]:
+        ratios.append(-math.inf)
+    return sorted(ratios)[1] if len(ratios) == 3 else min(ratios, key=abs, default=0)
+
+
+def sign_flip(field: Subject) -> Iterator[Finding]:
+    now = field.now.numbers
+    baseline = field.baseline.of(lambda before: before.numbers if _nonzero(before) else None)
+    if not now or not now.nonzero:
+        return
+    share = now.negative / now.nonzero
+
+    def flipped(before: Numbers) -> bool:
+        usual = before.negative / before.nonzero
+        return (
+            abs(share - usual) >= field.limits.sign_flip
+            and (share > 0.5) != (usual > 0.5)
+            and beyond_chance(share, now.nonzero, usual, before.nonzero * len(baseline))
+        )
+
+    if baseline.off(flipped):
+        yield field.finding(
+            "sign-flip",
+            Severity.VALUES,
+            f"has changed sign: it is now mostly {'negative' if share > 0.5 else 'positive'}",
+            expected=f"{percent(baseline.last.negative / baseline.last.nonzero)} negative",
+            seen=f"{percent(share)} negative",
+            cause="The sender exchanged debit and credit, or sent reversals in place of entries.",
+            rows="cell < 0" if share > 0.5 else "cell > 0",
+        )
+
+
+def zeros_lost(field: Subject) -> Iterator[Finding]:
+    now = field.now.texts
+    if not now or now.zero_padded:
+        return
+    baseline = field.baseline.of(lambda before: (before.texts, before.filled) if before.texts else None)
+    shortest = min((len(pattern) for pattern in now.patterns if pattern.isdigit()), default=math.inf)
+
+    def lost(earlier: tuple[Texts, int]) -> bool:
+        before, filled = earlier
+        # A counter that passes 0999 also loses its zero, but keeps its width.
+        narrower = shortest < min((len(pattern) for pattern in before.patterns if pattern.isdigit()), default=0)
+        stripped = any(v.lstrip("0") in now.top and v.lstrip("0") not in before.top for v in before.top if v.isdigit())
+        unlikely = beyond_chance(0, field.now.filled, before.zero_padded, filled * len(baseline))
+        return bool(before.zero_padded) and (narrower + stripped + unlikely >= 2)
+
+    if baseline.off(lost):
+        before = baseline.last[0]
+        padded = [value for value in before.top if value.isdigit() and value.startswith("0")]
+        yield field.finding(
+            "zeros-lost",
+            Severity.VALUES,
+            "has lost its leading zeros",
+            expected=f"{percent(before.zero_padded)} with a leading zero" + (f": {listed(padded)}" if padded else ""),
+            seen="none with a leading zero",
+            cause="The file passed through a spreadsheet that took these identifiers for numbers.",
+            rows=f"length(cell) = {shortest}" if shortest < math.inf else "cell IS NOT NULL",
+        )
+
+
+def dates_exchanged(field: Subject) -> Iterator[Finding]:
+    """Dates that all parse, but that follow on from the last delivery only with day and month exchanged."""
+    now, baseline = field.now.dates, field.baseline.of(lambda before: before.dates)
+    if not now or not baseline or now.exchanged == now.deciles:
+        return
+    first = min(before.deciles[1] for before in baseline.values[-2:])
+    last = baseline.last.deciles[-2] + _days_on(field, baseline)
+
+    def stray(days: tuple[int, ...]) -> float:
+        return fmean(max(first - day, day - last, 0) for day in days[1:-1])
+
+    if stray(now.deciles) >= max(_STRAY_DAYS, 10 * stray(now.exchanged)):
+        low, high = date.fromordinal(first), date.fromordinal(min(last, date.max.toordinal()))
+        yield field.finding(
+            "dates-exchanged",
+            Severity.VALUES,
+            "follows on from the last delivery only if day and month are exchanged",
+            expected=f"dates from about {low} to {high}",
+            seen=f"dates from {date.fromordinal(now.deciles[0])} to {date.fromordinal(now.deciles[-1])}",
+            cause="The file was saved under another locale. A release publishes the dates as they are seen here.",
+            rows=f"cell::DATE NOT BETWEEN '{low}' AND '{high}'",
+        )
+
+
+def _days_on(field: Subject, baseline: Baseline[Dates]) -> int:
+    """How far past the last delivery's dates the current ones may well lie."""
+    previous, dates = baseline.entries[-1]
+    steps = [abs(b.deciles[5] - a.deciles[5]) for a, b in pairwise(baseline.values)]
+    if not steps and not (previous.dated and field.delivery.dated):
+        steps = [31]
+    return max((field.delivery.day - previous.day).days, dates.deciles[-2] - dates.deciles[1], *steps) + 3

@@ -1,0 +1,150 @@
+"""Whether a column that is still there is still what its spec was approved for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.profile import ColumnProfile, ReadAs
+from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
+from schemagate_dagster.drift.wording import listed
+
+_CONTAINERS = ("list", "object")
+_READINGS: dict[ReadAs, str] = {
+    "day-first": "the day first",
+    "month-first": "the month first",
+    "decimal-point": "a decimal point",
+    "decimal-comma": "a decimal comma",
+}
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A column that the spec reads."""
+
+    spec: Spec
+    proposal: Proposal
+    now: ColumnProfile
+    before: ColumnProfile | None
+    types_inferred: bool
+    """Its format, now or before, declares no types: the reader took them from the values."""
+
+    @property
+    def field(self) -> Field | None:
+        return self.spec.contract.by_name.get(self.proposal.target or "")
+
+    def finding(
+        self, kind: str, says: str, expected: str, seen: str, cause: str, severity: Severity = Severity.SHAPE
+    ) -> Finding:
+        return Finding(
+            kind=kind,
+            severity=severity,
+            summary=f"'{self.proposal.source}' {says}.",
+            column=self.proposal.source,
+            field=self.proposal.target,
+            expected=expected,
+            seen=seen,
+            cause=cause,
+        )
+
+
+def changes(column: Kept, strict: bool) -> list[Finding]:
+    found = [*_declared_type(column), *_reading(column), *_crs(column), *_geometry(column)]
+    return found or list(_spelling(column, Severity.VALUES if strict else Severity.WARNING))
+
+
+def _declared_type(column: Kept) -> Iterator[Finding]:
+    was, now = column.proposal.shape.declared, column.now.declared
+    if not was or not now or was == now or column.now.null_rate == 1:
+        return
+    if now in _CONTAINERS or was in _CONTAINERS:
+        cause = "The sender changed how its records nest, often to allow several values."
+        yield column.finding("structure-changed", f"has changed from {was} to {now}", was, now, cause)
+    elif not column.types_inferred:
+        cause = "The sender changed its table or its export. Values may have lost digits or leading zeros."
+        yield column.finding("type-changed", f"is now declared as {now}, not {was}", was, now, cause)
+
+
+def _reading(column: Kept) -> Iterator[Finding]:
+    field, approved = column.field, column.proposal.read_as
+    if field is None or field.type not in (*DATES, *NUMBERS):
+        return
+    convention = column.now.date_order if field.type in DATES else column.now.decimal_mark
+    shown, two_ways = convention.shown, convention.open and not convention.shown
+    cause = "The file was saved under another locale."
+    examples = f", as in {listed(column.now.samples[:3])}" if column.now.samples else ""
+    if approved and shown and shown != approved:
+        kind = "date-order-changed" if field.type in DATES else "decimal-mark-changed"
+        says = f"is now written with {_READINGS[shown]}"
+        yield column.finding(kind, says, _READINGS[approved], _READINGS[shown] + examples, cause)
+    elif two_ways and not approved:
+        question = "whether day or month comes first" if field.type in DATES else "which mark is the decimal one"
+        says = f"now reads two ways, and nothing settles {question}"
+        yield column.finding("reads-two-ways", says, "values that read one way", f"two readings{examples}", cause)
+
+
+def _crs(column: Kept) -> Iterator[Finding]:
+    was, now = column.proposal.shape.crs, column.now.crs
+    reprojected = now and "reproject" in reshape_steps(column.spec, column.proposal.target)
+    if was != now and not reprojected and column.now.null_rate < 1:
+        says = f"is now in {now}" if now else "no longer names its CRS"
+        cause = "The layer was exported in another projection." if now else "The export lost its CRS, or its .prj file."
+        yield column.finding("crs-changed", says, was or "no CRS", now or "no CRS", cause)
+
+
+def _geometry(column: Kept) -> Iterator[Finding]:
+    approved, now = column.proposal.shape, column.now.shapes
+    if not now or not now.types or not approved.geometry_types:
+        return
+    steps = reshape_steps(column.spec, column.proposal.target)
+
+    def published(name: str) -> str:
+        return name.removeprefix("Multi") if "multi" in steps else name
+
+    known = set(map(published, approved.geometry_types))
+    if new := [name for name in now.types if published(name) not in known]:
+        yield column.finding(
+            "geometry-type-changed",
+            f"now holds {' and '.join(new)}",
+            ", ".join(approved.geometry_types),
+            ", ".join(now.types),
+            "The sender merged or split shapes, changed its export tool, or sent another layer.",
+        )
+    if now.has_z != approved.has_z and "drop-z" not in steps:
+        flat, high = "x and y", "x, y and z"
+        yield column.finding(
+            "dimension-changed",
+            f"has {'gained' if now.has_z else 'lost'} a Z coordinate",
+            *((flat, high) if now.has_z else (high, flat)),
+            "The sender changed its export tool or the layer's settings.",
+        )
+
+
+def _spelling(column: Kept, severity: Severity) -> Iterator[Finding]:
+    """No spec records a spelling, so under `strict` it is a release that accepts a new one."""
+    field, before, now = column.field, column.before, column.now
+    if field is None or not before or not before.patterns or not now.patterns:
+        return
+    if field.type in (*DATES, *NUMBERS):
+        form = _date_form if field.type in DATES else _number_form
+        known = {form(pattern) for pattern in before.patterns}
+        if new := [pattern for pattern in now.patterns if form(pattern) not in known | {""}]:
+            says = "is written in a new way, which reads only one way"
+            cause = "The sender changed its export's format."
+            yield column.finding("spelling-changed", says, listed(before.patterns), listed(new), cause, severity)
+            return
+    if severity.holds and before.inferred != now.inferred and not {before.inferred, now.inferred} <= set(NUMBERS):
+        says = f"now looks like {now.inferred}, not {before.inferred}"
+        cause = "The sender changed what it writes in this column."
+        yield column.finding("inferred-type-changed", says, before.inferred, now.inferred, cause, severity)
+
+
+def _date_form(pattern: str) -> str:
+    return re.sub("9+", "9", pattern)
+
+
+def _number_form(pattern: str) -> str:
+    """The signs around a number. Separators and a minus come and go with its size."""
+    return re.sub(r"[9.,'\s+-]", "", pattern)

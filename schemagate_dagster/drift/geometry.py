@@ -1,0 +1,93 @@
+"""Changes to a geometry field that leave its type and CRS as they were."""
+
+import math
+from collections.abc import Iterator
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.drift.baseline import Subject
+from schemagate_dagster.drift.measures import Box, FieldMeasures
+from schemagate_dagster.drift.stats import beyond_chance
+from schemagate_dagster.drift.wording import counted, percent
+
+_ENOUGH_SHAPES = 10
+
+
+def extent_moved(field: Subject) -> Iterator[Finding]:
+    now, baseline = field.now.geometries, field.baseline.of(lambda before: before.geometries)
+    if not now or not baseline:
+        return
+    west, south, east, north = zip(*(before.extent for before in baseline.values), strict=True)
+    known = min(west), min(south), max(east), max(north)
+    turned = now.extent[1], now.extent[0], now.extent[3], now.extent[2]
+    # A few shapes do not show how far the feed's area reaches.
+    shapes = sum(before.filled for before in field.baseline.values)
+    reach = field.limits.extent_move * _size(known) * (1 if shapes >= _ENOUGH_SHAPES else _ENOUGH_SHAPES)
+    overhang = _overhang(now.extent, known)
+    if overhang > _size(known) / 4 and _overhang(turned, known) < overhang / 20:
+        kind, says = "axes-swapped", "has its x and y exchanged"
+        cause = "The export wrote latitude before longitude, or the reverse."
+    elif reach and (_distance(now.extent, known) > reach or overhang > 100 * reach):
+        kind, says = "extent-moved", "lies somewhere else than before"
+        cause = "The coordinates are in another CRS or unit than the file says, or the file covers another area."
+    else:
+        return
+    yield field.finding(
+        kind, Severity.VALUES, says, expected=_box(known), seen=_box(now.extent), cause=cause, rows="cell IS NOT NULL"
+    )
+
+
+def _size(box: Box) -> float:
+    return math.hypot(box[2] - box[0], box[3] - box[1])
+
+
+def _distance(box: Box, known: Box) -> float:
+    """Between their nearest edges."""
+    return math.hypot(max(box[0] - known[2], known[0] - box[2], 0), max(box[1] - known[3], known[1] - box[3], 0))
+
+
+def _overhang(box: Box, known: Box) -> float:
+    return max(known[0] - box[0], known[1] - box[1], box[2] - known[2], box[3] - known[3], 0)
+
+
+def _box(box: Box) -> str:
+    return f"x from {box[0]:.7g} to {box[2]:.7g}, y from {box[1]:.7g} to {box[3]:.7g}"
+
+
+def winding_flipped(field: Subject) -> Iterator[Finding]:
+    share = field.now.geometries.clockwise_share if field.now.geometries else None
+    baseline = field.baseline.of(lambda before: before.geometries).of(lambda before: before.clockwise_share)
+    if share is not None and baseline.off(lambda usual: abs(share - usual) > 0.8):
+        yield field.finding(
+            "winding-flipped",
+            Severity.VALUES,
+            f"now winds its outer rings {'clockwise' if share > 0.5 else 'counter-clockwise'}",
+            expected=f"{percent(baseline.last)} clockwise",
+            seen=f"{percent(share)} clockwise",
+            cause="The sender changed its export tool. Software that works on a sphere reads such a ring as all "
+            "that lies outside it. A reshape rule with fix-winding keeps the table uniform.",
+            rows="cell IS NOT NULL",
+        )
+
+
+def invalid_shapes(field: Subject) -> Iterator[Finding]:
+    now = field.now
+    share = _invalid(now)
+
+    def rose(before: FieldMeasures) -> bool:
+        usual, size = _invalid(before), before.filled * len(field.baseline)
+        return share - usual >= field.limits.invalid_rise and beyond_chance(share, now.filled, usual, size)
+
+    if share:
+        yield field.finding(
+            "invalid-shapes",
+            Severity.VALUES if field.baseline.off(rose) else Severity.WARNING,
+            f"has {counted(max(1, round(share * now.filled)), 'invalid shape')}",
+            expected=f"{percent(_invalid(field.baseline.last) if field.baseline else 0)} invalid",
+            seen=f"{percent(share)} invalid",
+            cause="Rings cross themselves, often after simplifying or rounding. They load as they are, unless a "
+            "reshape rule repairs them.",
+        )
+
+
+def _invalid(measures: FieldMeasures) -> float:
+    return measures.geometries.invalid_share if measures.geometries else 0

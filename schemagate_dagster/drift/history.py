@@ -1,0 +1,82 @@
+"""Judges a delivery's values against the feed's accepted deliveries."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.thresholds import DriftSettings
+from schemagate_dagster.drift import breaks, geometry, reloads, rows, shifts
+from schemagate_dagster.drift.baseline import Baseline, Observed, Subject
+from schemagate_dagster.drift.measures import FieldMeasures
+from schemagate_dagster.drift.measuring import DATES, NUMBERS
+from schemagate_dagster.drift.swaps import swaps
+from schemagate_dagster.engine import Engine
+
+Check = Callable[[Subject], Iterator[Finding]]
+_CHECKS: tuple[Check, ...] = (
+    breaks.emptied,
+    breaks.zeroed,
+    breaks.unit_jump,
+    breaks.sign_flip,
+    breaks.zeros_lost,
+    breaks.dates_exchanged,
+    geometry.extent_moved,
+    geometry.winding_flipped,
+    geometry.invalid_shapes,
+)
+_SHIFTS: tuple[Check, ...] = (
+    shifts.null_rate,
+    shifts.new_category,
+    shifts.distribution_shift,
+    shifts.distinct_count,
+    shifts.range_exceeded,
+)
+
+
+def compare_values(
+    db: Engine, current: Observed, history: Sequence[Observed], spec: Spec, settings: DriftSettings, allow_empty: bool
+) -> list[Finding]:
+    """`history` is every accepted delivery of the feed, by rank. The findings that hold come first."""
+    before = [seen for seen in history if seen.rank < current.rank]
+    if not current.rows:
+        return [] if allow_empty else [rows.no_rows(current, before)]
+    earlier = [seen for seen in before if seen.rows]
+    recent = earlier[-settings.history :]
+    found = [
+        *rows.row_count(current, earlier, settings),
+        *rows.doubled(db, current, Baseline([(seen, seen.measured) for seen in recent]), spec, settings),
+    ]
+    if spec.terms.load == "append" and "rows-already-loaded" not in settings.ignore:
+        others = [seen for seen in history if seen.rows and seen.delivery != current.delivery]
+        found += reloads.already_loaded(db, current, others, recent, settings)
+    found = [finding for finding in found if finding.kind not in settings.ignore]
+    fields = []
+    for name, now in current.measured.fields.items():
+        limits = settings.of(name)
+        fields.append(Subject(db, current, spec, name, _baseline(name, now, earlier[-limits.history :]), limits))
+    explained: set[str] = set()
+    for finding, names in swaps(fields):
+        found.append(finding)
+        explained |= names
+    for field in fields:
+        if field.name not in explained:
+            found += _judge(field)
+    return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
+
+
+def _baseline(name: str, now: FieldMeasures, recent: Sequence[Observed]) -> Baseline[FieldMeasures]:
+    """An earlier spec may not have filled the field, or may have given it another type."""
+    alike = next((types for types in (NUMBERS, DATES) if now.type in types), (now.type,))
+    known = Baseline([(seen, seen.measured) for seen in recent]).of(lambda measures: measures.fields.get(name))
+    return known.of(lambda before: before if before.type in alike else None)
+
+
+def _judge(field: Subject) -> list[Finding]:
+    def run(checks: Iterable[Check]) -> list[Finding]:
+        return [finding for check in checks for finding in check(field) if finding.kind not in field.limits.ignore]
+
+    if not field.baseline:
+        return run([geometry.invalid_shapes])
+    found = run(_CHECKS)
+    # A break moves the milder statistics too, and they would only bury it.
+    return found if any(finding.severity.holds for finding in found) else found + run(_SHIFTS)

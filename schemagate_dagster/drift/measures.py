@@ -1,0 +1,93 @@
+"""The summary of a delivery's typed rows that later deliveries are compared with."""
+
+from decimal import Decimal
+
+import pydantic
+
+from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.schema import FieldType
+
+Box = tuple[float, float, float, float]
+"""West, south, east, north."""
+
+
+class Bin(Model):
+    low: float
+    high: float
+    share: float
+
+
+class Numbers(Model):
+    total: Decimal
+    """Exact, unless the field is a double."""
+    nonzero: int
+    negative: int
+    deciles: tuple[float, ...]
+    """From the minimum to the maximum."""
+    histogram: tuple[Bin, ...]
+    sizes: tuple[float, float, float]
+    """Of the absolute values: the mean, the 90th percentile, and the median of those that are not zero."""
+    spread: float
+    """The standard deviation of the logarithms of the non-zero absolute values."""
+
+
+class Dates(Model):
+    deciles: tuple[int, ...]
+    """Days as `date.toordinal` counts them, from the first to the last."""
+    exchanged: tuple[int, ...]
+    """The same, with day and month exchanged wherever that gives a date."""
+
+
+class Texts(Model):
+    top: dict[str, float]
+    """The commonest values, cut short if long, with their shares of the filled cells."""
+    is_category: bool
+    """Values repeat, and `top` holds all of them."""
+    patterns: dict[str, float]
+    lengths: tuple[int, ...]
+    """Deciles."""
+    zero_padded: float
+    """The share that are digits with a leading zero."""
+
+
+class Geometries(Model):
+    extent: Box
+    """In the published CRS, without the outermost 2% of the shapes on each side."""
+    invalid_share: float = 0
+    clockwise_share: float | None = None
+    """None if there are no rings, or if the spec fixes their winding."""
+
+
+class FieldMeasures(Model):
+    type: FieldType
+    rows: int
+    filled: int
+    distinct: int | None = None
+    """Unknown for a field that a rule fills."""
+    exceeds: tuple[str, ...] = ()
+    """The fields that this one is above, or later than, in nearly all rows where they differ."""
+    numbers: Numbers | None = None
+    dates: Dates | None = None
+    texts: Texts | None = None
+    geometries: Geometries | None = None
+
+    @property
+    def filled_share(self) -> float:
+        return self.filled / self.rows if self.rows else 0
+
+
+class Measures(Model):
+    """It quotes cells in `top`, so it belongs with the delivery's files. Only `sketch` may enter the audit log."""
+
+    rows: int
+    records: int
+    """The file's own, with those that were rejected, filtered out or collapsed."""
+    copies: int = 0
+    """The records that equal an earlier one in every source column."""
+    sketch: str = ""
+    """A min-hash of the rows. Empty unless the feed appends."""
+    fields: dict[str, FieldMeasures] = pydantic.Field(default_factory=dict)
+
+    @property
+    def totals(self) -> dict[str, Decimal]:
+        return {name: field.numbers.total for name, field in self.fields.items() if field.numbers}

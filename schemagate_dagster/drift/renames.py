@@ -1,0 +1,137 @@
+"""Pairs the columns that a delivery lost with those that it gained, by name, position and values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.profile import ColumnProfile, Profile
+from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.drift.stats import overlap, relative_gap
+
+_SURE, _MARGIN = 0.5, 0.08
+_MOST_PAIRS = 40_000
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
+
+
+@dataclass(frozen=True)
+class Rename:
+    old: str
+    """The `source` of one of the spec's proposals."""
+    new: str
+    score: float
+    rationale: str
+    """It quotes no cell."""
+
+
+def find_renames(spec: Spec, profile: Profile, previous: Profile | None) -> list[Rename]:
+    """One to one. A column with two likely partners gets none."""
+    old_keys = [header_key(proposal.source) for proposal in spec.proposals]
+    before = previous.layout.positions() if previous else {}
+    now = profile.layout.positions()
+    gone = [proposal for proposal, key in zip(spec.proposals, old_keys, strict=True) if key not in now]
+    stood_beside = {header_key(p.source): before if header_key(p.source) in before else {} for p in gone}
+    specified = set(old_keys)
+    added = {key: profile.columns[at] for key, at in now.items() if key not in specified}
+    if len(gone) * len(added) > _MOST_PAIRS:
+        return []
+    old_places = _places(old_keys, set(now)) | _places(list(before), set(now))
+    new_places = _places(list(now), specified | set(before))
+    scored = []
+    for proposal in gone:
+        old = header_key(proposal.source)
+        was = previous.columns[before[old]] if previous and old in before else None
+        for key, column in added.items():
+            # Two columns of one file are not one column.
+            if key not in stood_beside[old] and _could_hold(spec, proposal, column):
+                scored.append(_score(proposal, was, column, _same_place(old_places[old], new_places.get(key))))
+    return sorted(_assign(scored), key=lambda rename: now[header_key(rename.new)])
+
+
+Place = tuple[str, int, int]
+"""The last kept column before this one, how far behind that it stands, and how long its run of changed columns is."""
+
+
+def _places(keys: Sequence[str], kept: set[str]) -> dict[str, Place]:
+    runs: dict[str, list[str]] = {}
+    anchor = ""
+    for key in keys:
+        if key in kept:
+            anchor = key
+        else:
+            runs.setdefault(anchor, []).append(key)
+    return {key: (anchor, at, len(run)) for anchor, run in runs.items() for at, key in enumerate(run)}
+
+
+def _same_place(old: Place, new: Place | None) -> float:
+    if new is None or old[0] != new[0]:
+        return 0
+    return 1 if old == new else 0.7 if old[1] == new[1] else 0.3
+
+
+def _could_hold(spec: Spec, proposal: Proposal, column: ColumnProfile) -> bool:
+    field = spec.contract.by_name.get(proposal.target or "")
+    if field is None or any(getattr(rule, "field", None) == field.name for rule in spec.rules):
+        return True
+    return column.parse_rates.get(field.type, 1) >= 0.5
+
+
+def _score(proposal: Proposal, was: ColumnProfile | None, column: ColumnProfile, place: float) -> Rename:
+    name = max(_name_likeness(old, column.header) for old in (proposal.header, proposal.target or ""))
+    values = _value_likeness(was, column) if was else None
+    score = 0.7 * name + 0.3 * place if values is None else 0.35 * name + 0.2 * place + 0.45 * values
+    # Values that plainly carry on need no likeness of name.
+    score = max(score, 0.6 * (values or 0) + 0.2 * place if (values or 0) >= 0.9 else 0)
+    reasons = [f"the names are {name:.0%} alike"]
+    reasons += [] if values is None else [f"the values are {values:.0%} alike"]
+    reasons += ["it stands in the same place"] if place >= 0.7 else []
+    return Rename(
+        proposal.source, column.name, round(score, 3), f"Renamed from '{proposal.source}': {', '.join(reasons)}."
+    )
+
+
+def _name_likeness(old: str, new: str) -> float:
+    from rapidfuzz import fuzz
+
+    one, other = ([word.casefold() for word in _WORD.findall(name)] for name in (old, new))
+    if not one or not other:
+        return 0
+    shorter, longer = sorted((one, other), key=len)
+    shared = sum(
+        any(a == b or (min(len(a), len(b)) >= 3 and (a.startswith(b) or b.startswith(a))) for b in longer)
+        for a in shorter
+    )
+    by_words = 0.9 * 2 * shared / (len(one) + len(other))
+    # Unrelated names share about a third of their letters.
+    by_letters = (fuzz.ratio("".join(one), "".join(other)) / 100 - 0.35) / 0.65
+    return max(by_words, by_letters, 0)
+
+
+def _value_likeness(was: ColumnProfile, now: ColumnProfile) -> float | None:
+    """None if both are empty, which says nothing."""
+    if not was.distinct or not now.distinct:
+        return 0 if was.distinct or now.distinct else None
+    filled = 1 - abs(was.null_rate - now.null_rate) / 2
+    if was.quantiles and now.quantiles:
+        return filled * (1 - relative_gap(was.quantiles, now.quantiles))
+    if was.shapes and now.shapes:
+        return 1
+    sampled = len(set(was.samples) & set(now.samples)) / max(1, min(len(was.samples), len(now.samples)))
+    values = max(sampled, overlap(was.top, now.top))
+    both_dates = {was.inferred, now.inferred} <= {"date", "datetime"}
+    spelling = 0.5 * overlap(was.patterns, now.patterns) + (0.3 if both_dates else 0)
+    return filled * (spelling + (1 - spelling) * values)
+
+
+def _assign(scored: Sequence[Rename]) -> list[Rename]:
+    """Takes the best pairs first. A pair that a rival nearly equals settles nothing, and takes both out."""
+    chosen, open_pairs = [], sorted(scored, key=lambda pair: -pair.score)
+    while open_pairs and open_pairs[0].score >= _SURE:
+        best, *others = open_pairs
+        rivals = [pair for pair in others if pair.old == best.old or pair.new == best.new]
+        tied = [best, *(pair for pair in rivals if best.score - pair.score < _MARGIN)]
+        if len(tied) == 1:
+            chosen.append(best)
+        olds, news = {pair.old for pair in tied}, {pair.new for pair in tied}
+        open_pairs = [pair for pair in others if pair.old not in olds and pair.new not in news]
+    return chosen

@@ -1,0 +1,120 @@
+"""Checks of a delivery's rows as a whole: none, too few, too many, doubled."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+from statistics import median, median_high
+
+from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.thresholds import LONGEST_HISTORY, DriftSettings
+from schemagate_dagster.drift.baseline import EXAMPLES, Baseline, Observed
+from schemagate_dagster.drift.measures import Measures
+from schemagate_dagster.drift.stats import beyond_chance
+from schemagate_dagster.drift.wording import counted, figure, percent
+from schemagate_dagster.engine import Engine, identifier, parquet
+
+_SEASON_DAYS = 35
+_NOISE_DELIVERIES = range(8, 30)
+"""How many deliveries it takes to tell how much a feed's size varies, and how many are used at most."""
+
+
+def no_rows(current: Observed, earlier: Sequence[Observed]) -> Finding:
+    answered = any(seen.released for seen in takewhile(lambda seen: not seen.rows, reversed(earlier)))
+    records = current.measured.records
+    return Finding(
+        kind="no-rows",
+        severity=Severity.WARNING if answered else Severity.VALUES,
+        summary="None of the file's rows would load." if records else "The file has a header and no rows.",
+        expected="at least one row",
+        seen=f"{counted(records, 'record')}, all rejected or skipped" if records else "no rows",
+        cause="The export failed or its filter matched nothing. If that is ordinary here, set the feed's allow_empty.",
+    )
+
+
+def row_count(current: Observed, earlier: Sequence[Observed], settings: DriftSettings) -> Iterator[Finding]:
+    expected = _on_weekday_of(current, earlier)
+    baseline = Baseline(expected[-settings.history :])
+    if not baseline:
+        return
+    rows, usual = current.rows, median(baseline.values)
+    # A count of events varies by its square root. A list of the same things each time does not.
+    steady = len(baseline) >= 3 and max(baseline.values) - min(baseline.values) <= usual / 10
+    floor = min(settings.few_rows, math.exp(-2.5 * _noise([count for _, count in expected])))
+
+    def apart(count: float) -> bool:
+        return steady or abs(count - rows) > 3 * math.sqrt(count)
+
+    if "too-few-rows" not in settings.ignore and baseline.off(lambda count: rows < floor * count and apart(count)):
+        kind, severity = "too-few-rows", Severity.VALUES
+        cause = "The export was cut short or filtered, or it covers only a part of the period."
+    elif baseline.off(lambda count: max(rows / count, count / rows) >= settings.row_change and apart(count)):
+        kind, severity = "row-count", Severity.WARNING
+        cause = "A busier or quieter period, or a change in what the export covers."
+    else:
+        return
+    yield Finding(
+        kind=kind,
+        severity=severity,
+        summary=f"The delivery has {counted(rows, 'row')}, where about {usual:,.0f} are usual.",
+        expected=f"about {usual:,.0f} rows",
+        seen=f"{counted(rows, 'row')}, {figure(rows / usual)} times that",
+        cause=cause,
+    )
+
+
+def _on_weekday_of(current: Observed, earlier: Sequence[Observed]) -> list[tuple[Observed, float]]:
+    """The last deliveries' row counts, each as it would have been on the current one's weekday if the feed is daily."""
+    recent = earlier[-LONGEST_HISTORY:]
+    season = [seen for seen in earlier if (current.day - seen.day).days <= _SEASON_DAYS]
+    counts = defaultdict(list)
+    for seen in season:
+        counts[seen.day.weekday()].append(seen.rows)
+    usual = {weekday: median_high(rows) for weekday, rows in counts.items()}
+    days = sorted({seen.day for seen in season})
+    today = usual.get(current.day.weekday())
+    if not today or len(days) < 4 or median((b - a).days for a, b in pairwise(days)) > 1:
+        return [(seen, seen.rows) for seen in recent]
+    return [(seen, seen.rows * today / usual.get(seen.day.weekday(), today)) for seen in recent]
+
+
+def _noise(counts: Sequence[float]) -> float:
+    """The standard deviation of the counts' logarithms, from their steps, so that a trend adds nothing."""
+    if len(counts) < _NOISE_DELIVERIES.start:
+        return 0
+    return 1.05 * median(abs(math.log(b / a)) for a, b in pairwise(counts[-_NOISE_DELIVERIES.stop :]))
+
+
+def doubled(
+    db: Engine, current: Observed, baseline: Baseline[Measures], spec: Spec, settings: DriftSettings
+) -> Iterator[Finding]:
+    now = current.measured
+    share = now.copies / max(now.records, 1)
+
+    def rose(before: Measures) -> bool:
+        usual = before.copies / max(before.records, 1)
+        enough = share - usual >= settings.doubled_rows * (1 - usual)
+        return enough and usual < share and beyond_chance(share, now.records, usual, before.records * len(baseline))
+
+    if baseline.off(rose) if baseline else share >= 0.5:
+        usual = median(before.copies / max(before.records, 1) for before in baseline.values) if baseline else 0
+        yield Finding(
+            kind="rows-doubled",
+            severity=Severity.VALUES if baseline else Severity.WARNING,
+            summary=f"{now.copies:,} of the {now.records:,} rows are copies of other rows in the file.",
+            expected=f"about {percent(usual)} copies",
+            seen=f"{percent(share)} copies",
+            examples=() if spec.contract.key else _copies(db, current),
+            cause="The export ran twice into one file, or a join in it multiplies the rows.",
+        )
+
+
+def _copies(db: Engine, current: Observed) -> tuple[Example, ...]:
+    cells = ", ".join(map(identifier, current.measured.fields))
+    query = f"""
+        SELECT _sheet, _row_number, first_value(_row_number) OVER equal FROM {parquet(current.typed())}
+        WINDOW equal AS (PARTITION BY hash({cells}) ORDER BY _sheet, _row_number)
+        QUALIFY row_number() OVER equal > 1 ORDER BY 1, 2 LIMIT {EXAMPLES}"""
+    found = db.execute(query).fetchall()
+    return tuple(Example(sheet=sheet, row=row, value=f"equals row {first}") for sheet, row, first in found)

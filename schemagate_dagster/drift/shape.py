@@ -1,0 +1,114 @@
+"""Whether a spec fits a delivery's layout, and what changed since the last accepted one."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.drift.columns import Kept, changes
+from schemagate_dagster.drift.renames import Rename, find_renames
+from schemagate_dagster.drift.wording import counted
+
+_UNTYPED_FORMATS = ("json", "geojson", "kml", "xml")
+
+
+def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict: bool) -> list[Finding]:
+    """A finding of severity SHAPE means that the spec does not fit. `previous` makes the others appear only once."""
+    now = profile.layout.positions()
+    before = previous.layout.positions() if previous else {header_key(p.source): 0 for p in spec.proposals}
+    read = _keys_read(spec)
+    missing = read - now.keys()
+    renames = {rename.old: rename for rename in find_renames(spec, profile, previous)} if missing else {}
+    approved_headers = Counter(header_key(proposal.header) for proposal in spec.proposals)
+    headers = Counter(header_key(column.header) for column in profile.columns)
+    inferred = any(
+        name in each.layout.format.lower() for each in (profile, previous) if each for name in _UNTYPED_FORMATS
+    )
+    found = []
+    for proposal in spec.proposals:
+        key, header = header_key(proposal.source), header_key(proposal.header)
+        if key not in read:
+            continue
+        if key in missing:
+            found.append(_missing(proposal, renames.get(proposal.source), profile))
+        elif header and headers[header] != approved_headers[header] and headers[header]:
+            found.append(_ambiguous(proposal, approved_headers[header], headers[header]))
+        else:
+            was = previous.columns[before[key]] if previous and key in before else None
+            found += changes(Kept(spec, proposal, profile.columns[now[key]], was, inferred), strict)
+    explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
+    found += _unmapped(spec, profile, previous, read | explained)
+    return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
+
+
+def _keys_read(spec: Spec) -> set[str]:
+    return {header_key(proposal.source) for proposal in spec.mapped.values()}
+
+
+def _missing(proposal: Proposal, rename: Rename | None, profile: Profile) -> Finding:
+    source = proposal.source
+    # An object's members are columns named `object.member`, so they vanish when it turns into a list.
+    lists = (c.name for c in profile.columns if c.declared == "list")
+    parent = next((name for name in lists if header_key(source).startswith(f"{header_key(name)}.")), None)
+    if parent:
+        kind, says, seen = "structure-changed", f"is gone, because '{parent}' is now a list", f"a list '{parent}'"
+        cause = "The sender changed how its records nest, often to allow several values."
+    elif rename:
+        kind, says, seen = "column-renamed", f"seems to be renamed to '{rename.new}'", f"a column '{rename.new}'"
+        cause = rename.rationale
+    else:
+        kind, says, seen = "column-missing", "is missing", "no such column, and none that clearly replaces it"
+        cause = "The sender dropped or replaced the column, or this is another table."
+    return Finding(
+        kind=kind,
+        severity=Severity.SHAPE,
+        summary=f"'{source}' {says}.",
+        column=source,
+        field=proposal.target,
+        expected=f"a column '{source}'" + (f" for {proposal.target}" if proposal.target else ", which a rule reads"),
+        seen=seen,
+        cause=cause,
+    )
+
+
+def _ambiguous(proposal: Proposal, approved: int, seen: int) -> Finding:
+    return Finding(
+        kind="column-ambiguous",
+        severity=Severity.SHAPE,
+        summary=f"'{proposal.header}' now heads {counted(seen, 'column')}, so it is not clear which one was approved.",
+        column=proposal.source,
+        field=proposal.target,
+        expected=f"{counted(approved, 'column')} with this header",
+        seen=counted(seen, "column"),
+        cause="The sender added or removed a column that has the same header as another.",
+    )
+
+
+def _unmapped(spec: Spec, profile: Profile, previous: Profile | None, reported: set[str]) -> Iterator[Finding]:
+    specified = {header_key(proposal.source): proposal.source for proposal in spec.proposals}
+    before = {header_key(column.name): column.name for column in previous.columns} if previous else specified
+    now = {header_key(column.name): column.name for column in profile.columns}
+    for key, name in now.items():
+        if key not in before and key not in specified and key not in reported:
+            yield Finding(
+                kind="column-added",
+                severity=Severity.ADDITIVE,
+                summary=f"'{name}' is new. It is not published until a spec that holds it is approved.",
+                column=name,
+                expected="no such column",
+                seen=f"a column '{name}'",
+                cause="The sender added a column.",
+            )
+    for key, name in before.items():
+        if key not in now and key not in reported:
+            yield Finding(
+                kind="unmapped-column-gone",
+                severity=Severity.WARNING,
+                summary=f"'{name}' is gone. No field depends on it.",
+                column=name,
+                expected=f"a column '{name}'",
+                seen="no such column",
+                cause="The sender dropped or renamed the column.",
+            )

@@ -1,0 +1,134 @@
+"""Moderate changes to one field's values. Healthy feeds make them too often for a hold, so they only warn."""
+
+from collections.abc import Iterator
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.drift.baseline import Subject
+from schemagate_dagster.drift.measures import FieldMeasures
+from schemagate_dagster.drift.measuring import SAMPLE_ROWS
+from schemagate_dagster.drift.stats import beyond_chance, psi, shares_between
+from schemagate_dagster.drift.wording import figure, listed, percent
+from schemagate_dagster.engine import literal
+
+_ENOUGH_VALUES = 20
+
+
+def null_rate(field: Subject) -> Iterator[Finding]:
+    now = field.now
+
+    def moved(before: FieldMeasures) -> bool:
+        far = abs(now.filled_share - before.filled_share) >= field.limits.null_rate
+        return far and beyond_chance(now.filled_share, now.rows, before.filled_share, before.rows)
+
+    if field.baseline.off(moved):
+        usual = field.baseline.last.filled_share
+        emptier = now.filled_share < usual
+        yield field.finding(
+            "null-rate",
+            Severity.WARNING,
+            f"is empty {'more' if emptier else 'less'} often than before",
+            expected=f"{percent(1 - usual)} empty",
+            seen=f"{percent(1 - now.filled_share)} empty",
+            cause="The sender changed how this column is filled, or sent another mix of records.",
+            rows="cell IS NULL" if emptier else "cell IS NOT NULL",
+        )
+
+
+def distinct_count(field: Subject) -> Iterator[Finding]:
+    now, limit = field.now, field.limits.distinct_change
+
+    def moved(before: FieldMeasures) -> bool:
+        if not now.distinct or not before.distinct or min(now.filled, before.filled) < _ENOUGH_VALUES:
+            return False
+        ratio = now.distinct / before.distinct
+        ratios = (ratio, ratio * before.filled / now.filled)
+        return abs(now.distinct - before.distinct) >= 5 and (min(ratios) >= limit or max(ratios) <= 1 / limit)
+
+    if field.baseline.off(moved):
+        last = field.baseline.last
+        yield field.finding(
+            "distinct-count",
+            Severity.WARNING,
+            f"has far {'fewer' if (now.distinct or 0) < (last.distinct or 0) else 'more'} distinct values than before",
+            expected=f"{last.distinct:,} among {last.filled:,}",
+            seen=f"{now.distinct:,} among {now.filled:,}",
+            cause="A default took the place of real values, or the level of detail changed.",
+        )
+
+
+def new_category(field: Subject) -> Iterator[Finding]:
+    now, baseline = field.now.texts, field.baseline.of(lambda before: before.texts)
+    if not now or not baseline or not all(before.is_category for before in baseline.values):
+        return
+    known = dict.fromkeys(value for before in reversed(baseline.values) for value in before.top)
+    # A batch number or the month's name is new every time.
+    always_new = len(baseline) > 1 and not baseline.last.top.keys() & baseline.values[-2].top.keys()
+    if not always_new and (new := [value for value in now.top if value not in known]):
+        yield field.finding(
+            "new-category",
+            Severity.WARNING,
+            f"has {'new values' if len(new) > 1 else 'a new value'}: {listed(new)}",
+            expected=f"one of {listed(known, 5)}",
+            seen=f"{listed(new, 5)} in {percent(sum(now.top[value] for value in new))} of the filled rows",
+            cause="The sender added a category, or spells one differently.",
+            rows=f"cell::VARCHAR IN ({', '.join(map(literal, new))})",
+        )
+
+
+def distribution_shift(field: Subject) -> Iterator[Finding]:
+    now = field.now
+
+    def shifted(before: FieldMeasures) -> bool:
+        shares, usual = _bins(now, before)
+        if len(shares) < 2 or min(now.filled, before.filled) < _ENOUGH_VALUES:
+            return False
+        # Between two samples of one population, the index averages this.
+        chance = (len(shares) - 1) * sum(1 / min(side.filled, SAMPLE_ROWS) for side in (now, before))
+        return psi(shares, usual) > field.limits.psi + 2 * chance
+
+    if field.baseline.off(shifted):
+        last = field.baseline.last
+        yield field.finding(
+            "distribution-shift",
+            Severity.WARNING,
+            f"is distributed differently than before (PSI {psi(*_bins(now, last)):.2f})",
+            expected=_described(last),
+            seen=_described(now),
+            cause="A real change, another mix of records, or a unit that is close to the old one.",
+        )
+
+
+def _bins(now: FieldMeasures, before: FieldMeasures) -> tuple[list[float], list[float]]:
+    if now.numbers and before.numbers:
+        edges = sorted(set(before.numbers.deciles[2:-1:2]))
+        return shares_between(edges, now.numbers.deciles), shares_between(edges, before.numbers.deciles)
+    if now.texts and before.texts and before.texts.is_category and now.texts.top.keys() & before.texts.top.keys():
+        shares = [now.texts.top.get(value, 0) for value in before.texts.top]
+        return [*shares, 1 - sum(shares)], [*before.texts.top.values(), 0]
+    return [], []
+
+
+def _described(measures: FieldMeasures) -> str:
+    if measures.numbers:
+        low, middle, high = map(figure, measures.numbers.deciles[::5])
+        return f"from {low} to {high}, with a median of {middle}"
+    top = list(measures.texts.top.items())[:3] if measures.texts else []
+    return ", ".join(f"'{value}' {percent(share)}" for value, share in top)
+
+
+def range_exceeded(field: Subject) -> Iterator[Finding]:
+    now, earlier = field.now.numbers, field.baseline.of(lambda before: before.numbers).values
+    if not now or not earlier or sum(before.filled for before in field.baseline.values) < _ENOUGH_VALUES:
+        return
+    low, high = min(before.deciles[0] for before in earlier), max(before.deciles[-1] for before in earlier)
+    margin = field.limits.range_growth * (high - low)
+    if margin and (now.deciles[0] < low - margin or now.deciles[-1] > high + margin):
+        yield field.finding(
+            "range-exceeded",
+            Severity.WARNING,
+            "has values far outside its usual range",
+            expected=f"from {figure(low)} to {figure(high)}",
+            seen=f"from {figure(now.deciles[0])} to {figure(now.deciles[-1])}",
+            cause="A typing mistake, a placeholder such as 999999, or a real outlier.",
+            rows=f"cell::DOUBLE NOT BETWEEN {low - margin} AND {high + margin}",
+        )

@@ -1,0 +1,115 @@
+"""Finds columns that hold each other's values: each fits the other's history better than its own."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import combinations, permutations
+
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.drift.baseline import Baseline, Subject
+from schemagate_dagster.drift.measures import FieldMeasures
+from schemagate_dagster.drift.stats import overlap, relative_gap
+from schemagate_dagster.drift.wording import figure, listed
+
+Pair = tuple[FieldMeasures, FieldMeasures]
+_FEW_VALUES = 3
+
+
+def swaps(fields: Sequence[Subject]) -> Iterator[tuple[Finding, set[str]]]:
+    """Each finding comes with the fields that it explains."""
+    fields = [field for field in fields if field.baseline and "columns-swapped" not in field.limits.ignore]
+    moved = [field for field in fields if _has_moved(field)]
+    explained: set[str] = set()
+    pairs = sorted(combinations(moved, 2), key=lambda pair: _gap(pair[0].now, pair[1].baseline.last))
+    for one, other in pairs:
+        if not explained & {one.name, other.name} and _are_swapped(one, other):
+            explained |= {one.name, other.name}
+            says = f"and {other.label} seem to hold each other's values"
+            yield _finding("columns-swapped", one, says), {one.name, other.name}
+    for one, other in permutations(moved, 2):
+        if one.name not in explained and "column-misplaced" not in one.limits.ignore and _holds_values_of(one, other):
+            explained.add(one.name)
+            yield _finding("column-misplaced", one, f"holds the values that {other.label} used to hold"), {one.name}
+
+
+def _has_moved(field: Subject) -> bool:
+    """A cheap test that keeps most pairs of a wide file from being compared."""
+    return (
+        bool(field.now.dates)
+        or field.now.exceeds != field.baseline.last.exceeds
+        or _gap(field.now, field.baseline.last) > 0.1
+    )
+
+
+def _gap(now: FieldMeasures, before: FieldMeasures) -> float:
+    """From 0 for alike to 1 for nothing in common."""
+    if now.numbers and before.numbers:
+        return relative_gap(now.numbers.deciles, before.numbers.deciles)
+    if now.texts and before.texts:
+        values, patterns = overlap(now.texts.top, before.texts.top), overlap(now.texts.patterns, before.texts.patterns)
+        lengths = min(1, 2 * relative_gap(now.texts.lengths, before.texts.lengths))
+        return (2 * (1 - values) + (1 - patterns) + lengths) / 4
+    return 1
+
+
+def _together(one: Subject, other: Subject) -> Baseline[Pair]:
+    others = {seen.delivery: measures for seen, measures in other.baseline.entries}
+    return Baseline(
+        [(seen, (own, others[seen.delivery])) for seen, own in one.baseline.entries if seen.delivery in others]
+    )
+
+
+def _are_swapped(one: Subject, other: Subject) -> bool:
+    a, b = one.now, other.now
+
+    def crossed(before: Pair) -> bool:
+        was_a, was_b = before
+        reversed_order = (other.name in a.exceeds and one.name in was_b.exceeds) or (
+            one.name in b.exceeds and other.name in was_a.exceeds
+        )
+        if a.dates and b.dates:
+            return reversed_order
+        fewest = min(a.filled, b.filled, was_a.filled, was_b.filled)
+        if fewest < _FEW_VALUES:
+            return False
+        own, cross = (_gap(a, was_a), _gap(b, was_b)), (_gap(a, was_b), _gap(b, was_a))
+        gain = min(own[0] - cross[0], own[1] - cross[1])
+        if a.numbers:
+            halved = sum(cross) <= sum(own) / 2
+            return halved and gain >= (0 if reversed_order else 0.1 + 1 / math.sqrt(fewest))
+        return gain > 0.05 and (sum(own) - sum(cross)) / 2 >= 0.1 + 0.4 / math.sqrt(fewest)
+
+    return _together(one, other).off(crossed)
+
+
+def _holds_values_of(one: Subject, other: Subject) -> bool:
+    """Text that moved along by a column, or round three of them."""
+    now = one.now.texts
+
+    def taken(before: Pair) -> bool:
+        own, others = before[0].texts, before[1].texts
+        if not now or not own or not others or len(now.top) < _FEW_VALUES:
+            return False
+        return overlap(now.top, others.top) >= 0.5 and overlap(now.top, own.top) + overlap(own.top, others.top) <= 0.05
+
+    return _together(one, other).off(taken)
+
+
+def _finding(kind: str, field: Subject, says: str) -> Finding:
+    return field.finding(
+        kind,
+        Severity.VALUES,
+        says,
+        expected=_typical(field.baseline.last),
+        seen=_typical(field.now),
+        cause="The sender moved the columns and left the headers where they were.",
+        rows="cell IS NOT NULL",
+    )
+
+
+def _typical(measures: FieldMeasures) -> str:
+    if measures.numbers:
+        return f"a median of {figure(measures.numbers.deciles[5])}"
+    if measures.dates:
+        return f"a median of {date.fromordinal(measures.dates.deciles[5])}"
+    return f"values such as {listed(list(measures.texts.top)[:3])}" if measures.texts else "no values"
