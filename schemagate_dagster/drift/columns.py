@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from schemagate_dagster.domain.findings import Finding, Severity
-from schemagate_dagster.domain.profile import ColumnProfile, ReadAs
+from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, Profile, ReadAs
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
 from schemagate_dagster.drift.wording import listed
+from schemagate_dagster.values import reading_of
 
 _CONTAINERS = ("list", "object")
 _READINGS: dict[ReadAs, str] = {
@@ -26,6 +27,7 @@ class Kept:
 
     spec: Spec
     proposal: Proposal
+    profile: Profile
     now: ColumnProfile
     before: ColumnProfile | None
     types_inferred: bool
@@ -68,20 +70,16 @@ def _declared_type(column: Kept) -> Iterator[Finding]:
 
 
 def _reading(column: Kept) -> Iterator[Finding]:
-    field, approved = column.field, column.proposal.read_as
-    if field is None or field.type not in (*DATES, *NUMBERS):
-        return
-    convention = column.now.date_order if field.type in DATES else column.now.decimal_mark
-    shown, two_ways = convention.shown, convention.open and not convention.shown
+    reading = reading_of(column.proposal, column.spec, column.profile)
     cause = "The file was saved under another locale."
     examples = f", as in {listed(column.now.samples[:3])}" if column.now.samples else ""
-    if approved and shown and shown != approved:
-        kind = "date-order-changed" if field.type in DATES else "decimal-mark-changed"
-        says = f"is now written with {_READINGS[shown]}"
-        yield column.finding(kind, says, _READINGS[approved], _READINGS[shown] + examples, cause)
-    elif two_ways and not approved:
-        question = "whether day or month comes first" if field.type in DATES else "which mark is the decimal one"
-        says = f"now reads two ways, and nothing settles {question}"
+    if reading.exchanged and reading.read_as:
+        kind = "date-order-changed" if reading.exchanged in DATE_ORDERS else "decimal-mark-changed"
+        approved, shown = _READINGS[reading.read_as], _READINGS[reading.exchanged]
+        yield column.finding(kind, f"is now written with {shown}", approved, shown + examples, cause)
+    elif reading.choices:
+        either = " or ".join(_READINGS[choice] for choice in reading.choices)
+        says = f"can now be read with {either}, and nothing settles which"
         yield column.finding("reads-two-ways", says, "values that read one way", f"two readings{examples}", cause)
 
 

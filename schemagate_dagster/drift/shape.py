@@ -37,7 +37,7 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
             found.append(_ambiguous(proposal, approved_headers[header], headers[header]))
         else:
             was = previous.columns[before[key]] if previous and key in before else None
-            found += changes(Kept(spec, proposal, profile.columns[now[key]], was, inferred), strict)
+            found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, inferred), strict)
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
     found += _unmapped(spec, profile, previous, read | explained)
     return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
