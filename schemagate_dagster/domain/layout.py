@@ -74,6 +74,8 @@ class Limits(Model):
     """The most that a zip, gzip or workbook may unpack to."""
     columns: int = 20_000
     """The most columns in a table."""
+    sheet_cells: int = 100_000_000
+    """The most cells in one sheet, counted up to its last filled row and column."""
     cell_bytes: int = 64 * 2**20
     """The longest cell."""
     nesting: int = 32

@@ -1,0 +1,151 @@
+"""Writes tables of one layout as one staged file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.layout import Column, Layout, header_key
+from schemagate_dagster.reading import crosstab
+from schemagate_dagster.reading.table import Batch, Fault, Job, Table, counted
+
+_GROUP_ROWS = 120_000
+_GROUP_BYTES = 2**25
+_EXAMPLES = 5
+
+
+def write(job: Job, tables: Sequence[Table], out: Path) -> Layout:
+    first = tables[0]
+    columns = _merged_columns(tables)
+    batches = ((table.sheet, batch) for table in tables for batch in _finished(table, list(columns)))
+    staged, cross_tab = list(columns.values()), None
+    if unpivot := job.options.unpivot:
+        turn = crosstab.Turn(staged, unpivot)
+        staged, batches = turn.columns, ((sheet, part) for sheet, batch in batches for part in turn.apply(batch))
+    else:
+        cross_tab = crosstab.proposed(staged)
+    tally = _Tally()
+    schema = _schema(len(staged))
+    with pq.ParquetWriter(
+        out, schema, use_dictionary=[name for name in schema.names if name != "_row_number"],
+        dictionary_pagesize_limit=2**17, write_statistics=["_row_number", "_skip", "_fault"], store_schema=False,
+    ) as writer:  # fmt: skip
+        group: list[pa.RecordBatch] = []
+        for sheet, batch in batches:
+            tally.add(sheet, batch)
+            group.append(_record_batch(schema, sheet, batch))
+            if sum(map(len, group)) >= _GROUP_ROWS or sum(rows.nbytes for rows in group) > _GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group = []
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+    sheets = tuple(table.sheet for table in tables if table.sheet is not None)
+    return Layout(
+        format=first.format,
+        columns=tuple(staged),
+        rows=tally.rows,
+        skipped=tally.skipped,
+        faulty=sum(tally.faults.values()),
+        sheets=sheets,
+        detected=first.detected.but(sheets=() if first.detected.layer else sheets, unpivot=unpivot),
+        notes=tuple(f"{table.sheet}: {note}" if len(tables) > 1 else note for table in tables for note in table.notes),
+        findings=(*(finding for table in tables for finding in table.findings), *tally.findings()),
+        cross_tab=cross_tab,
+    )
+
+
+def _merged_columns(tables: Sequence[Table]) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for table in tables:
+        for column in table.columns.values():
+            columns.setdefault(header_key(column.name), column)
+    return columns
+
+
+def _schema(width: int) -> pa.Schema:
+    return pa.schema(
+        [
+            *((f"c{at}", pa.string()) for at in range(width)),
+            ("_sheet", pa.string()),
+            ("_row_number", pa.int64()),
+            ("_kinds", pa.string()),
+            ("_skip", pa.string()),
+            ("_fault", pa.string()),
+            ("_overflow", pa.list_(pa.string())),
+        ]
+    )
+
+
+def _record_batch(schema: pa.Schema, sheet: str | None, batch: Batch) -> pa.RecordBatch:
+    sheets = pa.repeat(pa.scalar(sheet, pa.string()), len(batch))
+    arrays = [*batch.cells, sheets, batch.numbers, batch.kinds, batch.skips, batch.faults, batch.overflow]
+    filled = [pa.nulls(len(batch), kind) if a is None else a for a, kind in zip(arrays, schema.types, strict=True)]
+    return pa.record_batch(filled, schema=schema)
+
+
+def _finished(table: Table, keys: list[str]) -> Iterator[Batch]:
+    """The table's rows with their verdicts, and with their columns in the order of `keys`."""
+    own = {header_key(column.name): at for at, column in table.columns.items()}
+    width = max(table.columns, default=0) + 1
+    places = [own.get(key, width) for key in keys]  # past the last column, all is empty
+    numbers, reasons = pa.array(list(table.skips), pa.int64()), pa.array(list(table.skips.values()), pa.string())
+    for batch in table.spool.batches(width):
+        nothing = pa.nulls(len(batch), pa.string())
+        skips = nothing if batch.skips is None else batch.skips
+        faults = nothing if batch.faults is None else batch.faults
+        if table.skips:
+            skips = pc.coalesce(skips, reasons.take(pc.index_in(batch.numbers, numbers)))
+        if table.skip_from:
+            skips = _marked(skips, pc.greater_equal(batch.numbers, table.skip_from[0]), table.skip_from[1])
+        if table.fault_from:
+            faults = _marked(faults, pc.greater_equal(batch.numbers, table.fault_from[0]), table.fault_from[1])
+        if table.least_fields and batch.fields is not None:
+            faults = _marked(faults, pc.less(batch.fields, table.least_fields), Fault.MISSING_FIELD)
+        batch.skips, batch.faults = skips, pc.if_else(skips.is_null(), faults, nothing)
+        batch.cells = [batch.cells[at] if at < width else nothing for at in places]
+        if batch.kinds is not None:
+            batch.kinds = _rearranged(batch.kinds, [at if at < width else -1 for at in places])
+        yield batch
+
+
+def _marked(marks: pa.Array, where: pa.Array, reason: str) -> pa.Array:
+    return pc.if_else(pc.and_(where, marks.is_null()), str(reason), marks)
+
+
+def _rearranged(kinds: pa.Array, places: list[int]) -> pa.Array:
+    coded = pc.dictionary_encode(kinds)
+    patterns = [
+        "".join(old[at] if 0 <= at < len(old) else "t" for at in places) for old in coded.dictionary.to_pylist()
+    ]
+    return pa.array(patterns, pa.string()).take(coded.indices)
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.rows = self.skipped = 0
+        self.faults: dict[Fault, int] = {}
+        self.examples: dict[Fault, list[Example]] = {}
+
+    def add(self, sheet: str | None, batch: Batch) -> None:
+        assert batch.skips is not None and batch.faults is not None
+        self.rows += len(batch)
+        self.skipped += len(batch) - batch.skips.null_count
+        for text in pc.unique(batch.faults.drop_null()).to_pylist():
+            fault, numbers = Fault(text), batch.numbers.filter(pc.equal(batch.faults, text))
+            self.faults[fault] = self.faults.get(fault, 0) + len(numbers)
+            examples = self.examples.setdefault(fault, [])
+            examples += [Example(row=row, sheet=sheet) for row in numbers[: _EXAMPLES - len(examples)].to_pylist()]
+
+    def findings(self) -> Iterator[Finding]:
+        for fault, count in self.faults.items():
+            examples = self.examples[fault]
+            others = f" The same goes for {counted(count - 1, 'other row')}." if count > 1 else ""
+            yield Finding(
+                kind=fault.name.lower().replace("_", "-"),
+                severity=Severity.VALUES,
+                summary=f"Row {examples[0].row} cannot be read: {fault}.{others}",
+                examples=tuple(examples),
+            )

@@ -1,0 +1,166 @@
+"""Checks whether rows that may be totals are the sums of the rows above them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+
+from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.reading.cells import Row, cell_at
+from schemagate_dagster.reading.table import Job, Table
+from schemagate_dagster.values.numbers import number_sql
+
+_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Check:
+    agrees: bool
+    rows: int = 0
+    """How many rows it is the sum of."""
+    column: int = 0
+    """The column that disagrees, with its true `sum`."""
+    sum: Decimal = Decimal(0)
+    exceeds_all: bool = False
+    """It is larger than any one row, as only a total would be."""
+
+
+@dataclass(frozen=True)
+class _Sum:
+    total: Decimal = Decimal(0)
+    low: Decimal = Decimal("Infinity")
+    high: Decimal = Decimal("-Infinity")
+
+    def __add__(self, other: "_Sum") -> "_Sum":
+        return _Sum(self.total + other.total, min(self.low, other.low), max(self.high, other.high))
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Consecutive records."""
+
+    rows: int = 0
+    sums: dict[int, _Sum] = field(default_factory=dict)
+
+    def __add__(self, other: "_Run") -> "_Run":
+        both = {at: self.sums.get(at, _Sum()) + other.sums.get(at, _Sum()) for at in self.sums.keys() | other.sums}
+        return _Run(self.rows + other.rows, both)
+
+
+def check_sums(
+    job: Job, table: Table, width: int, amounts: dict[int, dict[int, str]], sure: set[int], sample: Sequence[Row]
+) -> dict[int, Check]:
+    """`amounts` has the stated sums by row number and column. The `sure` rows are never counted as records."""
+    columns = sorted({at for stated in amounts.values() for at in stated})
+    cells = [cell_at(row, at) for row in sample for at in columns] + [c for s in amounts.values() for c in s.values()]
+    commas, points = (
+        sum(bool(re.search(rf"{mark}(\d\d?|\d{{4,}})\D*$", cell)) for cell in cells) for mark in (",", r"\.")
+    )
+    marks: list[ReadAs] = ["decimal-comma"] if commas > points else ["decimal-point"]
+    if not commas and not points:
+        marks.append("decimal-comma")
+    best: dict[int, Check] = {}
+    for mark in marks:
+        checks = dict(_walk(_runs(job, table, width, sorted(amounts), columns, mark), amounts, sure))
+        if not best or sum(c.agrees for c in checks.values()) > sum(c.agrees for c in best.values()):
+            best = checks
+        if all(check.agrees for check in best.values()):
+            break
+    return best
+
+
+def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[int], mark: ReadAs) -> list[_Run]:
+    """The rows before the first of `numbers`, that row alone, the rows before the next, and so on to the end."""
+    edges = np.array([edge for number in numbers for edge in (number, number + 1)])
+    skipped = np.array(list(table.skips), dtype=np.int64)
+    end = table.skip_from[0] if table.skip_from else np.inf
+    schema = pa.schema([("run", pa.int64()), *((f"c{at}", pa.string()) for at in columns)])
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in table.spool.batches(width):
+            rows = batch.numbers.to_numpy()
+            keep = ~np.isin(rows, skipped) & (rows < end)
+            if batch.skips is not None:
+                keep &= batch.skips.is_null().to_numpy(zero_copy_only=False)
+            arrays = [pa.array(np.searchsorted(edges, rows, "right")), *(batch.cells[at] for at in columns)]
+            yield pa.record_batch(arrays, schema=schema).filter(keep)
+
+    typed = "".join(f", {number_sql(f'c{at}', mark)} AS n{at}" for at in columns)
+    summed = "".join(f", sum(n{at}), min(n{at}), max(n{at})" for at in columns)
+    job.db.register("spooled", pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__())
+    try:
+        found = job.db.execute(
+            f"SELECT run, count(*){summed} FROM (SELECT run{typed} FROM spooled) GROUP BY run"
+        ).fetchall()
+    finally:
+        job.db.unregister("spooled")
+    runs = [_Run()] * (len(edges) + 1)
+    for run, rows, *figures in found:
+        sums = {at: _Sum(*figures[3 * n : 3 * n + 3]) for n, at in enumerate(columns) if figures[3 * n] is not None}
+        runs[run] = _Run(rows, sums)
+    return runs
+
+
+def _walk(runs: list[_Run], amounts: dict[int, dict[int, str]], sure: set[int]) -> Iterator[tuple[int, Check]]:
+    groups: list[_Run] = []  # what earlier totals have covered, for a total of totals
+    everything = current = _Run()
+    for at, number in enumerate(sorted(amounts)):
+        before, own = runs[2 * at], runs[2 * at + 1]
+        current, everything = current + before, everything + before
+        stated = {place: own.sums[place].total for place in amounts[number] if place in own.sums}
+        covered, check, depth = current, _compare(stated, amounts[number], current), 0
+        while not check.agrees and depth < min(len(groups), 50 * _LEVELS):
+            depth += 1
+            covered += groups[-depth]
+            check = wider if (wider := _compare(stated, amounts[number], covered)).agrees else check
+        if not check.agrees:
+            covered, depth = current, 0
+            # A grand total, or one that stands above its rows.
+            rest = runs[2 * at + 2] if not current.rows else _Run()
+            for run in (everything, rest, sum(runs[2::2], _Run()) if not at and rest.rows else rest):
+                other = _compare(stated, amounts[number], run)
+                check = other if other.agrees or (not check.agrees and not check.rows) else check
+        if check.agrees or number in sure:
+            groups[len(groups) - depth :] = [covered]
+            current = _Run()
+        else:
+            current, everything = current + own, everything + own
+        yield number, check
+
+
+def _compare(stated: dict[int, Decimal], written: dict[int, str], run: _Run) -> Check:
+    """It agrees if some column adds up, and each other one could be an average, a rate or a count."""
+    agreeing, doubtful, wrong = 0, [], []
+    for at, value in stated.items():
+        found = run.sums.get(at, _Sum())
+        if abs(found.total - value) <= _slack(value, found, run.rows):
+            agreeing += bool(value) or not any(stated.values())
+        elif value == run.rows and len(stated) == 1:
+            agreeing += 1
+        elif value == run.rows or found.low <= value <= found.high or "%" in written[at]:
+            doubtful.append(at)
+        else:
+            wrong.append(at)
+    if agreeing and not wrong and run.rows:
+        return Check(True, run.rows)
+    at = (wrong or doubtful or list(written) or [0])[0]
+    found = run.sums.get(at, _Sum())
+    exceeds = run.rows > 1 and at in stated and abs(stated[at]) > max(abs(found.low), abs(found.high))
+    return Check(False, run.rows, at, found.total, exceeds)
+
+
+def _slack(value: Decimal, found: _Sum, rows: int) -> Decimal:
+    """Rows and total may each have been rounded for display. Whole numbers must add up exactly."""
+    places = [
+        -min(int(n.normalize().as_tuple().exponent), 0)
+        for n in (value, found.total, found.low, found.high)
+        if n.is_finite()
+    ]
+    if not max(places):
+        return Decimal(0)
+    rounding = Decimal(rows).sqrt() / 2 * Decimal(10) ** -min(max(places), 6)
+    shown = Decimal(10) ** -places[0] / 2 if abs(value) >= 1000 or places[0] >= 2 else Decimal(0)
+    return max(rounding, shown)

@@ -1,0 +1,129 @@
+"""What all workbooks share: one spelling for each kind of cell, merged cells, and the way to a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
+from schemagate_dagster.reading.header import Header, Span
+from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, numbered
+
+NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
+"""A formula whose result was not stored."""
+_EXACT_BELOW = 1e15
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    """The two formats that change what a number means."""
+
+    percent: bool = False
+    mask: str = ""
+    """Such as `00000` or `000-00-0000`."""
+
+    @classmethod
+    def of(cls, code: str) -> "NumberFormat | None":
+        first = code.split(";")[0]
+        if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", first):
+            return cls(percent=True)
+        mask = re.sub(r'[\\"]', "", first)
+        return cls(mask=mask) if re.fullmatch(r"0[- 0]*0", mask) else None
+
+    def show(self, value: Any) -> Any:
+        if type(value) not in (int, float):
+            return value
+        if self.percent:
+            return f"{Decimal(f'{value:.15g}').scaleb(2):f}%", CellKind.PERCENT
+        if not 0 <= value < _EXACT_BELOW or value % 1:
+            return value
+        places = self.mask.count("0")
+        digits = f"{int(value):0{places}}"
+        if digits == str(int(value)) and places == len(self.mask):
+            return value
+        rest = iter(digits[-places:])
+        return digits[:-places] + "".join(next(rest) if char == "0" else char for char in self.mask), CellKind.TEXT
+
+
+def spell(value: Any) -> Cell:
+    match value:
+        case str():
+            return value, CellKind.TEXT
+        case tuple():
+            return value
+        case bool():
+            return str(value).lower(), CellKind.BOOLEAN
+        case int() | float():
+            # A spreadsheet keeps 15 digits: the rest is binary noise, and a longer whole number has been rounded.
+            text = f"{value:.15g}"
+            return (f"{Decimal(text):f}" if "e-" in text else text.upper()), CellKind.NUMBER
+        case datetime():
+            return (value.date() if value.time() == time() else value).isoformat(), CellKind.MOMENT
+        case date():
+            return value.isoformat(), CellKind.MOMENT
+        case time():
+            return value.isoformat(), CellKind.TEXT
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' * (value < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}", CellKind.TEXT
+    return EMPTY
+
+
+def sheet_table(
+    job: Job, format: str, name: str | None, rows: list[list[Any]], merges: Sequence[Span], typed: bool = True
+) -> Table:
+    """`rows` hold Python values, or cells that are spelled already. An empty cell is an empty string."""
+    width = max(map(len, rows), default=0)
+    job.within("columns", width, "the number of columns")
+    job.within("sheet_cells", width * len(rows), "the number of cells in a sheet")
+    for row in rows:
+        row += [""] * (width - len(row))
+    head = [[spell(value)[0] for value in row] for row in rows[: HEAD_ROWS + (job.options.header_row or 0)]]
+
+    def body(header: Header) -> Iterator[Batch]:
+        for span in merges:
+            if span.top >= header.end and span.left < width:
+                _fill_down(rows[span.top : span.bottom + 1], span.left)
+        step = BATCH_CELLS // width + 1
+        for start in range(header.end, len(rows), step):
+            some = rows[start : start + step]
+            cells, kinds = zip(*map(_column, zip(*some, strict=True)), strict=True)
+            joined = pc.binary_join_element_wise(*kinds, "")
+            joined = pa.repeat(joined, len(some)) if isinstance(joined, pa.Scalar) else joined
+            yield Batch(list(cells), numbered(start + 1, len(some)), joined if typed else None)
+
+    return table_of(job, Grid(format, name, head, body, merges))
+
+
+def _fill_down(rows: list[list[Any]], at: int) -> None:
+    """A merged label or date belongs to every row that it covers. A merged amount is counted once."""
+    if rows:
+        text, kind = spell(rows[0][at])
+        if kind is not CellKind.NUMBER or (at == 0 and "." not in text):
+            for row in rows[1:]:
+                row[at] = rows[0][at]
+
+
+def _column(values: Sequence[Any]) -> tuple[pa.Array, pa.Array | str]:
+    """The cells' texts and kinds. A column of one type needs no loop in Python."""
+    types = set(map(type, values))
+    if types == {str}:
+        return _or_null(pa.array(values, pa.string())), CellKind.TEXT.value
+    if types == {date}:
+        return pa.array(values, pa.date32()).cast(pa.string()), CellKind.MOMENT.value
+    if types == {float}:
+        cells = pa.array(values, pa.float64()).cast(pa.string())
+        if pc.max(pc.binary_length(cells)).as_py() <= 15 and not pc.match_substring(cells, "e").true_count:
+            return cells, CellKind.NUMBER.value
+    spelled, kinds = zip(*map(spell, values), strict=True)
+    return _or_null(pa.array(spelled, pa.string())), pa.array(kinds, pa.string())
+
+
+def _or_null(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(cells, ""), pa.scalar(None, pa.string()), cells)
