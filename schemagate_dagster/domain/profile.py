@@ -22,6 +22,10 @@ class Convention(Model):
     """The reading that its values settle, if they do."""
     open: bool = False
     """Some value reads both ways, with different results."""
+    one_way: dict[ReadAs, int] = pydantic.Field(default_factory=dict)
+    """How many cells allow only this reading."""
+    two_way: int = 0
+    """How many cells allow both."""
 
 
 class Shapes(Model):
@@ -57,11 +61,19 @@ class ColumnProfile(Column):
     quantiles: tuple[float, ...] = ()
     """For numbers: the deciles, from minimum to maximum."""
     shapes: Shapes | None = None
+    signs: tuple[str, ...] = ()
+    """What stands beside its numbers, in lower case and commonest first: `$`, `eur`, `%`, `cr`."""
+    rounded: int = 0
+    """How many cells look like an identifier that a spreadsheet has rounded."""
 
 
 class Profile(Model):
     layout: Layout
     columns: tuple[ColumnProfile, ...]
+    sampled: int | None = None
+    """How many records the statistics come from, if not from all."""
+    plain_text: bool = False
+    """No cell has a `CellKind`."""
 
     def column(self, name: str) -> ColumnProfile | None:
         at = self.layout.positions().get(header_key(name))

@@ -1,65 +1,142 @@
-"""SQL that reads numbers as people write them."""
+"""SQL that reads numbers as people write them.
+
+A number is its digits (`1,234.50`), which depend on the decimal mark, inside a frame (`($0)`), which does not.
+"""
+
+import re
+from collections.abc import Iterable
 
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.schema import CURRENCIES
 from schemagate_dagster.engine import literal
+from schemagate_dagster.values.sql import SPACE, first, let, matches
 
 _DOLLARS = "usd aud cad nzd sgd hkd mxn ars clp cop brl"
 CURRENCY_SIGNS = {
     "us$": "usd", "a$": "aud", "au$": "aud", "c$": "cad", "ca$": "cad", "nz$": "nzd", "s$": "sgd", "hk$": "hkd",
     "r$": "brl", "mx$": "mxn", "$": _DOLLARS, "€": "eur", "euro": "eur", "£": "gbp egp", "¥": "jpy cny",
-    "￥": "jpy cny", "円": "jpy", "元": "cny", "₹": "inr", "rs": "inr pkr lkr", "rs.": "inr pkr lkr", "₩": "krw",
-    "₽": "rub", "₺": "try", "tl": "try", "₪": "ils", "₦": "ngn", "₱": "php", "฿": "thb", "₫": "vnd", "₴": "uah",
-    "zł": "pln", "kč": "czk", "lei": "ron", "kr": "dkk nok sek isk", "kr.": "dkk nok sek isk", "fr.": "chf",
-    "sfr.": "chf",
+    "￥": "jpy cny", "円": "jpy", "元": "cny", "₹": "inr", "rs": "inr pkr lkr", "₩": "krw", "₽": "rub", "₺": "try",
+    "tl": "try", "₪": "ils", "₦": "ngn", "₱": "php", "฿": "thb", "₫": "vnd", "₴": "uah", "zł": "pln", "kč": "czk",
+    "lei": "ron", "kr": "dkk nok sek isk", "fr": "chf", "sfr": "chf",
 } | {code: code for code in sorted(CURRENCIES)}  # fmt: skip
 """Each sign, in lower case, with the currencies that it can mean."""
 
-SPACE = r"[\s\x{a0}\x{2007}\x{2009}\x{202f}]"
+EXACT = "DECIMAL(38, 18)"
+"""The type in which rules calculate."""
 _MINUS = r"[-\x{2212}\x{2010}-\x{2014}]"
 _GROUPER = r"[ '\x{2019}\x{a0}\x{2007}\x{2009}\x{202f}]"
+# A spreadsheet shows a long number as 1.23457E+15, and saves that to CSV.
+_SHORTENED = r"[1-9](?:[.,]\d{1,14})?[eE]\+(?:1[1-9]|[23]\d)"
 
 
-def signs_pattern(signs: list[str]) -> str:
-    longest_first = sorted(signs, key=lambda sign: (-len(sign), sign))
-    return "(?:" + "|".join(sign.replace("$", r"\$").replace(".", r"\.") for sign in longest_first) + ")"
+def signs_of(currency: str | None) -> list[str]:
+    """The signs that may stand for a currency, or for any."""
+    return [sign for sign, meanings in CURRENCY_SIGNS.items() if currency is None or currency in meanings.split()]
 
 
-def _digits_pattern(mark: ReadAs) -> str:
+def frame_pattern(units: Iterable[str]) -> str:
+    """What may surround the digits, which stand as `0`: at most one sign of minus, and one unit."""
+    unit = "(?:" + "|".join(unit.replace("$", r"\$") for unit in units) + ")"
+    sign, amount = rf"(?:{_MINUS}|\+)", f"(?:{unit}0|0{unit}?)"
+    brackets = rf"\({amount}\)|{unit}\(0\)|\(0\){unit}"
+    return f"{sign}?{amount}|{unit}{sign}0|{amount}(?:{sign}|[cd]r)|0{sign}{unit}|{brackets}"
+
+
+ANY_FRAME = frame_pattern([*CURRENCY_SIGNS, "%"])
+
+
+def digits_pattern(mark: ReadAs) -> str:
     point, group = (",", r"\.") if mark == "decimal-comma" else (r"\.", ",")
     lakhs = rf"[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{_GROUPER}\d{{3}})+)|{lakhs})"
     return rf"(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d{{1,3}})?"
 
 
-def number_pattern(mark: ReadAs, signs: list[str] | None = None) -> str:
-    """Every spelling of a number: at most one sign of minus, and one of currency or percent."""
-    digits, money, gap = _digits_pattern(mark), signs_pattern(signs or list(CURRENCY_SIGNS)), f"{SPACE}*"
-    unit, sign = f"(?:{money}|%)", rf"(?:{_MINUS}|\+)"
-    amount = f"(?:{money}{gap}{digits}|{digits}(?:{gap}{unit})?)"
-    spellings = [
-        f"(?:{sign}{gap})?{amount}",
-        f"{money}{gap}{sign}{gap}{digits}",
-        f"{amount}{gap}(?:{sign}|[cd]r\\.?)",
-        f"{digits}{gap}{sign}{gap}{unit}",
-        rf"\({gap}{amount}{gap}\)",
-        rf"{money}{gap}\({gap}{digits}{gap}\)",
-        rf"\({gap}{digits}{gap}\){gap}{unit}",
-    ]
-    return f"(?i){gap}(?:{'|'.join(spellings)}){gap}"
+def parts_sql(text: str) -> str:
+    """A struct of the text's `digits` and `frame`."""
+    # Drop the dot of `kr.`, and the dash of `12,-`, which means no cents and is no minus.
+    bare = rf"regexp_replace(lower({text}), '([kfcd]r|rs)\.|(\d)[.,][-–—]+', '\1\2', 'g')"
+    digits = r"[.,]?\d(?:.*\d)?[.,]?"
+    frame = f"regexp_replace(regexp_replace(bare, '{digits}', '0'), {literal(SPACE)}, '', 'g')"
+    return let("bare", bare, f"{{'digits': regexp_extract(bare, '{digits}'), 'frame': {frame}}}")
 
 
-def plain_sql(text: str, mark: ReadAs) -> str:
-    """`text`, which matches `number_pattern`, as in `-1234.5` or `1.5e-3`."""
-    point = "," if mark == "decimal-comma" else "."
-    negative = literal(rf"(?i)^[^\d]*(?:{_MINUS}|\()|\d[^\d]*(?:{_MINUS}|cr)[^\d]*$")
-    bare = f"regexp_replace({text}, '(?i)(kr|fr|rs)\\.', '')"
-    digits = f"regexp_extract({bare}, {literal(f'(?i)[{point}]?[0-9](?:.*[0-9])?')})"
-    digits = f"replace(regexp_replace({digits}, '[^-+eE0-9{point}]', '', 'g'), ',', '.')"
-    return f"(CASE WHEN regexp_matches({text}, {negative}) THEN '-' ELSE '' END || {digits})"
+def two_way_sql(digits: str) -> str:
+    return matches(digits, r"[1-9]\d{0,2}[.,]\d{3}(?:e.*)?")
+
+
+def unsigned_sql(digits: str, mark: ReadAs | None) -> str:
+    """The digits as in `1234.5`. Without a mark, null if they read two ways."""
+    point = (matches(digits, digits_pattern("decimal-point")), f"regexp_replace({digits}, '[^-+e0-9.]', '', 'g')")
+    stripped = f"replace(regexp_replace({digits}, '[^-+e0-9,]', '', 'g'), ',', '.')"
+    comma = (matches(digits, digits_pattern("decimal-comma")), stripped)
+    if mark is None:
+        return first([(two_way_sql(digits), "NULL"), point, comma])
+    return first([comma if mark == "decimal-comma" else point])
+
+
+def plain_sql(text: str, mark: ReadAs | None, frames: str = ANY_FRAME, percent_as_fraction: bool = False) -> str:
+    """The number as in `-1234.5` or `1.5e-3`, or null."""
+    sign = f"CASE WHEN regexp_matches(part.frame, {literal(rf'{_MINUS}|[(]|cr$')}) THEN '-' ELSE '' END"
+    number = f"{sign} || {unsigned_sql('part.digits', mark)}"
+    if percent_as_fraction:
+        number += " || CASE WHEN contains(part.frame, '%') THEN 'e-2' ELSE '' END"
+    return let("part", parts_sql(text), first([(matches("part.frame", frames), number)]))
+
+
+def places_sql(plain: str) -> str:
+    """How many decimal places a plain number needs: `81005.0` none, `15e-1` one."""
+    exponent = f"coalesce(TRY_CAST(split_part({plain}, 'e', 2) AS INTEGER), 0)"
+    mantissa = f"split_part({plain}, 'e', 1)"
+    zeros = f"length(regexp_extract(replace({mantissa}, '.', ''), '0*$'))"
+    is_zero = f"NOT regexp_matches({mantissa}, '[1-9]')"
+    return f"CASE WHEN {is_zero} THEN 0 ELSE length(split_part({mantissa}, '.', 2)) - {zeros} - {exponent} END"
 
 
 def number_sql(text_sql: str, mark: ReadAs) -> str:
     """A DECIMAL(38, 10), or NULL if the text is no number. `12.5%` is 12.5, and any currency is accepted."""
-    is_number = f"regexp_full_match({text_sql}, {literal(number_pattern(mark))})"
-    return f"CASE WHEN {is_number} THEN TRY_CAST({plain_sql(text_sql, mark)} AS DECIMAL(38, 10)) END"
+    point = "," if mark == "decimal-comma" else r"\."
+    simple = matches(text_sql, rf"-?\d{{1,12}}(?:{point}\d{{1,6}})?")
+    cheap = f"CAST(replace({text_sql}, ',', '.') AS DECIMAL(18, 6))::DECIMAL(38, 10)"
+    return first([(simple, cheap)], f"TRY_CAST({plain_sql(text_sql, mark)} AS DECIMAL(38, 10))")
+
+
+def rounded_sql(text: str, spreadsheet_number: str = "false") -> str:
+    """Whether the text looks like an identifier that lost digits. A spreadsheet keeps only 15 of them."""
+    padded = matches(text, r"[1-9]\d{14,}0")
+    return first(
+        [(f"contains({text}, '+')", matches(text, _SHORTENED)), (spreadsheet_number, padded)], otherwise="false"
+    )
+
+
+def common_spelling(text: str, mark: ReadAs | None, unit: str, whole: int, places: int) -> tuple[str, str]:
+    """A pattern for the usual numbers of a column, within these many digits, and SQL that makes them plain."""
+    point, group = (",", ".") if mark == "decimal-comma" else (".", ",")
+    if mark is None:
+        places = min(places, 2)
+    grouped = rf"|[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,{whole // 3 - 1}}}" if mark and whole >= 6 else ""
+    fraction = rf"(?:[{point}]\d{{1,{places}}})?" if places else rf"(?:[{point}]00?)?"
+    pattern = rf"(?:\d{{1,{whole}}}{grouped}){fraction}"
+    plain = f"replace({text}, '{group}', '')" if grouped else text
+    if unit:
+        pattern = f"(?:{re.escape(unit)})?{pattern}(?: ?{re.escape(unit)})?" if unit != "%" else f"{pattern}%?"
+        plain = f"replace({plain}, {literal(unit)}, '')"
+    return f"-?{pattern}", f"replace({plain}, ',', '.')" if point == "," else plain
+
+
+def product_sql(left: str, right: str) -> str:
+    """Of two `EXACT` numbers: exact if neither has over nine decimal places, else to 15 digits."""
+    short = "DECIMAL(38, 9)"
+    both_short = f"pair[1] = pair[1]::{short} AND pair[2] = pair[2]::{short}"
+    exact = f"(pair[1]::{short} * pair[2]::{short})::{EXACT}"
+    return let("pair", f"[{left}, {right}]", first([(both_short, exact)], from_double("pair[1]::DOUBLE * pair[2]")))
+
+
+def from_double(number: str) -> str:
+    """An `EXACT` with the 15 digits that a double is good for. Raises for an infinity."""
+    return f"CAST(printf('%.15g', {number}) AS {EXACT})"
+
+
+def decimal_text(number: str) -> str:
+    """An `EXACT` as a plain number."""
+    return f"rtrim(rtrim(CAST({number} AS VARCHAR), '0'), '.')"

@@ -1,0 +1,132 @@
+"""SQL that reads dates and times as people write them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.engine import literal
+from schemagate_dagster.values.sql import SPACE, Shortcut, first, let, matches
+from schemagate_dagster.values.words import MONTHS, WEEKDAYS
+
+_GAP = r"(?:st|nd|rd|th|er|º|°)?(?: de | of |[年月]|[.,]? ?[-/ ]? ?)"
+_CLOCK = (
+    r"(?:(?:t|,? (?:at |um |a )?|:|_)(\d\d?)(?:[:.h](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)?"
+    r" ?(?:([ap])\.? ?m\.?|uhr)?)?"
+)
+_ZONE = r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?)?"
+_MOMENT = (
+    rf"^(?:(?:{WEEKDAYS.replace(' ', '|')})\.?,? )??"
+    rf"(\d{{4}}|\d\d?|[a-z]{{3,}}){_GAP}(\d\d?|[a-z]{{3,}}){_GAP}(\d{{4}}|\d\d?)[.日]?{_CLOCK}{_ZONE}$"
+)
+_GROUPS = ["a", "b", "c", "h", "m", "s", "fraction", "half", "utc", "sign", "zone_h", "zone_m"]
+# The three parts must stand apart, or `12.50` would be a date.
+_SEPARATED = r"^\D*(?:\d+\D+\d+\D+\d|\d+\D*[a-z]{3}\D*\d|[a-z]{3}\D*\d+\D+\d)"
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d))?($|[-+z t])"
+_SERIAL = r"(?:[2-6]\d|7[0-2])\d{3}(?:[.,]\d+)?"  # 1954 to 2099
+NUMERIC_DATE = r"^\D*(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d\d"
+"""A date whose first two numbers are the day and the month, in either order."""
+
+
+def _int(group: str) -> str:
+    return f"TRY_CAST(g.{group} AS INTEGER)"
+
+
+def _month(group: str) -> str:
+    names, numbers = literal(" ".join(MONTHS)), literal("".join(f"{number:x}" for number in MONTHS.values()))
+    return f"('0x' || {numbers}[list_position(string_split({names}, ' '), g.{group})])::INTEGER"
+
+
+def _day_sql(order: ReadAs | None) -> str:
+    a, b, c = _int("a"), _int("b"), _int("c")
+    year = f"CASE length(g.c) WHEN 4 THEN {c} WHEN 2 THEN {c} + CASE WHEN {c} < 50 THEN 2000 ELSE 1900 END END"
+    middle = f"coalesce({b}, {_month('b')})"
+    day_first = {"day-first": "true", "month-first": "false", None: f"{a} > 12 OR {a} = {b}"}[order]
+    month_first = {"day-first": "false", "month-first": "true", None: f"{b} > 12"}[order]
+    year_month_day = first(
+        [
+            (f"{a} IS NULL", f"[{year}, {_month('a')}, {b}]"),
+            ("length(g.a) = 4", f"[{a}, {middle}, {c}]"),
+            (f"{b} IS NULL OR {day_first}", f"[{year}, {middle}, {a}]"),
+            (month_first, f"[{year}, {a}, {b}]"),
+        ]
+    )
+    return let("ymd", year_month_day, "TRY_CAST(printf('%04d-%d-%d', nullif(ymd[1], 0), ymd[2], ymd[3]) AS DATE)")
+
+
+def _local_sql(order: ReadAs | None) -> str:
+    h, m, s = (f"coalesce({_int(group)}, 0)" for group in "hms")
+    hour = f"CASE g.half WHEN '' THEN {h} WHEN 'a' THEN {h} % 12 ELSE {h} % 12 + 12 END"
+    sound = (
+        f"({h} < 24 OR {h} = 24 AND {m} + {s} = 0) AND {m} < 60 AND {s} < 60 AND (g.half = '' OR {h} <= 12) "
+        f"AND (g.h = '' OR g.m <> '' OR g.half <> '') AND coalesce({_int('zone_h')}, 0) <= 14 "
+        "AND (g.h <> '' OR g.sign = '' OR g.zone_m <> '')"
+    )
+    micros = f"(({hour} * 60 + {m}) * 60 + {s}) * 1000000::BIGINT + rpad(g.fraction, 6, '0')::INTEGER"
+    return first([(sound, f"{_day_sql(order)} + to_microseconds({micros})")])
+
+
+def moment_sql(text: str, order: ReadAs | None) -> str:
+    """A struct: the `local` timestamp as written, its `shift` from UTC in minutes, and whether it is `finer` than
+    a microsecond. Without an order, a date that reads two ways is null.
+    """
+    shift = first(
+        [
+            ("g.sign <> ''", f"(g.sign || '1')::INTEGER * ({_int('zone_h')} * 60 + coalesce({_int('zone_m')}, 0))"),
+            ("g.utc <> ''", "0"),
+        ]
+    )
+    written = f"{{'local': {_local_sql(order)}, 'shift': {shift}, 'finer': length(rtrim(g.fraction, '0')) > 6}}"
+    seconds = "round(replace(clean, ',', '.')::DOUBLE * 86400)::BIGINT"
+    serial = f"{{'local': TIMESTAMP '1899-12-30' + to_seconds({seconds}), 'shift': NULL, 'finer': false}}"
+    clean = f"strip_accents(lower(regexp_replace({text}, {literal(SPACE + '+')}, ' ', 'g')))"
+    clean = rf"replace(regexp_replace({clean}, '{_COMPACT}', '\1-\2-\3t\4:\5:\6\7'), 't::', '')"
+    groups = f"regexp_extract(clean, {literal(_MOMENT)}, {_GROUPS})"
+    cases = [(matches("clean", _SERIAL), serial), (f"regexp_matches(clean, '{_SEPARATED}')", let("g", groups, written))]
+    return let("clean", clean, first(cases))
+
+
+def order_sql(text: str) -> str:
+    """What a date shows of the order: a `ReadAs`, `open` if it reads two ways, or null."""
+    pair = f"regexp_extract({text}, '{NUMERIC_DATE}', ['a', 'b'])"
+    a, b = _int("a"), _int("b")
+    cases = [
+        (f"regexp_matches(lower({text}), '^\\W*(?:{'|'.join(MONTHS)})\\W+\\d+\\W+\\d+(?:$|[ ,])')", "NULL"),
+        (f"{a} BETWEEN 13 AND 31 AND {b} BETWEEN 1 AND 12", "'day-first'"),
+        (f"{b} BETWEEN 13 AND 31 AND {a} BETWEEN 1 AND 12", "'month-first'"),
+        (f"{a} BETWEEN 1 AND 12 AND {b} BETWEEN 1 AND 12 AND {a} <> {b}", "'open'"),
+    ]
+    return let("g", pair, first(cases))
+
+
+def instant_sql(local: str, zone: str) -> str:
+    """The TIMESTAMPTZ of a local time, or null if a clock change skips or repeats it."""
+    if zone == "UTC":
+        return f"make_timestamptz(epoch_us({local}))"
+    name = literal(zone)
+    # Where clocks go back, a local time is also reached with the offset of the day before or after.
+    others = (f"timezone({name}, wall + INTERVAL '{hours} hours') - INTERVAL '{hours} hours'" for hours in (-24, 24))
+    repeated = " OR ".join(f"({other} <> instant AND timezone({name}, {other}) = wall)" for other in others)
+    sound = f"timezone({name}, instant) = wall AND NOT ({repeated})"
+    return let("wall", local, let("instant", f"timezone({name}, wall)", first([(sound, "instant")])))
+
+
+def shortcuts(text: str, order: ReadAs | None, samples: Iterable[str]) -> list[Shortcut]:
+    """Cheap ways to the local timestamp, for the two spellings that the samples use most."""
+    year, two, clock = r"[12]\d{3}", r"\d\d?", r"(?:[01]\d|2[0-3]):[0-5]\d"
+    iso = rf"{year}-\d\d-\d\d(?:[T ]{clock}:[0-5]\d(?:\.\d{{1,6}})?)?"
+    days = {rf"{year}/\d\d/\d\d": "%Y/%m/%d", r"(?:19|20)\d{6}": "%Y%m%d"}
+    for digits, code in ((year, "%Y"), (r"[0-4]\d", "%y")):
+        days |= {f"{two}[{gap}][A-Za-z]{{3}}[{gap}]{digits}": gap.join(["%d", "%b", code]) for gap in "- "}
+        if order:
+            parts = ["%d", "%m", code] if order == "day-first" else ["%m", "%d", code]
+            days |= {f"{two}[{gap}]{two}[{gap}]{digits}": gap.join(parts) for gap in "/.-"}
+    clocks = {"": "", f" {clock}": " %H:%M", rf" {clock}:[0-5]\d": " %H:%M:%S"}
+    known = {iso: f"TRY_CAST({text} AS TIMESTAMP)"} | {
+        day + time: f"try_strptime({text}, '{day_format}{time_format}')"
+        for day, day_format in days.items()
+        for time, time_format in clocks.items()
+    }
+    either, patterns = re.compile("|".join(f"({pattern})" for pattern in known)), list(known)
+    used = Counter(match.lastindex for sample in samples if (match := either.fullmatch(sample)))
+    return [Shortcut(patterns[at - 1], known[patterns[at - 1]]) for at, _ in used.most_common(2) if at]

@@ -1,0 +1,132 @@
+"""Geometry: what a column of WKT holds, and its way to WKB in the field's CRS."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from schemagate_dagster.domain.errors import Invalid, MissingExtra
+from schemagate_dagster.domain.profile import Shapes
+from schemagate_dagster.domain.rules import ReshapeStep
+from schemagate_dagster.engine import Engine
+
+_TYPES = (
+    "Point", "LineString", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
+    "GeometryCollection",
+)  # fmt: skip
+"""By shapely's type id."""
+_POLYGON = 3
+_BATCH = 10_000
+
+
+def _libraries() -> tuple[ModuleType, ModuleType]:
+    try:
+        import numpy
+        import shapely
+    except ImportError as error:
+        raise MissingExtra("geo", "A geometry field") from error
+    return numpy, shapely
+
+
+def _parse(texts: list[str | None]) -> Any:
+    numpy, shapely = _libraries()
+    # GEOS reads curves, which shapely cannot hold.
+    straight = [None if text and any(word in text[:40].upper() for word in _CURVES) else text for text in texts]
+    return shapely.from_wkt(numpy.array(straight, dtype=object), on_invalid="ignore")
+
+
+_CURVES = ("CURVE", "CIRCULAR", "SURFACE")
+
+
+def shapes(db: Engine, query: str) -> Shapes | None:
+    """Of the whole column of WKT that the query gives. None without the `geo` extra."""
+    try:
+        numpy, shapely = _libraries()
+    except MissingExtra:
+        return None
+    types, corners, has_z = set(), [], False
+    count = invalid = rings = clockwise = 0
+    rows = db.execute(query)
+    while batch := rows.fetchmany(_BATCH):
+        found = _parse([text for (text,) in batch])
+        found = found[~shapely.is_missing(found) & ~shapely.is_empty(found)]
+        if not len(found):
+            continue
+        types |= {_TYPES[kind] for kind in numpy.unique(shapely.get_type_id(found))}
+        has_z |= bool(shapely.has_z(found).any())
+        corners.append(shapely.total_bounds(found))
+        parts = shapely.get_parts(found)
+        outer = shapely.get_exterior_ring(parts[shapely.get_type_id(parts) == _POLYGON])
+        count, invalid = count + len(found), invalid + int((~shapely.is_valid(found)).sum())
+        rings, clockwise = rings + len(outer), clockwise + int((~shapely.is_ccw(outer)).sum())
+    if not count:
+        return Shapes()
+    extent = (*numpy.min(corners, axis=0)[:2], *numpy.max(corners, axis=0)[2:])
+    return Shapes(
+        types=tuple(sorted(types)),
+        has_z=has_z,
+        extent=extent if numpy.isfinite(extent).all() else None,
+        invalid_share=invalid / count,
+        clockwise_share=clockwise / rings if rings else None,
+    )
+
+
+def _crs(name: str) -> Any:
+    try:
+        import pyproj
+    except ImportError as error:
+        raise MissingExtra("geo", "A geometry field") from error
+    try:
+        return pyproj.CRS.from_user_input(name)
+    except pyproj.exceptions.CRSError as error:
+        raise Invalid(f"'{name[:80]}' is not a known CRS. Name one by its code, such as EPSG:4326.") from error
+
+
+def crs_fault(source: str | None, target: str | None, steps: tuple[ReshapeStep, ...]) -> str | None:
+    """Why no shape of a column can load into a field, if that is so."""
+    if target is None or source == target:
+        return None
+    if source is None:
+        return f"the file names no CRS and the field's is {target}; set the feed's reading option 'crs'"
+    if "reproject" in steps or _crs(source).to_2d().equals(_crs(target).to_2d(), ignore_axis_order=True):
+        return None
+    return f"its CRS is {source[:80]} and the field's is {target}; add a reshape rule with the step 'reproject'"
+
+
+def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, ...]) -> Callable[[Any], Any]:
+    """A function from an Arrow array of WKT to one of WKB, with null for what is no shape or lies outside its CRS."""
+    import pyarrow
+
+    numpy, shapely = _libraries()
+    in_degrees = source is not None and _crs(source).is_geographic
+
+    def convert(texts: Any) -> Any:
+        found = _parse(texts.to_pylist())
+        if in_degrees:  # Some senders count longitude from 0 to 360.
+            found[(numpy.abs(shapely.bounds(found)) > [360, 90.000001, 360, 90.000001]).any(axis=1)] = None
+        if "drop-z" in steps:
+            found = shapely.force_2d(found)
+        if "reproject" in steps and source and target:
+            found = _reproject(found, source, target)
+        found[~numpy.isfinite(shapely.bounds(found)).all(axis=1) & ~shapely.is_empty(found)] = None
+        if "repair" in steps:
+            broken = ~shapely.is_valid(found)
+            found[broken] = shapely.make_valid(found[broken], method="structure", keep_collapsed=False)
+        if "fix-winding" in steps:
+            found = shapely.orient_polygons(found)
+        if "multi" in steps:
+            for kind, collect in enumerate(
+                [shapely.multipoints, shapely.multilinestrings, None, shapely.multipolygons]
+            ):
+                if collect and (single := shapely.get_type_id(found) == kind).any():
+                    found[single] = collect(found[single].reshape(-1, 1))
+        return pyarrow.array(shapely.to_wkb(found, flavor="iso", byte_order=1), pyarrow.binary())
+
+    return convert
+
+
+def _reproject(found: Any, source: str, target: str) -> Any:
+    import pyproj
+
+    _, shapely = _libraries()
+    transformer = pyproj.Transformer.from_crs(_crs(source), _crs(target), always_xy=True)
+    return shapely.transform(found, transformer.transform, include_z=None, interleaved=False)

@@ -1,0 +1,171 @@
+"""Profiles a staged file. All columns' values go into one long table, so that the SQL does not grow with its width."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from schemagate_dagster.domain.layout import Column, Layout
+from schemagate_dagster.domain.profile import DATE_ORDERS, DECIMAL_MARKS, ColumnProfile, Convention, Profile, ReadAs
+from schemagate_dagster.domain.schema import FieldType
+from schemagate_dagster.engine import Engine, parquet
+from schemagate_dagster.values import evidence, geometry
+from schemagate_dagster.values.numbers import rounded_sql
+from schemagate_dagster.values.sql import kind_sql, trimmed
+
+SAMPLE_ROWS = 5_000
+SAMPLE_CELLS = 250_000
+_MOSTLY = 0.9
+_DECISIVE = 20
+"""With so many cells for one reading and none against, a sample settles it: the rest could hold only strays."""
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """Of a whole column."""
+
+    filled: int
+    distinct: int
+    rounded: int
+
+
+def profile(db: Engine, staged: Path, layout: Layout) -> Profile:
+    """The same for the same file. Statistics come from a sample of a long file, readings from the whole column."""
+    records = f"(FROM {parquet(staged)} WHERE _skip IS NULL)"
+    size = min(SAMPLE_ROWS, max(200, SAMPLE_CELLS // max(1, len(layout.columns))))
+    step = -(-layout.records // size)
+    sample = f"(FROM {parquet(staged)} WHERE _skip IS NULL AND hash(file_row_number) % {step} = 0)"
+    if step <= 1:
+        sample = records
+    [(plain_text,)] = db.execute(f"SELECT count(_kinds) = 0 FROM {records}").fetchall()
+    [(rows,)] = db.execute(f"SELECT count(*) FROM {sample}").fetchall()
+    summaries = _summarise(db, _cells(sample, layout, list(range(len(layout.columns)))))
+    totals = _totals(db, records, layout, plain_text) if step > 1 else {}
+    if sparse := [at for at, total in totals.items() if total.filled and at not in summaries]:
+        summaries |= _summarise(db, _cells(records, layout, sparse))
+    columns = []
+    for at, column in enumerate(layout.columns):
+        summary = summaries.get(at)
+        if summary is None:
+            rates = dict.fromkeys(evidence.TYPES, 1.0)
+            columns.append(ColumnProfile(**column.model_dump(), null_rate=1 if rows else 0, parse_rates=rates))
+            continue
+        found = _column(column, summary, layout.records if at in sparse else rows)
+        if step > 1 and at not in sparse:
+            found = _complete(db, records, at, found, totals[at], layout)
+        if found.inferred == "geometry":
+            found = found.but(shapes=geometry.shapes(db, f"SELECT c{at} FROM {records}"))
+        columns.append(found)
+    return Profile(layout=layout, columns=tuple(columns), sampled=rows if step > 1 else None, plain_text=plain_text)
+
+
+def _cells(rows: str, layout: Layout, positions: list[int]) -> str:
+    """Each distinct value of these columns, with its count."""
+    texts = ", ".join(f"c{at}" for at in positions)
+    long = f"SELECT unnest({positions}::INTEGER[]) AS col, unnest([{texts}]::VARCHAR[]) AS raw, _kinds FROM {rows}"
+    return f"""
+        SELECT *, {rounded_sql("text", evidence.spreadsheet_number(layout, "kind"))} AS rounded FROM (
+            SELECT col, {trimmed("raw")} AS text, {kind_sql("col")} AS kind, count(*) AS n
+            FROM ({long}) WHERE raw IS NOT NULL GROUP BY ALL
+        ) WHERE text IS NOT NULL"""
+
+
+def _summarise(db: Engine, cells: str) -> dict[int, dict[str, Any]]:
+    return {at: json.loads(summary) for at, summary in db.execute(evidence.summary_sql(cells)).fetchall()}
+
+
+def _totals(db: Engine, records: str, layout: Layout, plain_text: bool) -> dict[int, _Totals]:
+    def total(at: int) -> str:
+        number = "false" if plain_text else evidence.spreadsheet_number(layout, kind_sql(at))
+        return f"count(c{at}), approx_count_distinct(c{at}), count_if({rounded_sql(f'c{at}', number)})"
+
+    positions = range(len(layout.columns))
+    [row] = db.execute(f"SELECT {', '.join(map(total, positions))} FROM {records}").fetchall()
+    return {at: _Totals(*row[3 * at : 3 * at + 3]) for at in positions}
+
+
+def _complete(
+    db: Engine, records: str, at: int, column: ColumnProfile, total: _Totals, layout: Layout
+) -> ColumnProfile:
+    """Adds to a sample's profile what only the whole column can tell."""
+    everything_seen = column.distinct <= len(column.top)
+    column = column.but(
+        null_rate=max(1 - total.filled / layout.records, column.null_rate if column.null_rate > 0.999 else 0),
+        distinct=column.distinct if everything_seen else max(column.distinct, min(total.distinct, total.filled)),
+        rounded=total.rounded,
+    )
+    if column.parse_rates["number"] >= 0.5 and not _is_decisive(column.decimal_mark):
+        votes = dict(db.execute(evidence.mark_votes_sql(records, at)).fetchall())
+        column = column.but(decimal_mark=_convention(votes, DECIMAL_MARKS))
+    if column.parse_rates["date"] >= 0.5 and not _is_decisive(column.date_order):
+        votes = dict(db.execute(evidence.order_votes_sql(records, at)).fetchall())
+        column = column.but(date_order=_convention(votes, DATE_ORDERS))
+    return column
+
+
+def _is_decisive(convention: Convention) -> bool:
+    return len(convention.one_way) == 1 and sum(convention.one_way.values()) >= _DECISIVE
+
+
+def _convention(votes: dict[str, int], question: tuple[ReadAs, ...]) -> Convention:
+    one_way = Counter({reading: votes[reading] for reading in question if votes.get(reading)})
+    two_way, shown = votes.get("open", 0), None
+    if one_way:
+        [(leader, most)] = one_way.most_common(1)
+        against = one_way.total() - most
+        # A mixed column needs no reading while each value has its own. Once it does, a few strays do not count.
+        if not against or (two_way and most >= 10 * against):
+            shown = leader
+    return Convention(shown=shown, open=two_way > 0, one_way=dict(one_way), two_way=two_way)
+
+
+def _column(column: Column, summary: dict[str, Any], rows: int) -> ColumnProfile:
+    filled, stated = summary["filled"], summary["filled"] - summary["missing"]
+    rates = {kind: summary[kind] / stated if stated else 1.0 for kind in evidence.TYPES}
+    rates["string"] = summary["string"] / filled
+    inferred = _infer(rates, summary) if stated else "string"
+    low, middle, high = summary["texts"]
+    deciles = summary["deciles"] if inferred in ("integer", "number") else None
+    if deciles:
+        low, middle, high = (f"{deciles[at]:.15g}" for at in (0, 5, 10))
+    elif inferred in ("date", "datetime"):
+        low, middle, high = (moment[: 10 if inferred == "date" else None] for moment in summary["moments"])
+    return ColumnProfile(
+        **column.model_dump(),
+        inferred=inferred,
+        null_rate=1 - filled / rows,
+        distinct=summary["distinct"],
+        samples=tuple(dict.fromkeys(summary["samples"])),
+        top=_shares(summary["top"], filled),
+        patterns=_shares(summary["patterns"], filled),
+        parse_rates=rates,
+        date_order=_convention(summary["orders"], DATE_ORDERS),
+        decimal_mark=_convention(summary["marks"], DECIMAL_MARKS),
+        has_time=inferred == "datetime" or (rates["date"] >= 0.5 and summary["timed"] > 0),
+        min=low,
+        median=middle,
+        max=high,
+        quantiles=tuple(deciles or ()),
+        signs=tuple(_shares(summary["signs"], filled)),
+        rounded=summary["rounded"],
+    )
+
+
+def _shares(counts: list[dict[str, Any]] | None, filled: int) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    for count in counts or ():
+        totals[count["value"]] += count["n"]
+    return {value: n / filled for value, n in totals.items()}
+
+
+def _infer(rates: dict[FieldType, float], summary: dict[str, Any]) -> FieldType:
+    if rates["geometry"] >= _MOSTLY:
+        return "geometry"
+    if rates["number"] >= _MOSTLY and not summary["padded"]:
+        return "integer" if rates["integer"] == rates["number"] else "number"
+    if rates["boolean"] >= _MOSTLY:
+        return "boolean"
+    if rates["date"] >= _MOSTLY and rates["number"] < _MOSTLY:
+        return "datetime" if summary["timed"] else "date"
+    return "string"

@@ -1,0 +1,48 @@
+"""Small pieces of SQL that the parsers share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from schemagate_dagster.engine import literal
+
+SPACE = r"[\s\x{a0}\x{2007}\x{2009}\x{202f}]"
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """A common spelling, and the cheap SQL that gives the same value for it as the full parser."""
+
+    pattern: str
+    value: str
+
+
+def let(name: str, value: str, body: str) -> str:
+    """`body`, in which `name` stands for `value`. Unlike a subquery, it costs nothing in a branch that is not taken."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+def matches(text: str, pattern: str) -> str:
+    return f"regexp_full_match({text}, {literal(pattern)})"
+
+
+def one_of(text: str, words: Iterable[str]) -> str:
+    return f"list_contains([{', '.join(map(literal, words))}]::VARCHAR[], {text})"
+
+
+def first(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
+    """The result of the first condition that holds."""
+    branches = " ".join(f"WHEN {condition} THEN {result}" for condition, result in cases)
+    return f"CASE {branches} ELSE {otherwise} END" if branches else otherwise
+
+
+def trimmed(text: str) -> str:
+    """Without white space at either end, and null if nothing else is left."""
+    blanks = literal(" \t\r\n\u00a0")
+    # trim() decodes the whole string, so it is kept for the few cells that need it.
+    padded = f"{text} < '!' OR prefix({text}, '\u00a0') OR right({text}, 1) IN (' ', '\t', '\r', '\n', '\u00a0')"
+    return f"CASE WHEN {padded} THEN nullif(trim({text}, {blanks}), '') ELSE {text} END"
+
+
+def kind_sql(at: int | str) -> str:
+    """The `CellKind` of the staged column at this position."""
+    return f"coalesce(_kinds[{at} + 1], 't')"
