@@ -1,7 +1,7 @@
 """Changes to one field's values that hold a delivery."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 from statistics import fmean, median
@@ -12,8 +12,7 @@ from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Tex
 from schemagate_dagster.drift.stats import beyond_chance
 from schemagate_dagster.drift.wording import figure, listed, percent
 
-_STANDARD_ERRORS = 3.5
-_FEW_VALUES = 5
+_STANDARD_ERRORS = 4
 _MANY_VALUES = 10
 _STRAY_DAYS = 7
 
@@ -68,25 +67,22 @@ def _wiped(field: Subject, count: Callable[[FieldMeasures], int]) -> bool:
 
 def unit_jump(field: Subject) -> Iterator[Finding]:
     now = field.now.numbers
-    baseline = field.baseline.of(
-        lambda before: (before, before.numbers) if _nonzero(before) and before.numbers else None
-    )
+    baseline = field.baseline.of(lambda before: before.numbers if _nonzero(before) else None)
     if not now or not now.nonzero or not baseline:
         return
-    spread = median(numbers.spread for _, numbers in baseline.values)
-    rises = _jump(now, baseline.last[1]) > 0
+    rises = _jump(now, baseline.last) > 0
+    # Rounding to a larger unit leaves few values above zero, which must not excuse it.
+    usual_share = median(_nonzero(before) / max(before.filled, 1) for before in field.baseline.values)
+    count = now.nonzero if rises else max(now.nonzero, field.now.filled * usual_share)
+    scatter = _scatter(now, baseline.values)
 
-    def jumped(earlier: tuple[FieldMeasures, Numbers]) -> bool:
-        before, numbers = earlier
-        # Rounding to a larger unit leaves few values above zero, which must not excuse it.
-        count = now.nonzero if rises else max(now.nonzero, field.now.filled * numbers.nonzero / before.filled)
-        scatter = spread if numbers.nonzero >= _FEW_VALUES else max(spread, 1)
-        error = scatter * math.sqrt(1 / count + 1 / (numbers.nonzero * len(baseline)))
-        jump = _jump(now, numbers) * (1 if rises else -1)
+    def jumped(before: Numbers) -> bool:
+        error = scatter * math.sqrt(1 / count + 1 / (before.nonzero * len(baseline)))
+        jump = _jump(now, before) * (1 if rises else -1)
         return jump >= max(math.log(field.limits.unit_jump), _STANDARD_ERRORS * error)
 
     if baseline.off(jumped):
-        last = baseline.last[1]
+        last = baseline.last
         factor = math.exp(min(abs(_jump(now, last)), 700))
         yield field.finding(
             "unit-jump",
@@ -99,10 +95,19 @@ def unit_jump(field: Subject) -> Iterator[Finding]:
         )
 
 
+def _scatter(now: Numbers, earlier: Sequence[Numbers]) -> float:
+    """The standard deviation of a value's logarithm, widened as Student's t is when few values show it."""
+    middles = [math.log(before.sizes[2]) for before in earlier if before.sizes[2]]
+    within = sum((each.nonzero - 1) * each.spread**2 for each in (now, *earlier))
+    between = sum((middle - fmean(middles)) ** 2 for middle in middles)
+    freedom = sum(each.nonzero for each in (now, *earlier)) - 2
+    return math.sqrt((within + between) / freedom) * (1 + 6 / freedom) if freedom >= 3 else 2
+
+
 def _jump(now: Numbers, before: Numbers) -> float:
     """The logarithm of the middle one of three ratios, so that neither an outlier nor many zeros decide."""
     ratios = [math.log(a) - math.log(b) for a, b in zip(now.sizes, before.sizes, strict=True) if a and b]
-    if before.sizes[1] and not now.sizes[1]:
+    if before.deciles[5] and not now.sizes[1]:
         ratios.append(-math.inf)
     return sorted(ratios)[1] if len(ratios) == 3 else min(ratios, key=abs, default=0)
 

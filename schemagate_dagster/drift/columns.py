@@ -1,6 +1,7 @@
 """Whether a column that is still there is still what its spec was approved for."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -53,7 +54,7 @@ class Kept:
 
 
 def changes(column: Kept, strict: bool) -> list[Finding]:
-    found = [*_declared_type(column), *_reading(column), *_crs(column), *_geometry(column)]
+    found = [*_declared_type(column), *_reading(column), *_crs(column), *_geometry(column), *_currency(column)]
     return found or list(_spelling(column, Severity.VALUES if strict else Severity.WARNING))
 
 
@@ -86,7 +87,7 @@ def _reading(column: Kept) -> Iterator[Finding]:
 def _crs(column: Kept) -> Iterator[Finding]:
     was, now = column.proposal.shape.crs, column.now.crs
     reprojected = now and "reproject" in reshape_steps(column.spec, column.proposal.target)
-    if was != now and not reprojected and column.now.null_rate < 1:
+    if column.field and was != now and not reprojected and column.now.null_rate < 1:
         says = f"is now in {now}" if now else "no longer names its CRS"
         cause = "The layer was exported in another projection." if now else "The export lost its CRS, or its .prj file."
         yield column.finding("crs-changed", says, was or "no CRS", now or "no CRS", cause)
@@ -118,6 +119,22 @@ def _geometry(column: Kept) -> Iterator[Finding]:
             *((flat, high) if now.has_z else (high, flat)),
             "The sender changed its export tool or the layer's settings.",
         )
+
+
+def _currency(column: Kept) -> Iterator[Finding]:
+    """A field with a currency unit needs no history: typing rejects any other."""
+    field = column.field
+    if field and field.type in NUMBERS and not field.currency and column.before:
+        was, now = _symbols(column.before), _symbols(column.now)
+        if was and now - was:
+            says, cause = f"is now in {listed(sorted(now - was))}", "The sender changed currency."
+            yield column.finding(
+                "currency-changed", says, listed(sorted(was)), listed(sorted(now)), cause, Severity.VALUES
+            )
+
+
+def _symbols(column: ColumnProfile) -> set[str]:
+    return {char for sign in column.signs for char in sign if unicodedata.category(char) == "Sc"}
 
 
 def _spelling(column: Kept, severity: Severity) -> Iterator[Finding]:

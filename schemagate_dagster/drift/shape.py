@@ -10,6 +10,7 @@ from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.drift.columns import Kept, changes
 from schemagate_dagster.drift.renames import Rename, find_renames
 from schemagate_dagster.drift.wording import counted
+from schemagate_dagster.values import columns_used
 
 _UNTYPED_FORMATS = ("json", "geojson", "kml", "xml")
 
@@ -18,8 +19,8 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
     """A finding of severity SHAPE means that the spec does not fit. `previous` makes the others appear only once."""
     now = profile.layout.positions()
     before = previous.layout.positions() if previous else {header_key(p.source): 0 for p in spec.proposals}
-    read = _keys_read(spec)
-    missing = read - now.keys()
+    read = _columns_read(spec)
+    missing = read.keys() - now.keys()
     renames = {rename.old: rename for rename in find_renames(spec, profile, previous)} if missing else {}
     approved_headers = Counter(header_key(proposal.header) for proposal in spec.proposals)
     headers = Counter(header_key(column.header) for column in profile.columns)
@@ -27,24 +28,25 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
         name in each.layout.format.lower() for each in (profile, previous) if each for name in _UNTYPED_FORMATS
     )
     found = []
-    for proposal in spec.proposals:
-        key, header = header_key(proposal.source), header_key(proposal.header)
-        if key not in read:
-            continue
+    for key, proposal in read.items():
+        header = header_key(proposal.header)
         if key in missing:
             found.append(_missing(proposal, renames.get(proposal.source), profile))
-        elif header and headers[header] != approved_headers[header] and headers[header]:
+        elif header and 0 < headers[header] != approved_headers[header] > 0:
             found.append(_ambiguous(proposal, approved_headers[header], headers[header]))
         else:
             was = previous.columns[before[key]] if previous and key in before else None
             found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, inferred), strict)
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
-    found += _unmapped(spec, profile, previous, read | explained)
+    found += _unmapped(spec, profile, previous, read.keys() | explained)
     return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
 
 
-def _keys_read(spec: Spec) -> set[str]:
-    return {header_key(proposal.source) for proposal in spec.mapped.values()}
+def _columns_read(spec: Spec) -> dict[str, Proposal]:
+    """By `header_key`: the mapped columns, and those that a rule names."""
+    named = {header_key(name): name for rule in spec.rules for name in sorted(columns_used(rule))}
+    read = {header_key(p.source): p for p in spec.proposals if p.target or header_key(p.source) in named}
+    return read | {key: Proposal(source=name, header=name) for key, name in named.items() if key not in read}
 
 
 def _missing(proposal: Proposal, rename: Rename | None, profile: Profile) -> Finding:
