@@ -1,7 +1,26 @@
 """From staged text to typed rows: profiles, readings, rules and the contract."""
 
+from schemagate_dagster.values.contract import pandera_schema
 from schemagate_dagster.values.fitting import fit
+from schemagate_dagster.values.previews import PreviewCell, PreviewRow, preview
 from schemagate_dagster.values.profiling import profile
+from schemagate_dagster.values.rows import Typed, type_rows
 from schemagate_dagster.values.settling import Reading, reading_of, settle
+from schemagate_dagster.values.validation import check_rule, check_schema, columns_used
 
-__all__ = ["Reading", "fit", "profile", "reading_of", "settle"]
+__all__ = [
+    "PreviewCell",
+    "PreviewRow",
+    "Reading",
+    "Typed",
+    "check_rule",
+    "check_schema",
+    "columns_used",
+    "fit",
+    "pandera_schema",
+    "preview",
+    "profile",
+    "reading_of",
+    "settle",
+    "type_rows",
+]

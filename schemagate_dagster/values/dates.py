@@ -32,20 +32,29 @@ def _int(group: str) -> str:
     return f"TRY_CAST(g.{group} AS INTEGER)"
 
 
-def _month(group: str) -> str:
+def month_sql(name: str) -> str:
+    """The number of the month with this name, which is in lower case and without accents."""
     names, numbers = literal(" ".join(MONTHS)), literal("".join(f"{number:x}" for number in MONTHS.values()))
-    return f"('0x' || {numbers}[list_position(string_split({names}, ' '), g.{group})])::INTEGER"
+    return f"('0x' || {numbers}[list_position(string_split({names}, ' '), {name})])::INTEGER"
+
+
+def from_parts_sql(year: str, month: str, day: str) -> str:
+    """A date, or null if all its parts are. Raises if only some are, or if there is no such day."""
+    full_year = "ymd[1] + CASE WHEN ymd[1] < 50 THEN 2000 WHEN ymd[1] < 100 THEN 1900 ELSE 0 END"
+    stated = "coalesce(ymd[3], 0)"
+    date = f"make_date(coalesce({full_year}, 1), CASE WHEN list_count(ymd) = 3 THEN ymd[2] ELSE 0 END, {stated})"
+    return let("ymd", f"[{year}, {month}, {day}]", first([("list_count(ymd) > 0", date)]))
 
 
 def _day_sql(order: ReadAs | None) -> str:
     a, b, c = _int("a"), _int("b"), _int("c")
     year = f"CASE length(g.c) WHEN 4 THEN {c} WHEN 2 THEN {c} + CASE WHEN {c} < 50 THEN 2000 ELSE 1900 END END"
-    middle = f"coalesce({b}, {_month('b')})"
+    middle = f"coalesce({b}, {month_sql('g.b')})"
     day_first = {"day-first": "true", "month-first": "false", None: f"{a} > 12 OR {a} = {b}"}[order]
     month_first = {"day-first": "false", "month-first": "true", None: f"{b} > 12"}[order]
     year_month_day = first(
         [
-            (f"{a} IS NULL", f"[{year}, {_month('a')}, {b}]"),
+            (f"{a} IS NULL", f"[{year}, {month_sql('g.a')}, {b}]"),
             ("length(g.a) = 4", f"[{a}, {middle}, {c}]"),
             (f"{b} IS NULL OR {day_first}", f"[{year}, {middle}, {a}]"),
             (month_first, f"[{year}, {a}, {b}]"),

@@ -14,15 +14,15 @@ def fit(column: ColumnProfile, field: Field) -> float:
         return rate
     if field.type not in ("string", "integer"):  # Their constraints are on a typed value, which a sample is not.
         return rate
-    accepted = sum(share for value, share in column.top.items() if _accepts(field, value))
+    accepted = sum(share for value, share in column.top.items() if accepts(field, value))
     seen = sum(column.top.values())
     if rest := [value for value in column.samples if value not in column.top]:
-        accepted += (1 - seen) * sum(_accepts(field, value) for value in rest) / len(rest)
+        accepted += (1 - seen) * sum(accepts(field, value) for value in rest) / len(rest)
         seen = 1
     return min(rate, round(accepted / seen, 6)) if seen else rate
 
 
-def _accepts(field: Field, value: str) -> bool:
+def accepts(field: Field, value: str) -> bool:
     if field.type == "integer":
         try:
             value = f"{Decimal(value).normalize():f}" if len(value) < 20 and "e" not in value.lower() else value

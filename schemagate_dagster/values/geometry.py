@@ -1,8 +1,10 @@
 """Geometry: what a column of WKT holds, and its way to WKB in the field's CRS."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
+from uuid import uuid4
 
 from schemagate_dagster.domain.errors import Invalid, MissingExtra
 from schemagate_dagster.domain.profile import Shapes
@@ -16,6 +18,16 @@ _TYPES = (
 """By shapely's type id."""
 _POLYGON = 3
 _BATCH = 10_000
+_CURVES = ("CURVE", "CIRCULAR", "SURFACE")
+
+
+@dataclass(frozen=True)
+class Converter:
+    """From an Arrow array of WKT to one of WKB, with null for what is no shape or lies outside its CRS."""
+
+    convert: Callable[[Any], Any]
+    name: str = field(default_factory=lambda: f"wkb_{uuid4().hex}")
+    """Of the SQL function."""
 
 
 def _libraries() -> tuple[ModuleType, ModuleType]:
@@ -32,9 +44,6 @@ def _parse(texts: list[str | None]) -> Any:
     # GEOS reads curves, which shapely cannot hold.
     straight = [None if text and any(word in text[:40].upper() for word in _CURVES) else text for text in texts]
     return shapely.from_wkt(numpy.array(straight, dtype=object), on_invalid="ignore")
-
-
-_CURVES = ("CURVE", "CIRCULAR", "SURFACE")
 
 
 def shapes(db: Engine, query: str) -> Shapes | None:
@@ -92,8 +101,7 @@ def crs_fault(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
     return f"its CRS is {source[:80]} and the field's is {target}; add a reshape rule with the step 'reproject'"
 
 
-def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, ...]) -> Callable[[Any], Any]:
-    """A function from an Arrow array of WKT to one of WKB, with null for what is no shape or lies outside its CRS."""
+def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, ...]) -> Converter:
     import pyarrow
 
     numpy, shapely = _libraries()
@@ -121,7 +129,7 @@ def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
                     found[single] = collect(found[single].reshape(-1, 1))
         return pyarrow.array(shapely.to_wkb(found, flavor="iso", byte_order=1), pyarrow.binary())
 
-    return convert
+    return Converter(convert)
 
 
 def _reproject(found: Any, source: str, target: str) -> Any:

@@ -119,7 +119,7 @@ def common_spelling(text: str, mark: ReadAs | None, unit: str, whole: int, place
     pattern = rf"(?:\d{{1,{whole}}}{grouped}){fraction}"
     plain = f"replace({text}, '{group}', '')" if grouped else text
     if unit:
-        pattern = f"(?:{re.escape(unit)})?{pattern}(?: ?{re.escape(unit)})?" if unit != "%" else f"{pattern}%?"
+        pattern = f"(?:{re.escape(unit)}{pattern}|{pattern}(?: ?{re.escape(unit)})?)"
         plain = f"replace({plain}, {literal(unit)}, '')"
     return f"-?{pattern}", f"replace({plain}, ',', '.')" if point == "," else plain
 
@@ -129,11 +129,15 @@ def product_sql(left: str, right: str) -> str:
     short = "DECIMAL(38, 9)"
     both_short = f"pair[1] = pair[1]::{short} AND pair[2] = pair[2]::{short}"
     exact = f"(pair[1]::{short} * pair[2]::{short})::{EXACT}"
-    return let("pair", f"[{left}, {right}]", first([(both_short, exact)], from_double("pair[1]::DOUBLE * pair[2]")))
+    return let("pair", f"[{left}, {right}]", first([(both_short, exact)], _from_double("pair[1]::DOUBLE * pair[2]")))
 
 
-def from_double(number: str) -> str:
-    """An `EXACT` with the 15 digits that a double is good for. Raises for an infinity."""
+def quotient_sql(left: str, right: str) -> str:
+    """Of two `EXACT` numbers, to 15 digits. Raises for a division by zero."""
+    return _from_double(f"{left}::DOUBLE / {right}::DOUBLE")
+
+
+def _from_double(number: str) -> str:
     return f"CAST(printf('%.15g', {number}) AS {EXACT})"
 
 

@@ -1,0 +1,119 @@
+"""The queries that type a delivery's records under a spec."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.rules import FillDown, Filter
+from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.engine import Engine, identifier, literal, parquet
+from schemagate_dagster.values.fields import UNREADABLE_CELL, FieldPlanner
+from schemagate_dagster.values.source import Source
+from schemagate_dagster.values.sql import first, trimmed
+
+
+def verdict(outcome: str, reason: str, field: str = "NULL") -> str:
+    """Why a row is left out. `reason` and `field` are SQL."""
+    return f"{{'outcome': '{outcome}', 'field': {field}::VARCHAR, 'reason': {reason}}}"
+
+
+class Plan:
+    def __init__(self, source: Source, staged: Path) -> None:
+        self.source, self.spec = source, source.spec
+        self.staged = f"(SELECT *, file_row_number AS _place FROM {parquet(staged)})"
+        self.records = f"(SELECT *, row_number() OVER () - 1 AS _record FROM {self.staged} WHERE _skip IS NULL)"
+        """Each with its place in the draft."""
+        self.fields = [FieldPlanner(source, at).plan() for at in range(len(self.spec.contract.fields))]
+        self.filters = {f"keep{at}": rule for at, rule in enumerate(self.spec.rules) if isinstance(rule, Filter)}
+        self.extensions = {
+            p.extension: source.positions.get(header_key(p.source))
+            for p in self.spec.proposals
+            if p.extension and not p.target
+        }
+
+    @contextmanager
+    def session(self, db: Engine) -> Iterator[Engine]:
+        """A connection to the same engine that knows the plan's functions, and forgets its temporary tables."""
+        converters = [field.converter for field in self.fields if field.converter]
+        arrow: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
+        with db.cursor() as session:
+            session.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            for converter in converters:
+                session.create_function(converter.name, converter.convert, ["VARCHAR"], "BLOB", **arrow)  # type: ignore
+            try:
+                yield session
+            finally:
+                for converter in converters:
+                    session.remove_function(converter.name)
+
+    def draft(self) -> str:
+        """Every record in its final form and order. One that is left out has a null `_row_number`."""
+        columns = [f"{plan.value} AS {identifier(plan.field.name)}" for plan in self.fields]
+        columns += [
+            f"{'NULL' if at is None else f'c{at}'}::VARCHAR AS {identifier(name)}"
+            for name, at in self.extensions.items()
+        ]
+        faults = [condition for condition, _ in self._row_verdicts()] + [plan.failed for plan in self.fields]
+        number = first(((fault, "NULL") for fault in faults if fault != "false"), "_row_number")
+        order = "ORDER BY _place" if self._fills_down else ""
+        return f"""
+            {self._steps(f"FROM {self.staged} WHERE _skip IS NULL")}
+            SELECT {", ".join(columns)}, _sheet::VARCHAR AS _sheet, ({number})::BIGINT AS _row_number FROM typed {order}"""
+
+    def judged(self, records: str) -> str:
+        """The records whose `_record` is in the relation `records`.
+
+        Each has the plans' names, and a `_verdict` that is null unless typing leaves it out.
+        """
+        verdicts = self._row_verdicts()
+        for plan in self.fields:
+            if plan.reasons:
+                reason = first((condition, literal(reason)) for condition, reason in plan.reasons)
+                verdicts.append((plan.failed, verdict("rejected", reason, literal(plan.field.name))))
+        chosen = f"SEMI JOIN {records} USING (_record)"
+        # A cell that is filled down needs the rows above it.
+        early, late = ("", chosen) if self._fills_down else (chosen, "")
+        return f"""
+            {self._steps(f"FROM {self.records} {early}")}
+            SELECT *, {first(verdicts)} AS _verdict FROM typed {late}"""
+
+    @property
+    def _fills_down(self) -> bool:
+        return any(isinstance(rule, FillDown) for rule in self.spec.rules)
+
+    def _steps(self, rows: str) -> str:
+        steps = [plan.steps for plan in self.fields] + [[{name: self._filter(r)}] for name, r in self.filters.items()]
+        queries = [f"step0 AS ({rows})"]
+        for layer in zip_longest(*steps, fillvalue={}):
+            named = ", ".join(f"{sql} AS {name}" for step in layer for name, sql in step.items())
+            queries.append(f"step{len(queries)} AS (SELECT *, {named} FROM step{len(queries) - 1})")
+        return f"WITH {', '.join(queries)}, typed AS (FROM step{len(queries) - 1})"
+
+    def _filter(self, rule: Filter) -> str:
+        from schemagate_dagster.values import expressions, syntax
+
+        return expressions.Compiler(self.source, Field(name="filter")).attempt(syntax.parse(rule.sql), "boolean")
+
+    def _row_verdicts(self) -> list[tuple[str, str]]:
+        read = sorted({self.source.position(name) for plan in self.fields for name in plan.reads})
+        read = read or list(range(len(self.source.profile.columns)))
+        filled = [(f"{trimmed(f'c{at}')} IS NOT NULL", "false") for at in read]
+        if not self.source.profile.plain_text:  # A formula without a result may have no text.
+            filled.append((f"list_contains([{', '.join(f'_kinds[{at + 1}]' for at in read)}], 'e')", "false"))
+        verdicts = [
+            ("_fault IS NOT NULL", verdict("rejected", "_fault")),
+            (first(filled, "true"), verdict("skipped", "'empty in every mapped column'")),
+        ]
+        for name, rule in self.filters.items():
+            verdicts.append((f"{name}.value IS NOT true AND {name} IS NOT NULL", _skipped_by(rule)))
+        for name, rule in self.filters.items():
+            reason = f"the filter {rule.sql} cannot be worked out: {UNREADABLE_CELL}"
+            verdicts.append((f"{name} IS NULL", verdict("rejected", literal(reason))))
+        return verdicts
+
+
+def _skipped_by(rule: Filter) -> str:
+    return verdict("skipped", literal(f"left out by the filter {rule.sql}"))

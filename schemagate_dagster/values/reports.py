@@ -1,0 +1,98 @@
+"""What typing has to tell people: why rows were rejected, and what loaded but deserves a look."""
+
+from pathlib import Path
+
+from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.profile import ColumnProfile
+from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.engine import Engine, parquet
+from schemagate_dagster.values import evidence, numbers
+from schemagate_dagster.values.plan import Plan
+from schemagate_dagster.values.sql import kind_sql, trimmed
+
+_EXAMPLES = 5
+_MOST_FINDINGS = 50
+
+
+def rejections(db: Engine, left_out: Path, beyond_tolerance: bool) -> list[Finding]:
+    """One finding for each field and reason, commonest first."""
+    example = "{'row': _row_number, 'sheet': _sheet, 'value': left(value, 200)}"
+    groups = db.execute(f"""
+        SELECT field, "column", reason, count(*) AS n, min_by({example}, file_row_number, {_EXAMPLES})
+        FROM {parquet(left_out)} WHERE outcome = 'rejected'
+        GROUP BY ALL ORDER BY n DESC, min(file_row_number) LIMIT {_MOST_FINDINGS}""").fetchall()
+    return [
+        Finding(
+            kind="rows-rejected",
+            severity=Severity.VALUES if beyond_tolerance else Severity.WARNING,
+            summary=f"{_count(count, 'row')} rejected: {f'{field} {reason}' if field else reason.rstrip('.')}.",
+            column=column,
+            field=field,
+            seen=", ".join(dict.fromkeys(repr(e["value"]) for e in examples if e["value"] is not None)),
+            examples=tuple(Example(**example) for example in examples),
+        )
+        for field, column, reason, count, examples in groups
+    ]
+
+
+def warnings(db: Engine, plan: Plan) -> list[Finding]:
+    found = []
+    for proposal in plan.spec.proposals:
+        column, field = (
+            plan.source.profile.column(proposal.source),
+            plan.spec.contract.by_name.get(proposal.target or ""),
+        )
+        if column is None:
+            continue
+        as_text = field.type == "string" and field.name not in plan.spec.contract.key if field else proposal.extension
+        if column.rounded and as_text:
+            found.append(_rounded(db, plan, column, field))
+        if field is None:
+            continue
+        notes = _sign_notes(column, field) if field.type in ("integer", "number") else {}
+        if field.type == "date" and column.has_time and not proposal.drops_time:
+            notes["time-dropped"] = f"now holds times of day, which the date field {field.name} drops"
+        found += [
+            Finding(
+                kind=kind,
+                severity=Severity.WARNING,
+                summary=f"'{column.name}' {note}.",
+                column=column.name,
+                field=field.name,
+            )
+            for kind, note in notes.items()
+        ]
+    return found
+
+
+def _sign_notes(column: ColumnProfile, field: Field) -> dict[str, str]:
+    notes = {}
+    if any(sign.endswith(("cr", "dr")) and sign not in numbers.CURRENCY_SIGNS for sign in column.signs):
+        notes["credit-and-debit"] = "has CR or DR: CR is read as negative and DR as positive; a scale of -1 turns that"
+    if field.unit is None and "%" in column.signs:
+        notes["percent-as-fraction"] = f"has percentages, and {field.name} has no unit: 20% is read as 0.2"
+    currencies = {s: set(numbers.CURRENCY_SIGNS[s].split()) for s in column.signs if s in numbers.CURRENCY_SIGNS}
+    if field.currency is None and currencies and not set.intersection(*currencies.values()):
+        notes["currencies-mixed"] = f"mixes currencies ({', '.join(currencies)}), and {field.name} names none"
+    return notes
+
+
+def _rounded(db: Engine, plan: Plan, column: ColumnProfile, field: Field | None) -> Finding:
+    at = plan.source.position(column.name)
+    number = evidence.spreadsheet_number(plan.source.profile.layout, kind_sql(at))
+    examples = db.execute(f"""
+        SELECT _row_number, _sheet, c{at} FROM {plan.staged}
+        WHERE _skip IS NULL AND {numbers.rounded_sql(trimmed(f"c{at}"), number)} ORDER BY _place LIMIT {_EXAMPLES}""")
+    return Finding(
+        kind="identifier-rounded",
+        severity=Severity.WARNING,
+        summary=f"'{column.name}' has {_count(column.rounded, 'value')} that a spreadsheet seems to have rounded.",
+        column=column.name,
+        field=field.name if field else None,
+        examples=tuple(Example(row=row, sheet=sheet, value=value) for row, sheet, value in examples.fetchall()),
+        cause="The sender's spreadsheet took a long identifier for a number. Ask for the column to be formatted as text.",
+    )
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,72 @@
+"""Types a staged file under a spec, and accounts for every row."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from schemagate_dagster.domain.findings import Finding
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.engine import Engine, literal, parquet
+from schemagate_dagster.values import contract, reports, verdicts
+from schemagate_dagster.values.plan import Plan
+from schemagate_dagster.values.source import Source
+from schemagate_dagster.values.sql import first
+
+
+@dataclass(frozen=True)
+class Typed:
+    rows: Path
+    """Parquet, as `Load` describes it."""
+    left_out: Path
+    """Parquet of `_sheet`, `_row_number`, `outcome` (rejected or skipped), `field`, `column`, `value` and `reason`."""
+    read: int
+    loaded: int
+    rejected: int
+    skipped: int
+    findings: tuple[Finding, ...]
+
+
+def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name: str, out: Path) -> Typed:
+    """Writes its two files into the folder `out`."""
+    out.mkdir(parents=True, exist_ok=True)
+    draft, rows, left_out = out / "draft.parquet", out / "rows.parquet", out / "left_out.parquet"
+    plan = Plan(Source(profile, spec, file_name), staged)
+    with plan.session(db) as session:
+        with contract.warming_up(spec.contract):
+            loaded = _write(session, plan.draft(), draft)
+        verdicts.judge(session, plan, draft)
+        [(judged,)] = session.execute("SELECT count(*) FROM verdicts").fetchall()
+        _write(session, _left_out_sql(plan, judged > 0), left_out)
+        if judged:
+            loaded = _write(session, "SELECT * EXCLUDE (_record) FROM sound ORDER BY _record", rows)
+            draft.unlink()
+        else:
+            draft.replace(rows)
+        counts = dict(session.execute(f"SELECT outcome, count(*) FROM {parquet(left_out)} GROUP BY ALL").fetchall())
+        rejected, skipped = counts.get("rejected", 0), counts.get("skipped", 0)
+        beyond_tolerance = rejected > spec.terms.tolerance * (loaded + rejected) + 1e-9
+        findings = reports.rejections(session, left_out, beyond_tolerance) if rejected else []
+        findings += reports.warnings(session, plan)
+    if loaded + rejected + skipped != profile.layout.rows:
+        raise RuntimeError(f"{file_name}: {profile.layout.rows} rows were staged, {loaded + rejected + skipped} typed")
+    return Typed(rows, left_out, profile.layout.rows, loaded, rejected, skipped, tuple(findings))
+
+
+def _write(db: Engine, query: str, path: Path) -> int:
+    [(count,)] = db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet)").fetchall()
+    return int(count)
+
+
+def _left_out_sql(plan: Plan, has_verdicts: bool) -> str:
+    query = f"""
+        SELECT _place, _sheet::VARCHAR AS _sheet, _row_number::BIGINT AS _row_number, 'skipped' AS outcome,
+            NULL::VARCHAR AS field, NULL::VARCHAR AS "column", NULL::VARCHAR AS value, _skip::VARCHAR AS reason
+        FROM {plan.staged} WHERE _skip IS NOT NULL"""
+    if has_verdicts:
+        sourced = [(f"field = {literal(each.field.name)}", each) for each in plan.fields if each.column]
+        column = first((is_field, literal(each.column or "")) for is_field, each in sourced)
+        value = first((is_field, each.raw) for is_field, each in sourced)
+        query += f"""
+            UNION ALL SELECT _place, _sheet, _row_number, outcome, field, {column}, {value}, reason
+            FROM {plan.records} JOIN verdicts USING (_record)"""
+    return f"SELECT * EXCLUDE (_place) FROM ({query}) ORDER BY _place"

@@ -1,0 +1,42 @@
+"""The sender's columns of one delivery, as a spec reads them."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.values.cells import Cell
+from schemagate_dagster.values.settling import Question, column_reading
+from schemagate_dagster.values.sql import kind_sql, trimmed
+
+
+@dataclass(frozen=True)
+class Source:
+    profile: Profile
+    spec: Spec
+    file_name: str
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return self.profile.layout.positions()
+
+    def position(self, name: str) -> int:
+        if (at := self.positions.get(header_key(name))) is None:
+            names = [column.name for column in self.profile.columns]
+            raise Invalid(f"{self.file_name} has no column '{name}'. {suggestion(name, names)}")
+        return at
+
+    def cell(self, name: str, question: Question | None = None) -> Cell:
+        at = self.position(name)
+        column = self.profile.columns[at]
+        read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None
+        return Cell(trimmed(f"c{at}"), None if self.profile.plain_text else kind_sql(at), read_as, column)
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    if close := get_close_matches(name, known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return "Choose from: " + ", ".join(f"'{each}'" for each in known[:20]) + (", ..." if known[20:] else ".")
