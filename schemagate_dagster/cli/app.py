@@ -11,6 +11,18 @@ from schemagate_dagster.cli.output import complain
 from schemagate_dagster.domain.errors import SchemagateError
 
 SECTIONS = {
+    "Set up": {"init": "setup", "feed": "setup", "schema": "schemas"},
+    "Load": {"status": "status", "run": "loading", "ingest": "loading", "materialize": "loading", "export": "export"},
+    "Review": {
+        **dict.fromkeys(["propose", "review", "accept", "override", "demote"], "reviewing"),
+        **dict.fromkeys(["rule", "preview"], "rules"),
+        **dict.fromkeys(["approve", "reject", "switch"], "approving"),
+    },
+    "Resolve and repair": {
+        **dict.fromkeys(["drift", "release", "dismiss", "retract", "restore"], "holds"),
+        "revoke": "approving",
+    },
+    "Investigate": {"audit": "audit"},
     "Without a project": {"inspect": "inspect", "match": "match"},
 }
 """Each command's module, which is imported only when the command runs."""

@@ -4,14 +4,17 @@ import difflib
 import os
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 import yaml
 
+from schemagate_dagster.config.editing import editing, extend, write_whole
 from schemagate_dagster.config.parsing import parse
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
 
@@ -99,11 +102,20 @@ class ProjectFiles:
         self.schema(feed.schema_name)
         path.parent.mkdir(parents=True, exist_ok=True)
         settings = feed.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        draft = path.with_name(f".feed.{os.getpid()}.tmp")
-        draft.write_text(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), "utf-8")
-        draft.replace(path)
+        write_whole(path, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
         if "://" not in (landing := self.landing(name, feed)):
             Path(landing).mkdir(parents=True, exist_ok=True)
+
+    def set_reading(self, name: str, reading: ReadOptions) -> None:
+        with editing(self.feed_path(name)) as feed:
+            feed["reading"] = reading.model_dump(mode="json", exclude_defaults=True)
+
+    def add_aliases(self, schema: str, aliases: Mapping[str, Sequence[str]]) -> None:
+        """`aliases` holds new headers by field."""
+        with editing(self.schema_paths()[schema]) as document:
+            for field in document["fields"]:
+                if headers := aliases.get(str(field["name"])):
+                    extend(field, "aliases", headers)
 
     def landing(self, name: str, feed: Feed) -> str:
         """A URL, or an absolute path. A relative one counts from the project's root."""

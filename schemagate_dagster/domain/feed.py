@@ -36,6 +36,8 @@ class Feed(Model):
     future_days: int = pydantic.Field(default=45, ge=0, le=36500)
     """A file dated further ahead than this is held."""
     reading: ReadOptions = ReadOptions()
+    propose_unpivot: bool = True
+    """Whether a first spec unpivots a file whose headers are periods."""
     timezone: str = "UTC"
     """Of timestamps that state no offset, and of the feed's schedule."""
     tolerance: float = pydantic.Field(default=0, ge=0, lt=1)

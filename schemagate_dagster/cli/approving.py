@@ -1,0 +1,67 @@
+"""Decisions on a whole spec."""
+
+import click
+
+from schemagate_dagster.cli import options
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.cli.showing import report_spec, spec_json, view_spec
+from schemagate_dagster.pipeline import approve as approving
+from schemagate_dagster.pipeline.views import Step, delivery_view
+
+spec_argument = click.argument("spec", type=options.NUMBER)
+
+
+@click.command()
+@spec_argument
+@options.comment
+@click.option("--digest", metavar="D", help="Refuse unless the spec's digest still starts with this.")
+@json_option
+@click.pass_obj
+def approve(call: Invocation, spec: int, comment: str, digest: str | None, as_json: bool) -> None:
+    """Approve a spec as it now stands."""
+    state = approving.approve(call.project, call.actor, spec, comment, digest)
+    report_spec(call, spec, f"{call.actor.name} approved digest {state.digest[:12]}.", as_json)
+
+
+@click.command()
+@spec_argument
+@click.option("--comment", required=True, metavar="TEXT", help="Why, for the record.")
+@json_option
+@click.pass_obj
+def reject(call: Invocation, spec: int, comment: str, as_json: bool) -> None:
+    """Turn a pending spec down."""
+    approving.reject(call.project, call.actor, spec, comment)
+    report_spec(call, spec, "", as_json)
+    if not as_json:
+        call.suggest([Step(f"propose --feed {call.project.feed_of_spec(spec)}", "to try again")])
+
+
+@click.command()
+@spec_argument
+@json_option
+@click.pass_obj
+def switch(call: Invocation, spec: int, as_json: bool) -> None:
+    """Make an approved spec the feed's active one."""
+    approving.switch(call.project, call.actor, spec)
+    report_spec(call, spec, "", as_json)
+
+
+@click.command()
+@spec_argument
+@options.reason
+@json_option
+@click.pass_obj
+def revoke(call: Invocation, spec: int, reason: str, as_json: bool) -> None:
+    """Withdraw an approved spec, and list the published rows that came from it."""
+    approving.revoke(call.project, call.actor, spec, reason)
+    view = view_spec(call, spec)
+    live = [d for d in view.feed.deliveries.values() if d.is_live and spec in d.loads.values()]
+    published = [delivery_view(call.project, view.feed, delivery.number) for delivery in live]
+    if as_json:
+        return print_json(spec_json(view) | {"published": [delivery.as_json() for delivery in published]})
+    say(f"Spec {spec} is revoked, and nothing more loads under it.")
+    say("These stay published until they are backfilled or retracted:" if live else "No published row came from it.")
+    for delivery in published:
+        say(f"  {delivery.summary}")
+    return call.suggest([] if view.feed.active else [Step(f"propose --feed {view.feed.name}", "to map the feed anew")])

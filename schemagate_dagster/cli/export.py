@@ -1,0 +1,25 @@
+"""`export`: a published table as a file."""
+
+from pathlib import Path
+
+import click
+
+from schemagate_dagster import warehouse
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import json_option, print_json, say
+
+
+@click.command()
+@click.argument("table")
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="Its suffix picks the format.")
+@click.option("--raw", is_flag=True, help="In CSV, do not guard text that a spreadsheet would run.")
+@json_option
+@click.pass_obj
+def export(call: Invocation, table: str, out: Path, raw: bool, as_json: bool) -> None:
+    """Write a table, with its lineage, as CSV, JSON Lines, Parquet or GeoPackage."""
+    with call.project.working(f"Exporting {table}"), call.project.warehouse() as tables:
+        rows = warehouse.export(tables, table, out, raw)
+    if as_json:
+        print_json({"table": table, "out": out, "rows": rows})
+    else:
+        say(f"Wrote {rows:,} rows to {out}.")

@@ -1,0 +1,35 @@
+"""Options and argument types that several commands share."""
+
+from typing import get_args
+
+import click
+
+from schemagate_dagster.domain.dating import Period, parse_period
+from schemagate_dagster.domain.spec import LoadMode
+
+NUMBER = click.IntRange(0, 2**62)
+
+
+def _period(ctx: click.Context, option: click.Parameter, text: str | None) -> Period | None:
+    period = None if text is None else parse_period(text)
+    if text is not None and period is None:
+        raise click.BadParameter(f"'{text}' is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
+    return period
+
+
+def _not_blank(ctx: click.Context, option: click.Parameter, text: str) -> str:
+    if not text.strip():
+        raise click.BadParameter("it goes on record, so it cannot be empty.")
+    return text
+
+
+feed = click.option("--feed", required=True, metavar="F", help="The feed's name.")
+any_feed = click.option("--feed", metavar="F", help="Only this feed.")
+delivery = click.option("--delivery", "--object", "delivery", type=NUMBER, metavar="N", help="This delivery.")
+provider = click.option("--provider", metavar="P", help="heuristic, embedding, anthropic, openai, none or a plug-in.")
+load = click.option("--load", type=click.Choice(get_args(LoadMode)), help="How a delivery changes the table.")
+reason = click.option("--reason", required=True, metavar="TEXT", callback=_not_blank, help="Why, for the record.")
+comment = click.option("--comment", default="", metavar="TEXT", help="For the record.")
+as_of = click.option("--as-of", metavar="DATE", callback=_period, help="The date or period that the file is for.")
+period = click.option("--period", metavar="PERIOD", callback=_period, help="Such as 2026-07, 2026-Q3 or 2026-07-31.")
+replaces = click.option("--replaces", type=NUMBER, metavar="ID", help="A delivery to retract as this one loads.")

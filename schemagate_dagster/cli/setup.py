@@ -1,0 +1,58 @@
+"""`init` and `feed add`."""
+
+from pathlib import Path
+
+import click
+
+from schemagate_dagster.cli import options
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.spec import LoadMode
+from schemagate_dagster.pipeline import setup
+from schemagate_dagster.pipeline.views import Step
+
+
+@click.command()
+@click.option("--schema", "schemas", multiple=True, type=click.Path(path_type=Path), help="A schema file to copy in.")
+@json_option
+@click.pass_obj
+def init(call: Invocation, schemas: tuple[Path, ...], as_json: bool) -> None:
+    """Make a project, and its folder."""
+    files = setup.init(call.folder or Path.cwd(), call.actor, schemas)
+    names = list(files.schema_paths())
+    if as_json:
+        return print_json({"project": files.root, "schemas": names})
+    say(f"The project is in {files.root}.")
+    if names:
+        return call.suggest([Step(f"ingest --feed NAME --schema {names[0]} FILE", "to take a sender's first file")])
+    return call.suggest([Step("init --schema FILE", "to add a target schema")])
+
+
+@click.group()
+def feed() -> None:
+    """Add a sender to the project."""
+
+
+@feed.command("add")
+@click.argument("name")
+@click.option("--schema", required=True, metavar="S", help="The schema that its files are mapped to.")
+@options.load
+@click.option("--landing", metavar="DIR", help="The folder or URL where its files arrive.")
+@json_option
+@click.pass_obj
+def add_feed(
+    call: Invocation, name: str, schema: str, load: LoadMode | None, landing: str | None, as_json: bool
+) -> None:
+    """Write a feed's file and landing folder."""
+    files = call.project.files
+    if landing and "://" not in landing:
+        folder = Path(landing).expanduser().resolve()
+        landing = str(folder.relative_to(files.root) if folder.is_relative_to(files.root) else folder)
+    config = Feed(schema_name=files.schema(schema).name, load=load, landing=landing)
+    files.add_feed(name, config)
+    where = "its landing URL" if landing and "://" in landing else files.landing(name, config)
+    if as_json:
+        return print_json({"feed": name, "file": files.feed_path(name), "landing": where})
+    say(f"Added {files.feed_path(name)}. Drop its files in {where}.")
+    return call.suggest([Step(f"run --feed {name}", "once a file is there")])

@@ -1,0 +1,59 @@
+"""`status`: what needs me?"""
+
+from collections.abc import Sequence
+
+import click
+
+from schemagate_dagster.cli import options
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import json_option, print_json, print_table, say
+from schemagate_dagster.pipeline import status as statuses
+from schemagate_dagster.pipeline.views import Step
+
+_LEFT_OUT_SHOWN = 5
+
+
+@click.command()
+@options.any_feed
+@json_option
+@click.pass_obj
+def status(call: Invocation, feed: str | None, as_json: bool) -> None:
+    """Show what needs a person, and how each feed stands."""
+    if feed:
+        call.project.files.feed(feed)
+    feeds = statuses.status(call.project, [feed] if feed else ())
+    tasks = [task for each in feeds for task in each.tasks]
+    if as_json:
+        return print_json({"needs_attention": tasks, "feeds": feeds})
+    if not feeds:
+        say("There is no feed yet.")
+        return call.suggest([Step("ingest --feed NAME --schema S FILE", "to take a sender's first file")])
+    _print_feeds(feeds)
+    say()
+    say("Needs you:" if tasks else "Nothing needs you.", bold=True)
+    for task in tasks:
+        say(f"{task.feed}: {task.summary}")
+        call.suggest(task.steps, " ")
+    return None
+
+
+def _print_feeds(feeds: Sequence[statuses.FeedStatus]) -> None:
+    print_table(
+        ["feed", "table", "spec", "deliveries", "latest", "arrived (UTC)"],
+        (
+            [
+                feed.name,
+                feed.table,
+                feed.active_spec,
+                ", ".join(f"{count} {status}" for status, count in feed.deliveries.items()),
+                feed.last_file,
+                feed.last_arrival and f"{feed.last_arrival:%Y-%m-%d %H:%M}",
+            ]
+            for feed in feeds
+        ),
+    )
+    for feed in feeds:
+        for name, reason in feed.left_out[:_LEFT_OUT_SHOWN]:
+            say(f"{feed.name}: left out {name}: {reason}")
+        if len(feed.left_out) > _LEFT_OUT_SHOWN:
+            say(f"{feed.name}: left out {len(feed.left_out) - _LEFT_OUT_SHOWN} more, which --json lists.")

@@ -1,0 +1,103 @@
+"""Decisions on a whole spec: approve, reject, switch, revoke."""
+
+from schemagate_dagster.domain import approval
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Refused, SchemagateError, Tampered
+from schemagate_dagster.domain.events import (
+    AnyEvent,
+    ApprovalGiven,
+    Approved,
+    Rejected,
+    Revoked,
+    Switched,
+    TableJoined,
+)
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state import ProjectState, SpecState, SpecStatus
+from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.setup import record_policy
+
+
+def approve(project: Project, actor: Actor, number: int, comment: str = "", digest: str | None = None) -> SpecState:
+    """`digest`, or the start of it, is what the approver saw. A feed's first approved spec becomes active."""
+    feed = project.feed_of_spec(number)
+    authorize(project, actor, "reviewer", feed)
+    record_policy(project, actor)
+    # The project's lock makes two feeds' approvals for one table take turns, so that the second sees the first.
+    with project.journal(feed) as journal, project.project_journal() as shared:
+        state = journal.state.spec(number)
+        spec = project.spec(state)
+        if digest is not None and not (digest and state.digest.startswith(digest)):
+            raise Refused(f"Spec {number} has changed since you saw it. Review it again before you approve.")
+        required = required_approvers(project, shared.state, spec)
+        approval.require_approver(state, spec, actor, required)
+        events: list[AnyEvent] = [ApprovalGiven(spec=number, digest=state.digest, required=required, comment=comment)]
+        if approval.is_enough(state, [*state.approvers, actor.person], required):
+            if feed not in shared.state.feeds_of(state.table):
+                shared.record(actor, TableJoined(table=state.table, feed=feed))
+            events.append(Approved(spec=number, digest=state.digest))
+            if not any(other.was_active for other in journal.state.specs.values()):
+                events.append(Switched(spec=number))
+        journal.record(actor, *events)
+        return state
+
+
+def required_approvers(project: Project, shared: ProjectState, spec: Spec) -> int:
+    policy, table = project.settings.approval, spec.contract.table
+    others = sorted(shared.feeds_of(table) - {spec.feed})
+    is_shared = _is_published(project, spec) or any(_loads_into(project, other, table) for other in others)
+    return policy.shared_table_approvers if is_shared else policy.new_table_approvers
+
+
+def reject(project: Project, actor: Actor, number: int, comment: str) -> SpecState:
+    feed = project.feed_of_spec(number)
+    authorize(project, actor, "reviewer", feed)
+    with project.journal(feed) as journal:
+        state = journal.state.spec(number)
+        if approval.is_approved(state):
+            raise Refused(f"Spec {number} is {state.status}. To withdraw it: schemagate revoke {number} --reason TEXT")
+        approval.require_pending(state)
+        journal.record(actor, Rejected(spec=number, comment=comment))
+        return state
+
+
+def switch(project: Project, actor: Actor, number: int) -> SpecState:
+    """To any approved spec, an earlier one too. Held deliveries are judged again under it."""
+    feed = project.feed_of_spec(number)
+    authorize(project, actor, "operator", feed)
+    with project.journal(feed) as journal:
+        state = journal.state.spec(number)
+        if not approval.is_approved(state):
+            raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be switched to.")
+        if state.status is not SpecStatus.ACTIVE:
+            journal.record(actor, Switched(spec=number))
+        return state
+
+
+def revoke(project: Project, actor: Actor, number: int, reason: str) -> SpecState:
+    """Nothing more loads under it. Its published rows stay until they are retracted or backfilled."""
+    feed = project.feed_of_spec(number)
+    authorize(project, actor, "operator", feed)
+    with project.journal(feed) as journal:
+        state = journal.state.spec(number)
+        if state.status is not SpecStatus.REVOKED:
+            if not approval.is_approved(state):
+                raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be revoked.")
+            journal.record(actor, Revoked(spec=number, reason=reason))
+        return state
+
+
+def _is_published(project: Project, spec: Spec) -> bool:
+    try:
+        return project.files.schema(spec.contract.name).published
+    except SchemagateError:
+        return True  # in doubt, the stricter rule
+
+
+def _loads_into(project: Project, feed: str, table: str) -> bool:
+    try:
+        specs = project.state(feed).specs.values()
+    except Tampered:
+        return True
+    return any(spec.table.lower() == table.lower() and approval.is_approved(spec) for spec in specs)

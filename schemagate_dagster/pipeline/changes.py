@@ -1,0 +1,72 @@
+"""How one spec differs from the one that it is based on, in words."""
+
+from collections.abc import Iterator
+
+from schemagate_dagster.domain import rules
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.schema import Schema
+from schemagate_dagster.domain.spec import Spec
+
+
+def spec_changes(old: Spec, new: Spec) -> Iterator[str]:
+    yield from contract_changes(old.contract, new.contract)
+    yield from _settings(old.terms, new.terms, "", skip={"contract", "reading"})
+    yield from _settings(old.reading, new.reading, "reading ")
+    before, after = old.mapped, new.mapped
+    for field in new.contract.by_name:
+        was, now = before.get(field), after.get(field)
+        if was and not now:
+            yield f"{field} no longer comes from '{was.source}'."
+        elif now and not was:
+            yield f"{field} now comes from '{now.source}'."
+        elif was and now and header_key(was.source) != header_key(now.source):
+            yield f"{field} comes from '{now.source}', not '{was.source}'."
+        if was and now and now.read_as and was.read_as != now.read_as:
+            yield f"{field} is read {now.read_as}" + (f", not {was.read_as}." if was.read_as else ".")
+        if was and now and was.shape != now.shape:
+            yield from _settings(was.shape, now.shape, f"{field}'s ")
+    extensions = [{p.extension for p in spec.proposals if p.extension} for spec in (old, new)]
+    yield from (f"New extension column {name}." for name in sorted(extensions[1] - extensions[0]))
+    yield from (f"{name} is no longer filled." for name in sorted(extensions[0] - extensions[1]))
+    yield from (f"New rule: {describe_rule(rule)}" for rule in new.rules if rule not in old.rules)
+    yield from (f"Rule removed: {describe_rule(rule)}" for rule in old.rules if rule not in new.rules)
+
+
+def contract_changes(old: Schema, new: Schema) -> Iterator[str]:
+    yield from _settings(old, new, "the schema's ", skip={"fields"})
+    before, after = old.by_name, new.by_name
+    for name, field in after.items():
+        if name in before:
+            yield from _settings(before[name], field, f"{name}'s ")
+        else:
+            yield f"New field {name} ({field.type})."
+    yield from (f"The field {name} is retired." for name in before if name not in after)
+
+
+def describe_rule(rule: rules.Rule) -> str:
+    match rule:
+        case rules.ValueMap():
+            return f"{rule.field}: " + ", ".join(f"{old} → {new or '(empty)'}" for old, new in rule.values.items())
+        case rules.Constant():
+            return f"{rule.field} is always '{rule.value}'"
+        case rules.FromName():
+            return f"{rule.field} comes from the {rule.of}'s name" + (f", by {rule.pattern}" if rule.pattern else "")
+        case rules.Scale():
+            return f"{rule.field} is multiplied by {rule.factor:f}"
+        case rules.FillDown():
+            return f"an empty {rule.field} takes the value above it"
+        case rules.Expression():
+            return f"{rule.field} = {rule.sql}"
+        case rules.Filter():
+            return f"only rows where {rule.sql}"
+        case rules.Reshape():
+            return f"{rule.field}: {', '.join(rule.steps)}"
+
+
+def _settings(old: Model, new: Model, owner: str, skip: set[str] | None = None) -> Iterator[str]:
+    before, after = old.model_dump(mode="json", exclude=skip), new.model_dump(mode="json", exclude=skip)
+    for key, value in after.items():
+        if value != before[key]:
+            was, now = ("unset" if shown in (None, []) else shown for shown in (before[key], value))
+            yield f"Changed {owner}{key}: {was} → {now}."

@@ -1,0 +1,116 @@
+"""Detecting drift: each waiting delivery is bound to a spec, typed, and given its one verdict under that spec."""
+
+from collections.abc import Iterator
+
+from schemagate_dagster import drift, values
+from schemagate_dagster.domain import ranking
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Unreadable
+from schemagate_dagster.domain.events import Bound, Counts, Judged
+from schemagate_dagster.domain.findings import Finding, Report, Severity, worst
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.pipeline import history, staging
+from schemagate_dagster.pipeline.project import Project
+
+
+def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -> None:
+    """In order of rank, so that a verdict does not depend on which run got there first."""
+    with project.journal(feed) as journal:
+        state = journal.state
+        for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.UNREADABLE):
+            if up_to is not None and delivery.rank > state.delivery(up_to).rank:
+                break
+            if not staging.prepare(project, actor, feed, delivery.number) or not (active := state.active):
+                continue
+            spec, shape = _bind(project, actor, state, delivery, active)
+            events: list[Judged | Bound] = []
+            if spec.number not in delivery.verdicts:
+                events.append(verdict_under(project, actor, state, delivery, spec, shape))
+            if spec.number != delivery.bindings.get(active.number, active.number):
+                events.append(Bound(delivery=delivery.number, active=active.number, spec=spec.number))
+            journal.record(actor, *events)
+
+
+def shape_under(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> list[Finding]:
+    if verdict := delivery.verdicts.get(spec.number):
+        return list(project.archive.model(verdict.report, Report).findings)
+    body = project.spec(spec)
+    try:
+        profile = staging.stage(project, actor, state.name, delivery.number, body.reading).profile
+    except Unreadable as error:
+        return [staging.unreadable(f"It cannot be read with the options of spec {spec.number}. {error}")]
+    previous = history.previous_profile(project, state, delivery, spec)
+    return drift.compare_shape(body, profile, previous, project.files.feed(state.name).strict)
+
+
+def verdict_under(
+    project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState, shape: list[Finding]
+) -> Judged:
+    """Types the delivery if its shape fits, and archives what was found. The caller records the result."""
+    verdict = Judged(delivery=delivery.number, spec=spec.number, severity=Severity.NONE, report="")
+    findings = list(shape)
+    if worst(shape) is not Severity.SHAPE:
+        verdict, found = _typed(project, actor, state, delivery, spec, verdict)
+        findings += found
+    findings.sort(key=lambda finding: list(Severity).index(finding.severity), reverse=True)
+    return verdict.but(
+        severity=worst(findings),
+        kinds=tuple(dict.fromkeys(finding.kind for finding in findings)),
+        report=project.archive.add_model(Report(findings=tuple(findings))),
+    )
+
+
+def _bind(
+    project: Project, actor: Actor, state: FeedState, delivery: Delivery, active: SpecState
+) -> tuple[SpecState, list[Finding]]:
+    shape = shape_under(project, actor, state, delivery, active)
+    if worst(shape) is Severity.SHAPE:
+        for earlier in _returnable(project, state, active):
+            earlier_shape = shape_under(project, actor, state, delivery, earlier)
+            if worst(earlier_shape) is not Severity.SHAPE:
+                return earlier, [*_return_notice(state, delivery, earlier), *earlier_shape]
+    return active, shape
+
+
+def _returnable(project: Project, state: FeedState, active: SpecState) -> Iterator[SpecState]:
+    """Earlier specs that would publish all that the active one does, under the same contract."""
+    now = project.spec(active)
+    for spec in reversed(state.specs.values()):
+        if spec.was_active and spec.status is SpecStatus.SUPERSEDED:
+            then = project.spec(spec)
+            if then.terms.but(reading=now.terms.reading) == now.terms and then.filled >= now.filled:
+                yield spec
+
+
+def _return_notice(state: FeedState, delivery: Delivery, spec: SpecState) -> Iterator[Finding]:
+    before = [d for d in state.accepted() if d.rank < delivery.rank]
+    if not (before and (verdict := state.verdict(before[-1])) and verdict.spec == spec.number):
+        summary = f"The layout of spec {spec.number} has returned, so the file loads under that spec."
+        yield Finding(kind="layout-returned", severity=Severity.WARNING, summary=summary)
+
+
+def _typed(
+    project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec_state: SpecState, verdict: Judged
+) -> tuple[Judged, list[Finding]]:
+    feed, spec, archive = project.files.feed(state.name), project.spec(spec_state), project.archive
+    staged = staging.stage(project, actor, state.name, delivery.number, spec.reading)
+    accepted = history.others_accepted(state, delivery)
+    with project.working(f"Checking {delivery.file}") as drafts:
+        typed = values.type_rows(project.db, staged.path, staged.profile, spec, delivery.file, drafts)
+        measures = drift.measure(project.db, typed.rows, staged.path, staged.profile, spec)
+        verdict = verdict.but(
+            typed=archive.add(typed.rows),
+            left_out=archive.add(typed.left_out),
+            measures=archive.add_model(measures),
+            sketch=measures.sketch,
+            counts=Counts(read=typed.read, loaded=typed.loaded, rejected=typed.rejected, skipped=typed.skipped),
+            part=feed.same_date == "add" and bool(ranking.rivals(delivery, accepted, spec.terms.load)),
+        )
+        findings = [*staged.profile.layout.findings, *typed.findings]
+        # A delivery that is already published keeps its place, whichever spec types it again.
+        if not delivery.loads:
+            baseline = [history.observed(project, d, known) for d in accepted if (known := state.verdict(d))]
+            current = history.observed(project, delivery, verdict)
+            findings += ranking.doubts_of_order(state, delivery, accepted, spec.terms.load, feed)
+            findings += drift.compare_values(project.db, current, baseline, spec, feed.drift, feed.allow_empty)
+    return verdict, findings

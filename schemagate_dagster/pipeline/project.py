@@ -1,0 +1,158 @@
+"""An open project: its YAML, its record, and the connections that the steps share."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import duckdb
+import filelock
+
+from schemagate_dagster import engine
+from schemagate_dagster.config import ProjectFiles, load_settings
+from schemagate_dagster.domain.errors import NotFound, Unavailable
+from schemagate_dagster.domain.events import PROJECT_STREAM, Proposed, feed_of, feed_stream
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state import FeedState, ProjectState, SpecState
+from schemagate_dagster.pipeline.journal import Journal
+from schemagate_dagster.store import Archive, Log
+from schemagate_dagster.warehouse import Warehouse, open_warehouse
+
+STATE_FOLDER = ".schemagate"
+Progress = Callable[[str], AbstractContextManager[object]]
+
+
+class Project:
+    """For one thread. Close it, or use it in a `with`, to leave no file open."""
+
+    def __init__(self, files: ProjectFiles, progress: Progress = nullcontext) -> None:
+        self.files = files
+        self.root = files.root
+        self.state_folder = files.root / STATE_FOLDER
+        self.settings = load_settings(files.root)
+        self.archive = Archive(self.state_folder / "archive" / "files", lambda: self.scratch)
+        self._progress = progress
+        self._open = ExitStack()
+        self._journals: dict[str, Journal[FeedState]] = {}
+        self._specs: dict[str, Spec] = {}
+
+    @classmethod
+    def open(cls, folder: Path | str | None = None) -> Self:
+        return cls(ProjectFiles.find(Path(folder) if folder else None))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._open.close()
+
+    @cached_property
+    def log(self) -> Log:
+        self.state_folder.mkdir(exist_ok=True)
+        url = self._url(self.settings.store or f"sqlite:///{STATE_FOLDER}/governance.db")
+        log = Log(url, self.state_folder, self.settings.wait_seconds)
+        self._open.callback(log.close)
+        return log
+
+    @cached_property
+    def db(self) -> engine.Engine:
+        return self._open.enter_context(engine.connect(self.scratch, self.settings.memory_limit))
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder of this process's own, on the archive's disk. Those of killed processes are swept away."""
+        parent = self.state_folder / "scratch"
+        parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(parent / "sweep.lock"):
+            for abandoned in parent.glob("*/"):
+                _sweep(abandoned)
+            folder = Path(tempfile.mkdtemp(dir=parent))
+            self._open.callback(shutil.rmtree, folder, ignore_errors=True)
+            self._open.enter_context(filelock.FileLock(folder / "owner.lock"))
+        return folder
+
+    @property
+    def warehouse_url(self) -> str:
+        return self._url(self.settings.warehouse or f"duckdb:///{STATE_FOLDER}/warehouse.duckdb")
+
+    def warehouse(self) -> AbstractContextManager[Warehouse]:
+        """Keep it open briefly: a DuckDB file serves one process at a time."""
+        return open_warehouse(self.warehouse_url, self.scratch, self.settings.wait_seconds, self.settings.memory_limit)
+
+    @contextmanager
+    def working(self, what: str) -> Iterator[Path]:
+        """Shows progress during long work, and gives it a folder for drafts."""
+        with self._progress(what), tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            try:
+                yield Path(folder)
+            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+                cause = str(error).partition("\n")[0]
+                raise Unavailable(f"{what} failed: {cause}. Free disk or memory, then run this again.") from error
+
+    @contextmanager
+    def journal(self, feed: str) -> Iterator[Journal[FeedState]]:
+        """Locks the feed and derives its state afresh from the signed log. Nested steps share the one journal."""
+        if feed in self._journals:
+            yield self._journals[feed]
+            return
+        with self.log.locks.hold(f"the feed {feed}"):
+            self._journals[feed] = Journal(self.log, feed_stream(feed), FeedState(feed))
+            try:
+                yield self._journals[feed]
+            finally:
+                del self._journals[feed]
+
+    @contextmanager
+    def project_journal(self) -> Iterator[Journal[ProjectState]]:
+        with self.log.locks.hold("the project"):
+            yield Journal(self.log, PROJECT_STREAM, ProjectState())
+
+    def state(self, feed: str) -> FeedState:
+        """Verified, but without the lock: for looking, not for deciding."""
+        return (self._journals.get(feed) or Journal(self.log, feed_stream(feed), FeedState(feed))).state
+
+    def project_state(self) -> ProjectState:
+        return Journal(self.log, PROJECT_STREAM, ProjectState()).state
+
+    def spec(self, state: SpecState) -> Spec:
+        path = self.archive.path(state.digest)
+        if state.digest not in self._specs:
+            self._specs[state.digest] = Spec.model_validate_json(path.read_bytes())
+        return self._specs[state.digest]
+
+    def feed_of_delivery(self, number: int) -> str:
+        return self._feed_of("delivery", number)
+
+    def feed_of_spec(self, number: int) -> str:
+        return self._feed_of("spec", number)
+
+    def spec_of_proposal(self, number: int) -> int:
+        for entry in self.log.search(action="spec.proposed"):
+            if isinstance(event := entry.event, Proposed) and 0 <= number - event.first_proposal < event.proposals:
+                return event.spec
+        raise NotFound(f"There is no proposal {number}. To list them: schemagate review")
+
+    def _feed_of(self, entity_type: str, number: int) -> str:
+        entries = self.log.search(1, entity_type=entity_type, entity_id=number)
+        if not (entries and (feed := feed_of(entries[0].stream))):
+            raise NotFound(f"There is no {entity_type} {number}. To see what there is: schemagate status")
+        return feed
+
+    def _url(self, url: str) -> str:
+        """A file's path counts from the project's root, so that a moved project works."""
+        scheme, is_file, path = url.partition(":///")
+        return f"{scheme}:///{self.root / path}" if is_file and scheme in ("sqlite", "duckdb") else url
+
+
+def _sweep(folder: Path) -> None:
+    try:
+        with filelock.FileLock(folder / "owner.lock", blocking=False):
+            shutil.rmtree(folder, ignore_errors=True)
+    except (filelock.Timeout, OSError):
+        return

@@ -1,0 +1,139 @@
+"""When a new spec is called for, and putting it on record."""
+
+from schemagate_dagster import drift
+from schemagate_dagster.domain.actor import SYSTEM, Actor
+from schemagate_dagster.domain.errors import NotFound, Unreadable
+from schemagate_dagster.domain.events import Proposed
+from schemagate_dagster.domain.findings import Severity, worst
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.pipeline import staging
+from schemagate_dagster.pipeline.drafting import draft
+from schemagate_dagster.pipeline.judge import judge
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.setup import current_terms, record_policy
+
+_USABLE = (DeliveryStatus.WAITING, DeliveryStatus.HELD, DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
+
+
+def propose(project: Project, actor: Actor, feed: str, number: int | None = None, force: bool = False) -> SpecState:
+    """The open or active spec that holds today's YAML, or else a new one."""
+    terms = current_terms(project, feed)
+    with project.journal(feed) as journal:
+        state = journal.state
+        waiting = [spec for spec in state.specs.values() if spec.is_open]
+        if not force:
+            for spec in [*reversed(waiting), *filter(None, [state.active])]:
+                if project.spec(spec).terms == terms and number in (None, spec.proposed.delivery):
+                    return spec
+        pending = next((spec for spec in reversed(waiting) if spec.status is SpecStatus.PENDING), None)
+        delivery = state.delivery(number) if number else _example(project, actor, state, pending)
+        if not force and (covering := _covering(project, state, delivery)):
+            return covering
+        return _record(project, actor, state, delivery, pending)
+
+
+def remediate(project: Project, actor: Actor, feed: str, number: int | None = None) -> SpecState | None:
+    """An expand spec for the delivery, or the open one for its layout. None if a new spec would change nothing."""
+    project.files.feed(feed)
+    with project.journal(feed) as journal:
+        state, delivery = journal.state, journal.state.delivery(number)
+        judge(project, actor, feed, delivery.number)
+        if state.status(delivery) not in _USABLE:
+            return None
+        spec = _covering(project, state, delivery)
+        if spec:
+            return spec if spec.is_open else None
+        return _record(project, actor, state, delivery, None)
+
+
+def propose_for_waiting(project: Project, feed: str, number: int | None = None) -> list[SpecState]:
+    """As the product's own actor: one spec for each layout that blocks a delivery. A rejected one is not repeated."""
+    proposed = []
+    with project.journal(feed) as journal:
+        state = journal.state
+        tried = {spec.proposed.delivery for spec in state.specs.values() if not spec.was_active}
+        for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.HELD):
+            verdict = state.verdict(delivery)
+            blocked = verdict.severity is Severity.SHAPE if verdict else state.active is None
+            if number not in (None, delivery.number) or delivery.number in tried or not blocked:
+                continue
+            if state.active is None and any(spec.is_open for spec in state.specs.values()):
+                break  # other layouts are best proposed as changes to the first one
+            try:
+                if not _covering(project, state, delivery):
+                    proposed.append(_record(project, SYSTEM, state, delivery, None))
+            except Unreadable:
+                continue  # no spec can help until the feed's reading options change
+    return proposed
+
+
+def is_due(project: Project, state: FeedState) -> bool:
+    """The YAML says something that neither the active spec nor an open one holds."""
+    terms = current_terms(project, state.name)
+    standing = [spec for spec in state.specs.values() if spec.is_open or spec is state.active]
+    return state.active is not None and all(project.spec(spec).terms != terms for spec in standing)
+
+
+def _example(project: Project, actor: Actor, state: FeedState, pending: SpecState | None) -> Delivery:
+    """The delivery to propose from: the first to wait for a first spec, or else the latest in the active layout."""
+    if pending and state.status(state.delivery(pending.proposed.delivery)) in _USABLE:
+        return state.delivery(pending.proposed.delivery)
+    for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.UNREADABLE):
+        staging.prepare(project, actor, state.name, delivery.number)
+    usable = state.with_status(*_USABLE)
+    if not usable:
+        raise NotFound(
+            f"The feed '{state.name}' has no readable delivery to propose from. "
+            f"Add one: schemagate ingest --feed {state.name} FILE"
+        )
+    if state.active is None:
+        return (state.with_status(DeliveryStatus.WAITING) or usable[-1:])[0]
+    fitting = [d for d in usable if (v := state.verdict(d)) and v.typed and v.spec == state.active.number]
+    return (fitting or usable)[-1]
+
+
+def _covering(project: Project, state: FeedState, delivery: Delivery) -> SpecState | None:
+    """A standing spec that holds today's YAML and has a proposal for each of the delivery's columns."""
+    terms, verdict = current_terms(project, state.name), state.verdict(delivery)
+    standing = [spec for spec in reversed(state.specs.values()) if spec.is_open]
+    if verdict and verdict.typed and state.specs[verdict.spec].status is not SpecStatus.REVOKED:
+        standing.append(state.specs[verdict.spec])
+    for candidate in standing:
+        spec = project.spec(candidate)
+        if spec.terms != terms or not (staged := staging.stored(project, delivery, spec.reading)):
+            continue
+        known, found = {header_key(p.source) for p in spec.proposals}, set(staged.profile.layout.positions())
+        if candidate.proposed.delivery == delivery.number or (found <= known and not candidate.is_open):
+            return candidate
+        # An open question would make any file look like a misfit, so a pending spec goes by names alone.
+        unsettled = any(proposal.needs_decision for proposal in spec.proposals)
+        if found == known and (
+            unsettled or worst(drift.compare_shape(spec, staged.profile, None, False)) is not Severity.SHAPE
+        ):
+            return candidate
+    return None
+
+
+def _record(
+    project: Project, actor: Actor, state: FeedState, delivery: Delivery, replaced: SpecState | None
+) -> SpecState:
+    record_policy(project, actor)
+    verdict = state.verdict(delivery)
+    base = state.specs[verdict.spec] if verdict and not delivery.loads else state.active
+    spec = draft(project, actor, state, delivery, base)
+    digest = project.archive.add_model(spec)
+    with project.journal(state.name) as journal, project.log.locks.hold("the log"):
+        newest = [e.event for e in project.log.search(1, action="spec.proposed") if isinstance(e.event, Proposed)]
+        proposed = Proposed(
+            spec=1 + sum(event.spec for event in newest),
+            digest=digest,
+            table=spec.contract.table,
+            delivery=delivery.number,
+            first_proposal=sum(event.first_proposal + event.proposals for event in newest) or 1,
+            proposals=len(spec.proposals),
+            based_on=base.number if base else None,
+            replaces=replaced.number if replaced else None,
+        )
+        journal.record(actor, proposed)
+    return state.spec(proposed.spec)

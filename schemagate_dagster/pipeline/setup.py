@@ -1,0 +1,58 @@
+"""Making a project and its feeds, and keeping its policy on record."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from schemagate_dagster.config import ProjectFiles, load_schema
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.domain.events import PolicySet
+from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.spec import LoadMode, Terms
+from schemagate_dagster.pipeline.project import Project
+
+
+def init(root: Path, actor: Actor, schemas: Sequence[Path] = ()) -> ProjectFiles:
+    for schema in schemas:
+        load_schema(schema)  # a bad one leaves nothing behind
+    files = ProjectFiles.create(root)
+    for schema in schemas:
+        files.add_schema(schema)
+    with Project(files) as project:
+        record_policy(project, actor)
+    return files
+
+
+def record_policy(project: Project, actor: Actor) -> None:
+    """Called before the policy is used, so that an edit to it is on record ahead of its first effect."""
+    policy = PolicySet(confidence=project.settings.confidence, approval=project.settings.approval)
+    with project.project_journal() as journal:
+        if journal.state.policy != policy:
+            journal.record(actor, policy)
+
+
+def current_terms(project: Project, name: str) -> Terms:
+    feed = project.files.feed(name)
+    return feed.terms(project.files.schema(feed.schema_name))
+
+
+def ensure_feed(project: Project, name: str, schema: str | None, load: LoadMode | None, reading: ReadOptions) -> None:
+    """Adds the feed if it is new. The reading options that were given become the feed's."""
+    files = project.files
+    with project.log.locks.hold(f"the feed {name}"):
+        if not files.feed_path(name).exists():
+            if schema is None:
+                known = ", ".join(files.schema_paths()) or "none yet"
+                raise NotFound(f"There is no feed '{name}'. To add it, pass --schema (the project has: {known}).")
+            files.add_feed(name, Feed(schema_name=schema, load=load, reading=reading))
+        terms = current_terms(project, name)
+        for option, given, has in (("schema", schema, terms.contract.name), ("load", load, terms.load)):
+            if given and given != has:
+                raise Invalid(
+                    f"The feed '{name}' has {option}: {has}, not {given}. "
+                    f"Leave out --{option}, or edit {files.feed_path(name)}."
+                )
+        changes = reading.model_dump(exclude_defaults=True)
+        if terms.reading != terms.reading.but(**changes):
+            files.set_reading(name, terms.reading.but(**changes))

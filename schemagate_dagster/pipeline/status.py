@@ -1,0 +1,99 @@
+"""What needs a person, and how each feed stands."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
+from schemagate_dagster.pipeline import receive
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.propose import is_due
+from schemagate_dagster.pipeline.views import Step, delivery_view, spec_view
+
+TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "load", "fault"]
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: TaskKind
+    feed: str
+    summary: str
+    steps: Sequence[Step] = ()
+    since: datetime | None = None
+    spec: int | None = None
+    delivery: int | None = None
+
+
+@dataclass
+class FeedStatus:
+    name: str
+    schema: str | None = None
+    table: str | None = None
+    active_spec: int | None = None
+    deliveries: dict[DeliveryStatus, int] = field(default_factory=dict)
+    last_file: str | None = None
+    last_arrival: datetime | None = None
+    left_out: Sequence[tuple[str, str]] = ()
+    """What lies in the landing folder and will not be taken, with the reason."""
+    tasks: list[Task] = field(default_factory=list)
+
+
+def status(project: Project, feeds: Sequence[str] = ()) -> list[FeedStatus]:
+    """A feed whose YAML, record or landing folder is broken shows that as a task, and hides no other."""
+    statuses = [FeedStatus(name) for name in feeds or project.files.feed_names()]
+    for feed in statuses:
+        try:
+            _fill(project, feed)
+        except (SchemagateError, OSError) as error:
+            feed.tasks.append(Task("fault", feed.name, str(error)))
+    return statuses
+
+
+def _fill(project: Project, feed: FeedStatus) -> None:
+    feed.schema = project.files.feed(feed.name).schema_name
+    state = project.state(feed.name)
+    feed.table = state.active.table if state.active else project.files.schema(feed.schema).table
+    feed.active_spec = state.active.number if state.active else None
+    for delivery in state.deliveries.values():
+        standing = state.status(delivery)
+        feed.deliveries[standing] = feed.deliveries.get(standing, 0) + 1
+        feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
+    feed.tasks += _spec_tasks(project, state)
+    feed.tasks += _delivery_tasks(project, state)
+    scan = receive.scan(project, feed.name)
+    feed.left_out = scan.left_out
+    if new := receive.unseen(state, scan.files):
+        summary = f"{len(new)} new file{'s' * (len(new) > 1)} in the landing folder."
+        feed.tasks.append(Task("load", feed.name, summary, [Step(f"run --feed {feed.name}")]))
+
+
+def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
+    for spec in state.specs.values():
+        if spec.is_open:
+            view = spec_view(project, state, spec.number)
+            is_pending = spec.status is SpecStatus.PENDING
+            steps = [Step(f"review --spec {spec.number}")] if is_pending else view.steps
+            yield Task(
+                "review" if is_pending else "switch", state.name, view.summary, steps, spec.proposed_at, spec.number
+            )
+    if is_due(project, state):
+        summary = "A new spec is due: the schema or feed has changed, and nothing changes until that is approved."
+        yield Task("propose", state.name, summary, [Step(f"propose --feed {state.name}")])
+
+
+def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
+    for delivery in state.with_status(DeliveryStatus.HELD, DeliveryStatus.UNREADABLE):
+        view = delivery_view(project, state, delivery.number)
+        kind: TaskKind = "held" if view.status is DeliveryStatus.HELD else "unreadable"
+        summary = " ".join([view.summary, *(finding.summary for finding in view.findings[:1])])
+        yield Task(kind, state.name, summary, view.steps, delivery.arrived, delivery=delivery.number)
+    waiting = state.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
+    if waiting and (state.active or not any(spec.is_open for spec in state.specs.values())):
+        view = delivery_view(project, state, waiting[0].number)
+        summary = view.summary + (f" So do {len(waiting) - 1} more." if len(waiting) > 1 else "")
+        yield Task("load" if state.active else "propose", state.name, summary, view.steps, waiting[0].arrived)
+    elif state.unsynced:
+        step = Step(f"materialize --feed {state.name}")
+        yield Task("load", state.name, "The table has yet to follow the latest decision.", [step])
