@@ -1,7 +1,7 @@
 """From a cell's text to its field's type. What does not fit becomes null, and has a reason."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, ReadAs
 from schemagate_dagster.domain.schema import Field
@@ -51,7 +51,7 @@ class Parser:
     reasons: Reasons
 
     def value(self, text: str) -> str:
-        quick = first((matches(text, shortcut.pattern), shortcut.value) for shortcut in self.shortcuts)
+        quick = first((shortcut.condition, shortcut.value) for shortcut in self.shortcuts)
         full = first([(f"{text} IS NOT NULL", self.full)])
         return f"coalesce({quick}, {full})" if self.shortcuts else full
 
@@ -115,7 +115,11 @@ def _number(cell: Cell, field: Field) -> Parser:
         ),
         ("true", "is not a number"),
     ]
-    return Parser([_number_shortcut(cell, field)], let("plain", plain, exact), reasons)
+    shortcuts = [_number_shortcut(cell, field)]
+    if cell.kind and cell.read_as != "decimal-point":
+        typed = _number_shortcut(replace(cell, read_as="decimal-point"), field)
+        shortcuts = [typed.only_if(f"{cell.kind} IN ('n', 'p')"), shortcuts[0].only_if(f"{cell.kind} = 't'")]
+    return Parser(shortcuts, let("plain", plain, exact), reasons)
 
 
 def _number_shortcut(cell: Cell, field: Field) -> Shortcut:
@@ -131,7 +135,7 @@ def _number_shortcut(cell: Cell, field: Field) -> Shortcut:
         whole, places = 12, min(scale, 6)
         cast = f"CAST({{}} AS DECIMAL(18, {places}))::{target}"
     pattern, plain = numbers.common_spelling(cell.text, cell.read_as, unit, whole, places)
-    return Shortcut(pattern, cast.replace("{}", plain))
+    return Shortcut(matches(cell.text, pattern), cast.replace("{}", plain))
 
 
 def _moment(cell: Cell, field: Field, zone: str) -> Parser:
@@ -154,7 +158,7 @@ def _moment(cell: Cell, field: Field, zone: str) -> Parser:
         reasons.append((f"{shown} = '{other}'", f"is not a {cell.read_as} date"))
     quick = dates.shortcuts(cell.text, cell.read_as, cell.column.samples if cell.column else ())
     return Parser(
-        [Shortcut(shortcut.pattern, finish(shortcut.value)) for shortcut in quick],
+        [Shortcut(shortcut.condition, finish(shortcut.value)) for shortcut in quick],
         let("moment", moment, value),
         [*reasons, ("true", "is not a date")],
     )

@@ -17,11 +17,9 @@ _CLOCK = (
 _ZONE = r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?)?"
 _MOMENT = (
     rf"^(?:(?:{WEEKDAYS.replace(' ', '|')})\.?,? )??"
-    rf"(\d{{4}}|\d\d?|[a-z]{{3,}}){_GAP}(\d\d?|[a-z]{{3,}}){_GAP}(\d{{4}}|\d\d?)[.日]?{_CLOCK}{_ZONE}$"
+    rf"(\d{{4}}|\d\d?|[a-z]{{3,}})({_GAP})(\d\d?|[a-z]{{3,}})({_GAP})(\d{{4}}|\d\d?)[.日]?{_CLOCK}{_ZONE}$"
 )
-_GROUPS = ["a", "b", "c", "h", "m", "s", "fraction", "half", "utc", "sign", "zone_h", "zone_m"]
-# The three parts must stand apart, or `12.50` would be a date.
-_SEPARATED = r"^\D*(?:\d+\D+\d+\D+\d|\d+\D*[a-z]{3}\D*\d|[a-z]{3}\D*\d+\D+\d)"
+_GROUPS = ["a", "ab", "b", "bc", "c", "h", "m", "s", "fraction", "half", "utc", "sign", "zone_h", "zone_m"]
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d))?($|[-+z t])"
 _SERIAL = r"(?:[2-6]\d|7[0-2])\d{3}(?:[.,]\d+)?"  # 1954 to 2099
 NUMERIC_DATE = r"^\D*(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d\d"
@@ -91,8 +89,10 @@ def moment_sql(text: str, order: ReadAs | None) -> str:
     clean = f"strip_accents(lower(regexp_replace({text}, {literal(SPACE + '+')}, ' ', 'g')))"
     clean = rf"replace(regexp_replace({clean}, '{_COMPACT}', '\1-\2-\3t\4:\5:\6\7'), 't::', '')"
     groups = f"regexp_extract(clean, {literal(_MOMENT)}, {_GROUPS})"
-    cases = [(matches("clean", _SERIAL), serial), (f"regexp_matches(clean, '{_SEPARATED}')", let("g", groups, written))]
-    return let("clean", clean, first(cases))
+    # Two numbers must stand apart, or `12.50` would be a date.
+    apart = "g.b >= 'a' OR g.bc <> '' AND (g.ab <> '' OR g.a >= 'a')"
+    spelled = let("g", groups, first([(apart, written)]))
+    return let("clean", clean, first([(matches("clean", _SERIAL), serial)], spelled))
 
 
 def order_sql(text: str) -> str:
@@ -138,4 +138,4 @@ def shortcuts(text: str, order: ReadAs | None, samples: Iterable[str]) -> list[S
     }
     either, patterns = re.compile("|".join(f"({pattern})" for pattern in known)), list(known)
     used = Counter(match.lastindex for sample in samples if (match := either.fullmatch(sample)))
-    return [Shortcut(patterns[at - 1], known[patterns[at - 1]]) for at, _ in used.most_common(2) if at]
+    return [Shortcut(matches(text, patterns[at - 1]), known[patterns[at - 1]]) for at, _ in used.most_common(2) if at]

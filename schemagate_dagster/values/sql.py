@@ -12,8 +12,11 @@ SPACE = r"[\s\x{a0}\x{2007}\x{2009}\x{202f}]"
 class Shortcut:
     """A common spelling, and the cheap SQL that gives the same value for it as the full parser."""
 
-    pattern: str
+    condition: str
     value: str
+
+    def only_if(self, condition: str) -> "Shortcut":
+        return Shortcut(f"{condition} AND {self.condition}", self.value)
 
 
 def let(name: str, value: str, body: str) -> str:

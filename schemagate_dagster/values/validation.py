@@ -92,6 +92,9 @@ def _check_sql(rule: Expression | Filter, field: Field, spec: Spec, layout: Layo
     sql = expressions.Compiler(source, field).attempt(tree, expressions.wanted(field, tree))
     row = ", ".join(["NULL", *(f"NULL::VARCHAR AS c{source.position(name)}" for name in syntax.columns(tree))])
     _evaluate(f"SELECT {sql} FROM (SELECT {row})")
+    for node in tree.walk():  # A bad pattern shows only when there is text to match.
+        if (syntax.call(node) or "").startswith("regexp_") and node.expressions[1].is_string:
+            _evaluate(f"SELECT regexp_matches('', {literal(node.expressions[1].name)})")
 
 
 def _check_values(values: list[str], field: Field, spec: Spec) -> None:

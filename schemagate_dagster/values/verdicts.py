@@ -11,9 +11,11 @@ from schemagate_dagster.values.sql import first
 
 def judge(db: Engine, plan: Plan, draft: Path) -> None:
     schema = plan.spec.contract
+    shadowed = "file_row_number" in map(str.lower, schema.by_name)
+    record = "row_number() OVER () - 1" if shadowed else "file_row_number"
     db.execute(f"""
         CREATE TEMP TABLE verdicts (_record BIGINT, outcome VARCHAR, field VARCHAR, reason VARCHAR);
-        CREATE TEMP VIEW draft AS SELECT *, file_row_number AS _record FROM {parquet(draft)};
+        CREATE TEMP VIEW draft AS SELECT *, {record} AS _record FROM {parquet(draft)};
         CREATE TEMP VIEW sound AS FROM draft ANTI JOIN verdicts USING (_record)""")
     untyped = "(SELECT _record FROM draft WHERE _row_number IS NULL)"
     if db.execute(f"FROM {untyped} LIMIT 1").fetchall():
