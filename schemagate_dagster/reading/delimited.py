@@ -30,7 +30,7 @@ _CONTROL = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
 
 
-def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> Table:
+def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     text = _Text(job, file, block_bytes)
     table = table_of(job, Grid("csv", None, text.head, text.body))
     dialect = text.dialect
@@ -39,7 +39,7 @@ def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> Table:
     )
     if text.mended:
         table.notes.append(f"Quotes inside a field were kept as text in {counted(text.mended, 'row')}.")
-    return table
+    return [table]
 
 
 class _Text:
@@ -157,9 +157,11 @@ class _Text:
                     fault = Fault.EXTRA_FIELD
             elif cut_off and line is lines[-1] and len(cells) < min(named, usual if done > header.end else named):
                 fault = Fault.CUT_OFF
-            if line.unclosed or (line.mended and len(cells) not in (width, usual)):
-                fault = Fault.UNCLOSED_QUOTE
-            elif "\n" in "".join(cells) and any(self._swallows_rows(cell, usual) for cell in cells):
+            if (
+                line.unclosed
+                or (line.mended and len(cells) not in (width, usual))
+                or ("\n" in "".join(cells) and any(self._swallows_rows(cell, usual) for cell in cells))
+            ):
                 fault = Fault.UNCLOSED_QUOTE
             self.mended += line.mended and not fault
             rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])

@@ -42,6 +42,8 @@ class Job:
     options: ReadOptions
     limits: Limits
     scratch: Path
+    depth: int = 0
+    """How many archives the file is inside."""
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))

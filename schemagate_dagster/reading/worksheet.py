@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header, Span
+from schemagate_dagster.reading.sheets import Sheet
 from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, numbered
 
 NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
@@ -49,6 +51,37 @@ class NumberFormat:
             return value
         rest = iter(digits[-places:])
         return digits[:-places] + "".join(next(rest) if char == "0" else char for char in self.mask), CellKind.TEXT
+
+
+@dataclass
+class Filling:
+    """A sheet that is given cell by cell. Room is made only for filled cells, since empty ones repeat by the million."""
+
+    job: Job
+    rows: list[list[Any]] = field(default_factory=list)
+    merges: list[Span] = field(default_factory=list)
+    width: int = 0
+
+    def put(self, span: Span, value: Any, repeated: bool = False) -> None:
+        if value == "":
+            return
+        last_row, last_column = (span.bottom, span.right) if repeated else (span.top, span.left)
+        if last_column >= self.width or last_row >= len(self.rows):
+            self.width = max(self.width, last_column + 1)
+            self.job.within("columns", self.width, "the number of columns")
+            self.job.within("sheet_cells", (last_row + 1) * max(self.width, 10), "the number of cells in a sheet")
+            self.rows += [[] for _ in range(last_row + 1 - len(self.rows))]
+        for row in self.rows[span.top : last_row + 1]:
+            row += [""] * (span.left - len(row))
+            row[span.left : last_column + 1] = [value] * (last_column + 1 - span.left)
+        if not repeated and (span.bottom > span.top or span.right > span.left):
+            self.merges.append(span)
+
+    def sheet(self, format: str, name: str, hidden: bool = False) -> Sheet:
+        return Sheet(name, partial(self._tables, format, name), hidden)
+
+    def _tables(self, format: str, name: str) -> list[Table]:
+        return [sheet_table(self.job, format, name, self.rows, self.merges, typed=format != "html")]
 
 
 def spell(value: Any) -> Cell:

@@ -1,0 +1,203 @@
+"""What has arrived in a landing folder, local or remote. Listing one opens no file."""
+
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import translate
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
+from schemagate_dagster.domain.errors import Invalid, NotFound, Unavailable, Unreadable
+
+_PARTIAL = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp", ".temp", ".uploading", ".swp", "~")
+_LOCKS = (".lock", ".lck", ".laccdb", ".ldb", "-journal", "-wal", "-shm")
+_SYSTEM = ("thumbs.db", "desktop.ini")
+_SHAPE_NEEDS = (".shp", ".shx", ".dbf")
+_SHAPE_PARTS = (*_SHAPE_NEEDS, ".prj", ".cpg")
+_SHAPE_EXTRAS = (".sbn", ".sbx", ".qix", ".qmd", ".qpj", ".fix", ".shp.xml")
+_CHANGE_MARKS = ("mtime", "LastModified", "last_modified", "updated", "modify", "ETag", "etag", "created")
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    name: str
+    parts: tuple[str, ...] = field(repr=False)
+    """Full paths or URLs, which may hold a password. Only a shapefile has more than one."""
+    size: int
+    stamp: str
+    """Changes whenever a part's size or time does."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    files: list[Arrival]
+    left_out: list[tuple[str, str]]
+    """Each name with its reason."""
+
+
+class _Entry(NamedTuple):
+    name: str
+    path: str
+    size: int
+    changed: object
+
+
+def scan(folder: str, pattern: str | None = None) -> Scan:
+    """The files of a local folder or an fsspec URL, by name. `pattern` is a glob that ignores case."""
+    left_out: list[tuple[str, str]] = []
+    with _reaching(folder):
+        entries = sorted((_remote if _is_url(folder) else _local)(folder, left_out))
+    wanted = re.compile(translate(pattern or "*"), re.IGNORECASE).match
+    files = []
+    shapes: dict[str, list[_Entry]] = {}
+    for entry in entries:
+        lower = entry.name.lower()
+        if reason := _ignored(lower):
+            left_out.append((entry.name, reason))
+        elif lower.endswith(_SHAPE_PARTS):
+            shapes.setdefault(lower[:-4], []).append(entry)
+        elif wanted(entry.name):
+            files.append(Arrival(entry.name, (entry.path,), entry.size, f"{entry.size}:{entry.changed}"))
+        else:
+            left_out.append((entry.name, f"does not match {pattern}"))
+    for parts in shapes.values():
+        if missing := _missing(parts):
+            left_out += [(part.name, f"a shapefile that still lacks its {missing}") for part in parts]
+        elif wanted((arrival := _together(parts)).name):
+            files.append(arrival)
+        else:
+            left_out.append((arrival.name, f"does not match {pattern}"))
+    return Scan(sorted(files, key=lambda arrival: arrival.name), sorted(left_out))
+
+
+def arrival_of(path: Path) -> Arrival:
+    """A file that a person named. A `.shp` brings its other parts."""
+    if not path.exists():
+        raise NotFound(f"There is no file {path}.")
+    if not path.is_file():
+        raise Unreadable(f"{path} is not a file. Name a file; zip a File Geodatabase first.")
+    paths = [path]
+    if path.suffix.lower() == ".shp":
+        names = {path.stem.lower() + suffix for suffix in _SHAPE_PARTS}
+        paths = sorted(other for other in path.parent.iterdir() if other.name.lower() in names)
+    parts = [_Entry(p.name, str(p.absolute()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
+    if path.suffix.lower() == ".shp" and (missing := _missing(parts)):
+        raise Unreadable(f"The shapefile {path} lacks its {missing}. Put all its parts in one folder.")
+    return _together(parts)
+
+
+def fetch(arrival: Arrival, into: Path) -> Path:
+    """One local file: the file itself, a copy in the folder `into`, or a zip that is the same for the same parts."""
+    first = arrival.parts[0]
+    if len(arrival.parts) == 1 and not _is_url(first):
+        return Path(first)
+    into.mkdir(parents=True, exist_ok=True)
+    target = into / ("arrival.zip" if len(arrival.parts) > 1 else "arrival")
+    with _reaching(first):
+        if len(arrival.parts) == 1:
+            with _open(first) as source, target.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+            return target
+        # Not compressed, since zlib's output differs between versions. Not named, so that a renamed copy is a repeat.
+        with zipfile.ZipFile(target, "w") as archive:
+            for part in sorted(arrival.parts, key=lambda part: part[-4:].lower()):
+                member = zipfile.ZipInfo("layer" + part[-4:].lower())
+                member.create_system = 3
+                with _open(part) as source, archive.open(member, "w", force_zip64=True) as packed:
+                    shutil.copyfileobj(source, packed)
+    return target
+
+
+def _ignored(name: str) -> str | None:
+    if name.startswith(("~$", ".~lock.")) or name.endswith(_LOCKS):
+        return "a lock file"
+    if name.startswith(".") or name in _SYSTEM:
+        return "a hidden file"
+    if name.endswith(_PARTIAL):
+        return "a partial upload"
+    return "an index or description of a shapefile" if name.endswith(_SHAPE_EXTRAS) else None
+
+
+def _missing(parts: Iterable[_Entry]) -> str:
+    suffixes = {part.name[-4:].lower() for part in parts}
+    return " and ".join(suffix for suffix in _SHAPE_NEEDS if suffix not in suffixes)
+
+
+def _together(parts: list[_Entry]) -> Arrival:
+    main = next((part for part in parts if part.name.lower().endswith(".shp")), parts[0])
+    stamp = " ".join(f"{part.size}:{part.changed}" for part in parts)
+    return Arrival(main.name, tuple(part.path for part in parts), sum(part.size for part in parts), stamp)
+
+
+def _local(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
+    with os.scandir(Path(folder).absolute()) as entries:
+        for entry in entries:
+            try:
+                if entry.is_file():
+                    status = entry.stat()
+                    yield _Entry(entry.name, entry.path, status.st_size, status.st_mtime_ns)
+                else:
+                    left_out.append((entry.name, "a subfolder" if entry.is_dir() else "not a regular file"))
+            except OSError as error:  # such as an upload that was renamed meanwhile
+                left_out.append((entry.name, error.strerror or "out of reach"))
+
+
+def _remote(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
+    system, root = _system(folder)
+    for entry in system.ls(root, detail=True):
+        path = entry["name"].rstrip("/")
+        name = path.rpartition("/")[2]
+        if path.strip("/") == root.strip("/"):  # object stores list the folder's own marker
+            continue
+        if entry["type"] == "file":
+            changed = "/".join(str(entry[mark]) for mark in _CHANGE_MARKS if mark in entry)
+            yield _Entry(name, f"{folder.removesuffix('/')}/{name}", int(entry["size"] or 0), changed)
+        else:
+            left_out.append((name, "a subfolder" if entry["type"] == "directory" else "not a regular file"))
+
+
+def _is_url(place: str) -> bool:
+    return bool(re.match(r"[\w:+.-]+://", place))
+
+
+def _system(folder: str) -> Any:
+    import fsspec
+
+    # A cached listing would hide new files from a sensor that runs for days.
+    system, root = fsspec.core.url_to_fs(folder)
+    system.invalidate_cache()
+    return system, root
+
+
+def _open(part: str) -> IO[bytes]:
+    if not _is_url(part):
+        return Path(part).open("rb")
+    # The name is the sender's, so it must not be read as part of a URL or as a glob.
+    folder, _, name = part.rpartition("/")
+    system, root = _system(folder)
+    return system.open(f"{root.rstrip('/')}/{name}", "rb")  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _reaching(place: str) -> Iterator[None]:
+    """Turns the failures of any file system into ours, without the URL's password or query."""
+    secrets = re.findall(r"://[^:/]*:(.+)@", place) + re.findall(r"\?(.+)", place) if _is_url(place) else []
+
+    def public(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text
+
+    try:
+        yield
+    except FileNotFoundError:
+        raise Unavailable(public(f"{place} is not there. Create it, or correct the feed's landing.")) from None
+    except ImportError as error:
+        raise Invalid(public(f"{place} needs a package that is not installed: {error}")) from None
+    except Exception as error:  # each fsspec backend has exceptions of its own
+        raise Unavailable(public(f"Cannot reach {place}: {error}. Check the address and the access to it.")) from None
