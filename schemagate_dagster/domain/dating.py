@@ -9,14 +9,14 @@ from typing import Literal
 Grain = Literal["day", "week", "month", "quarter", "year"]
 
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
-_MONTHS = {name: number for number, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_FIRST = (
     _YEAR + r"(?P<mark>[-_. ])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)",
     _YEAR + r"(?P<month>\d\d)(?P<day>\d\d)(?:\d{4}|\d{6})?(?!\d)",
     _YEAR + r"[-_. ]?[Qq](?P<quarter>[1-4])(?!\d)",
     _YEAR + r"[-_. ]?[Ww](?P<week>\d\d)(?!\d)",
     # Not the tail of a day-first date with a time after it, as in 14-02-2026_10.
-    r"(?<!\d\d[-_.]\d\d[-_.])" + _YEAR + r"[-_.]?(?P<month>\d\d)(?!\d)",
+    r"(?<!\d\d[-_.]\d\d[-_.])" + _YEAR + r"[-_.]?(?P<month>\d\d)(?!\d|[-_.]\d\d(?!\d))",
 )
 
 
@@ -56,7 +56,7 @@ def period_in(name: str, pattern: str | None = None) -> Period | None:
         for found in re.finditer(layout, name):
             try:
                 return _period({part: text for part, text in found.groupdict().items() if text})
-            except (ValueError, KeyError):
+            except ValueError:
                 continue
     return None
 
@@ -75,5 +75,5 @@ def _period(parts: dict[str, str]) -> Period:
         return Period(date.fromisocalendar(year, int(parts["week"]), 1), "week")
     if "month" not in parts:
         return Period(date(year, 1, 1), "year")
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS[parts["month"][:3].lower()]
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"][:3].lower()) + 1
     return Period(date(year, month, int(parts.get("day", 1))), "day" if "day" in parts else "month")

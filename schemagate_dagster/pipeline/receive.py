@@ -65,7 +65,10 @@ def require_files(files: Sequence[Path]) -> None:
 
 def scan(project: Project, feed: str) -> landing.Scan:
     config = project.files.feed(feed)
-    return landing.scan(project.files.landing(feed, config), config.pattern)
+    folder = project.files.landing(feed, config)
+    if config.landing is None:
+        Path(folder).mkdir(exist_ok=True)  # a fresh clone has none
+    return landing.scan(folder, config.pattern)
 
 
 def unseen(state: FeedState, arrivals: Sequence[landing.Arrival]) -> list[landing.Arrival]:
@@ -79,9 +82,9 @@ def take(project: Project, actor: Actor, feed: str, arrivals: Sequence[landing.A
     config = project.files.feed(feed)
     folder = hashlib.sha256(project.files.landing(feed, config).rpartition("@")[2].encode()).hexdigest()[:12]
 
-    def rank(arrival: landing.Arrival) -> tuple[date, float, str]:
+    def rank(arrival: landing.Arrival) -> tuple[date, str]:
         period = period_of(arrival.name, config)
-        return period.start if period else date.max, arrival.modified, arrival.name
+        return period.start if period else date.max, arrival.name
 
     receipts = []
     with project.journal(feed) as journal:

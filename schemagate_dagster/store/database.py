@@ -24,7 +24,9 @@ AUDIT_LOG = sa.table(
 class Database:
     def __init__(self, url: str, wait_seconds: float) -> None:
         try:
-            address = sa.make_url(url)
+            # A file's path is taken as it is: a folder's name may hold ? or %.
+            path = url.removeprefix("sqlite:///")
+            address = sa.make_url(url) if path == url else sa.URL.create("sqlite", database=path)
         except (sa.exc.ArgumentError, ValueError):
             raise Invalid("The store is not a URL. Use sqlite:///PATH or postgresql://HOST/DATABASE.") from None
         self.is_embedded = address.get_backend_name() == "sqlite"
