@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, ReadAs
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.values import dates, numbers
-from schemagate_dagster.values.sql import Shortcut, first, let, matches
+from schemagate_dagster.values.sql import first, let, matches
 from schemagate_dagster.values.words import boolean_sql
 
 CURRENCY_SCALE = 6
@@ -33,6 +33,12 @@ class Cell:
     read_as: ReadAs | None = None
     column: ColumnProfile | None = None
     """Chooses the shortcuts, and so decides speed alone."""
+    staged: str | None = None
+    """The staged column, if `text` is only that, trimmed."""
+
+    @property
+    def untrimmed(self) -> str:
+        return self.staged or self.text
 
     @property
     def number_text(self) -> str:
@@ -46,14 +52,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Parser:
-    shortcuts: list[Shortcut]
+    shortcuts: list[str]
+    """Each gives the same value as `full` for a common spelling, and null for any other."""
     full: str
     reasons: Reasons
-
-    def value(self, text: str) -> str:
-        quick = first((shortcut.condition, shortcut.value) for shortcut in self.shortcuts)
-        full = first([(f"{text} IS NOT NULL", self.full)])
-        return f"coalesce({quick}, {full})" if self.shortcuts else full
 
 
 def scale_of(field: Field) -> int:
@@ -118,24 +120,22 @@ def _number(cell: Cell, field: Field) -> Parser:
     shortcuts = [_number_shortcut(cell, field)]
     if cell.kind and cell.read_as != "decimal-point":
         typed = _number_shortcut(replace(cell, read_as="decimal-point"), field)
-        shortcuts = [typed.only_if(f"{cell.kind} IN ('n', 'p')"), shortcuts[0].only_if(f"{cell.kind} = 't'")]
+        shortcuts = [first([(f"{cell.kind} IN ('n', 'p')", typed)], shortcuts[0])]
     return Parser(shortcuts, let("plain", plain, exact), reasons)
 
 
-def _number_shortcut(cell: Cell, field: Field) -> Shortcut:
+def _number_shortcut(cell: Cell, field: Field) -> str:
     target, scale = sql_type(field), scale_of(field)
     signs = [sign for sign in (cell.column.signs if cell.column else ()) if sign in units_of(field)]
     unit = next((sign for sign in signs if sign != "%" or is_percent(field)), "")
     unit = unit.upper() if re.fullmatch("[a-z]+", unit) else unit
     if target == "DOUBLE":
-        whole, places, cast = 15, 20, "CAST({} AS DOUBLE) + 0"
-    elif field.type == "integer":
-        whole, places, cast = 18, 0, "CAST({} AS BIGINT)"
-    else:  # Text casts to an 18-digit decimal many times faster than to a wider one.
-        whole, places = 12, min(scale, 6)
-        cast = f"CAST({{}} AS DECIMAL(18, {places}))::{target}"
-    pattern, plain = numbers.common_spelling(cell.text, cell.read_as, unit, whole, places)
-    return Shortcut(matches(cell.text, pattern), cast.replace("{}", plain))
+        return f"TRY_CAST({numbers.shortcut(cell.untrimmed, cell.read_as, unit, 15, 20)} AS DOUBLE) + 0"
+    if field.type == "integer":
+        return f"TRY_CAST({numbers.shortcut(cell.untrimmed, cell.read_as, unit, 18, 0)} AS BIGINT)"
+    # Text casts to an 18-digit decimal many times faster than to a wider one.
+    plain = numbers.shortcut(cell.untrimmed, cell.read_as, unit, 12, min(scale, 6))
+    return f"TRY_CAST({plain} AS DECIMAL(18, 6))::{target}"
 
 
 def _moment(cell: Cell, field: Field, zone: str) -> Parser:
@@ -156,9 +156,9 @@ def _moment(cell: Cell, field: Field, zone: str) -> Parser:
     else:
         [other] = set(DATE_ORDERS) - {cell.read_as}
         reasons.append((f"{shown} = '{other}'", f"is not a {cell.read_as} date"))
-    quick = dates.shortcuts(cell.text, cell.read_as, cell.column.samples if cell.column else ())
+    quick = dates.shortcuts(cell.untrimmed, cell.read_as, cell.column.samples if cell.column else ())
     return Parser(
-        [Shortcut(shortcut.condition, finish(shortcut.value)) for shortcut in quick],
+        [finish(local) for local in quick],
         let("moment", moment, value),
         [*reasons, ("true", "is not a date")],
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, Shortcut, first, let, matches
+from schemagate_dagster.values.sql import SPACE, first, let, matches, only
 from schemagate_dagster.values.words import MONTHS, WEEKDAYS
 
 _GAP = r"(?:st|nd|rd|th|er|º|°)?(?: de | of |[年月]|[.,]? ?[-/ ]? ?)"
@@ -120,8 +120,8 @@ def instant_sql(local: str, zone: str) -> str:
     return let("wall", local, let("instant", f"timezone({name}, wall)", first([(sound, "instant")])))
 
 
-def shortcuts(text: str, order: ReadAs | None, samples: Iterable[str]) -> list[Shortcut]:
-    """Cheap ways to the local timestamp, for the two spellings that the samples use most."""
+def shortcuts(text: str, order: ReadAs | None, samples: Iterable[str]) -> list[str]:
+    """Cheap ways to the local timestamp, for the two spellings that the samples use most. Null for any other."""
     year, two, clock = r"[12]\d{3}", r"\d\d?", r"(?:[01]\d|2[0-3]):[0-5]\d"
     iso = rf"{year}-\d\d-\d\d(?:[T ]{clock}:[0-5]\d(?:\.\d{{1,6}})?)?"
     days = {rf"{year}/\d\d/\d\d": "%Y/%m/%d", r"(?:19|20)\d{6}": "%Y%m%d"}
@@ -131,11 +131,11 @@ def shortcuts(text: str, order: ReadAs | None, samples: Iterable[str]) -> list[S
             parts = ["%d", "%m", code] if order == "day-first" else ["%m", "%d", code]
             days |= {f"{two}[{gap}]{two}[{gap}]{digits}": gap.join(parts) for gap in "/.-"}
     clocks = {"": "", f" {clock}": " %H:%M", rf" {clock}:[0-5]\d": " %H:%M:%S"}
-    known = {iso: f"TRY_CAST({text} AS TIMESTAMP)"} | {
-        day + time: f"try_strptime({text}, '{day_format}{time_format}')"
+    known = {iso: f"TRY_CAST({only(text, iso)} AS TIMESTAMP)"} | {
+        day + time: f"try_strptime({only(text, day + time)}, '{day_format}{time_format}')"
         for day, day_format in days.items()
         for time, time_format in clocks.items()
     }
     either, patterns = re.compile("|".join(f"({pattern})" for pattern in known)), list(known)
     used = Counter(match.lastindex for sample in samples if (match := either.fullmatch(sample)))
-    return [Shortcut(matches(text, patterns[at - 1]), known[patterns[at - 1]]) for at, _ in used.most_common(2) if at]
+    return [known[patterns[at - 1]] for at, _ in used.most_common(2) if at]

@@ -121,7 +121,8 @@ def summary_sql(cells: str) -> str:
                 min_by(shown, md5_number(shown), 100) AS samples
             FROM parsed GROUP BY col
         ), spreads AS (
-            SELECT col, quantile_disc(CASE WHEN isfinite(number) THEN number END, {[n / 10 for n in range(11)]}) AS deciles,
+            SELECT col,
+                quantile_disc(CASE WHEN isfinite(number) THEN number END, {[n / 10 for n in range(11)]}) AS deciles,
                 quantile_disc(moment, [0, 0.5, 1]) AS moments, quantile_disc(shown, [0, 0.5, 1]) AS texts
             FROM ({each_cell}) GROUP BY col
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TypeVar
 
+from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.rules import (
     FILLS_FIELD,
     Constant,
@@ -46,13 +47,17 @@ class FieldPlan:
     reasons: Reasons
     reads: list[str]
     """The sender's columns that it depends on."""
-    converter: geometry.Converter | None = None
+    converter: geometry.Converter | None
+    is_easy: str | None
+    """An aggregate over the staged file: whether the shortcuts alone read every cell."""
 
 
 class FieldPlanner:
     """Applies a field's rules in a fixed order: its origin, fill down, value map, scale, then its type."""
 
-    def __init__(self, source: Source, at: int) -> None:
+    def __init__(self, source: Source, at: int, easy: bool = False) -> None:
+        self.easy = easy
+        self.is_easy: str | None = None
         self.source, self.field, self.at = source, source.spec.contract.fields[at], at
         self.rules = [r for r in source.spec.rules if not isinstance(r, Filter) and r.field == self.field.name]
         self.steps: list[dict[str, str]] = []
@@ -64,7 +69,8 @@ class FieldPlanner:
         value, failed = f"NULL::{cells.sql_type(self.field)}", "false"
         reasons: Reasons = []
         if cell := self._origin():
-            cell = self._named(cell)
+            if self.rules or self.field.type == "string":
+                cell = self._named(cell)
             if self._rules(FillDown):
                 cell = self._named(_filled_down(cell))
             for rule in self._rules(ValueMap):
@@ -88,6 +94,7 @@ class FieldPlanner:
             reasons=self.faults + reasons,
             reads=self.reads,
             converter=self.converter,
+            is_easy=self.is_easy,
         )
 
     def _rules(self, kind: type[R]) -> list[R]:
@@ -102,13 +109,13 @@ class FieldPlanner:
         text = self._name(cell.text)
         if cell.kind:
             self.steps[-1][f"{text}_kind"] = cell.kind
-        return replace(cell, text=text, kind=cell.kind and f"{text}_kind")
+        return replace(cell, text=text, kind=cell.kind and f"{text}_kind", staged=None)
 
     def _origin(self) -> Cell | None:
         fillers: list[Rule] = [rule for rule in self.rules if isinstance(rule, FILLS_FIELD)]
         match fillers[-1] if fillers else None:
             case Constant(value=value):
-                mark = "decimal-point" if self.field.type in _NUMBERS else None
+                mark: ReadAs | None = "decimal-point" if self.field.type in _NUMBERS else None
                 return Cell(trimmed(literal(value)), read_as=mark)
             case FromName() as rule:
                 return self._from_name(rule)
@@ -175,7 +182,13 @@ class FieldPlanner:
             return cell.text, []
         if self.field.type != "geometry":
             parser = cells.parser(cell, self.field, self.source.spec.terms.timezone)
-            return parser.value(cell.text), parser.reasons
+            if self.easy:
+                return f"coalesce({', '.join(parser.shortcuts)})", []
+            if cell.staged and parser.shortcuts:
+                quick = f"coalesce({', '.join(parser.shortcuts)})"
+                self.is_easy = f"bool_and({cell.staged} IS NULL OR {quick} IS NOT NULL)"
+            full = first([(f"{cell.untrimmed} IS NOT NULL", parser.full)])
+            return f"coalesce({', '.join([*parser.shortcuts, full])})", parser.reasons
         steps = tuple(step for rule in self._rules(Reshape) for step in rule.steps)
         crs = (cell.column and cell.column.crs) or self.source.spec.reading.crs
         if fault := geometry.crs_fault(crs, self.field.crs, steps):

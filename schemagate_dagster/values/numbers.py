@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.schema import CURRENCIES
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, first, let, matches
+from schemagate_dagster.values.sql import SPACE, first, let, matches, only
 
 _DOLLARS = "usd aud cad nzd sgd hkd mxn ars clp cop brl"
 CURRENCY_SIGNS = {
@@ -109,19 +109,17 @@ def rounded_sql(text: str, spreadsheet_number: str = "false") -> str:
     )
 
 
-def common_spelling(text: str, mark: ReadAs | None, unit: str, whole: int, places: int) -> tuple[str, str]:
-    """A pattern for the usual numbers of a column, within these many digits, and SQL that makes them plain."""
+def shortcut(text: str, mark: ReadAs | None, unit: str, whole: int, places: int) -> str:
+    """A cheap way to the plain number, for the usual spellings within these many digits. `''` for any other."""
     point, group = (",", ".") if mark == "decimal-comma" else (".", ",")
-    if mark is None:
-        places = min(places, 2)
-    grouped = rf"|[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,{whole // 3 - 1}}}" if mark and whole >= 6 else ""
-    fraction = rf"(?:[{point}]\d{{1,{places}}})?" if places else rf"(?:[{point}]00?)?"
-    pattern = rf"(?:\d{{1,{whole}}}{grouped}){fraction}"
-    plain = f"replace({text}, '{group}', '')" if grouped else text
+    grouped = rf"|[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,{whole // 3 - 1}}}" if mark else ""
+    decimals = rf"\d{{1,{places if mark else min(places, 2)}}}" if places else "00?"
+    pattern = rf"(?:\d{{1,{whole}}}{grouped})(?:[{point}]{decimals})?"
     if unit:
         pattern = f"(?:{re.escape(unit)}{pattern}|{pattern}(?: ?{re.escape(unit)})?)"
-        plain = f"replace({plain}, {literal(unit)}, '')"
-    return f"-?{pattern}", f"replace({plain}, ',', '.')" if point == "," else plain
+    plain = f"replace({only(text, f' *-?{pattern} *')}, '{group}', '')"
+    plain = f"replace({plain}, {literal(unit)}, '')" if unit else plain
+    return f"replace({plain}, ',', '.')" if point == "," else plain
 
 
 def product_sql(left: str, right: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from schemagate_dagster.values.fields import UNREADABLE_CELL, FieldPlanner
 from schemagate_dagster.values.source import Source
 from schemagate_dagster.values.sql import first, trimmed
 
+_SHORT = 50_000
+
 
 def verdict(outcome: str, reason: str, field: str = "NULL") -> str:
     """Why a row is left out. `reason` and `field` are SQL."""
@@ -21,18 +23,28 @@ def verdict(outcome: str, reason: str, field: str = "NULL") -> str:
 
 
 class Plan:
-    def __init__(self, source: Source, staged: Path) -> None:
+    def __init__(self, db: Engine, source: Source, staged: Path) -> None:
         self.source, self.spec = source, source.spec
         self.staged = f"(SELECT *, file_row_number AS _place FROM {parquet(staged)})"
         self.records = f"(SELECT *, row_number() OVER () - 1 AS _record FROM {self.staged} WHERE _skip IS NULL)"
         """Each with its place in the draft."""
         self.fields = [FieldPlanner(source, at).plan() for at in range(len(self.spec.contract.fields))]
+        if source.profile.layout.rows <= _SHORT:
+            self._drop_needless_parsers(db)
         self.filters = {f"keep{at}": rule for at, rule in enumerate(self.spec.rules) if isinstance(rule, Filter)}
         self.extensions = {
             p.extension: source.positions.get(header_key(p.source))
             for p in self.spec.proposals
             if p.extension and not p.target
         }
+
+    def _drop_needless_parsers(self, db: Engine) -> None:
+        """In a short file, preparing a full parser takes longer than reading the column twice."""
+        probes = {at: plan.is_easy for at, plan in enumerate(self.fields) if plan.is_easy}
+        if probes:
+            [answers] = db.execute(f"SELECT {', '.join(probes.values())} FROM {self.records}").fetchall()
+            for at in compress(probes, answers):
+                self.fields[at] = FieldPlanner(self.source, at, easy=True).plan()
 
     @contextmanager
     def session(self, db: Engine) -> Iterator[Engine]:
@@ -42,7 +54,7 @@ class Plan:
         with db.cursor() as session:
             session.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             for converter in converters:
-                session.create_function(converter.name, converter.convert, ["VARCHAR"], "BLOB", **arrow)  # type: ignore
+                session.create_function(converter.name, converter.convert, ["VARCHAR"], "BLOB", **arrow)
             try:
                 yield session
             finally:
@@ -61,7 +73,8 @@ class Plan:
         order = "ORDER BY _place" if self._fills_down else ""
         return f"""
             {self._steps(f"FROM {self.staged} WHERE _skip IS NULL")}
-            SELECT {", ".join(columns)}, _sheet::VARCHAR AS _sheet, ({number})::BIGINT AS _row_number FROM typed {order}"""
+            SELECT {", ".join(columns)}, _sheet::VARCHAR AS _sheet, ({number})::BIGINT AS _row_number
+            FROM typed {order}"""
 
     def judged(self, records: str) -> str:
         """The records whose `_record` is in the relation `records`.

@@ -42,12 +42,12 @@ class PreviewRow:
 def preview(
     db: Engine, staged: Path, profile: Profile, spec: Spec, file_name: str, scratch: Path, rows: int = 5
 ) -> list[PreviewRow]:
-    """Rows from the file's start, in order. The first row for each reason to leave one out is among them, if it fits."""
+    """Rows from near the file's start, in order, with the first one for each reason to leave a row out."""
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=scratch) as folder:
         head, draft = Path(folder, "head.parquet"), Path(folder, "draft.parquet")
         db.execute(f"COPY (FROM {parquet(staged)} WHERE _skip IS NULL LIMIT {_LOOKED_AT}) TO {literal(head)}")
-        plan = Plan(Source(profile, spec, file_name), head)
+        plan = Plan(db, Source(profile, spec, file_name), head)
         with plan.session(db) as session:
             session.execute(f"COPY ({plan.draft()}) TO {literal(draft)}")
             verdicts.judge(session, plan, draft)

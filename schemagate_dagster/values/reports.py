@@ -90,7 +90,7 @@ def _rounded(db: Engine, plan: Plan, column: ColumnProfile, field: Field | None)
         column=column.name,
         field=field.name if field else None,
         examples=tuple(Example(row=row, sheet=sheet, value=value) for row, sheet, value in examples.fetchall()),
-        cause="The sender's spreadsheet took a long identifier for a number. Ask for the column to be formatted as text.",
+        cause="A spreadsheet took a long identifier for a number. Ask the sender to format the column as text.",
     )
 
 

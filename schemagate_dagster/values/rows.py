@@ -30,7 +30,7 @@ def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name:
     """Writes its two files into the folder `out`."""
     out.mkdir(parents=True, exist_ok=True)
     draft, rows, left_out = out / "draft.parquet", out / "rows.parquet", out / "left_out.parquet"
-    plan = Plan(Source(profile, spec, file_name), staged)
+    plan = Plan(db, Source(profile, spec, file_name), staged)
     with plan.session(db) as session:
         with contract.warming_up(spec.contract):
             loaded = _write(session, plan.draft(), draft)
@@ -53,7 +53,9 @@ def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name:
 
 
 def _write(db: Engine, query: str, path: Path) -> int:
-    [(count,)] = db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet)").fetchall()
+    # The file is only ever read whole, and large dictionaries cost more to build than they save.
+    options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2048"
+    [(count,)] = db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()
     return int(count)
 
 

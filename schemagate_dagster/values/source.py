@@ -33,7 +33,7 @@ class Source:
         at = self.position(name)
         column = self.profile.columns[at]
         read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None
-        return Cell(trimmed(f"c{at}"), None if self.profile.plain_text else kind_sql(at), read_as, column)
+        return Cell(trimmed(f"c{at}"), None if self.profile.plain_text else kind_sql(at), read_as, column, f"c{at}")
 
 
 def suggestion(name: str, known: list[str]) -> str:

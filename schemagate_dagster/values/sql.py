@@ -1,22 +1,11 @@
 """Small pieces of SQL that the parsers share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from schemagate_dagster.engine import literal
 
 SPACE = r"[\s\x{a0}\x{2007}\x{2009}\x{202f}]"
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    """A common spelling, and the cheap SQL that gives the same value for it as the full parser."""
-
-    condition: str
-    value: str
-
-    def only_if(self, condition: str) -> "Shortcut":
-        return Shortcut(f"{condition} AND {self.condition}", self.value)
+_BLANKS = " \t\r\n\u00a0"
 
 
 def let(name: str, value: str, body: str) -> str:
@@ -26,6 +15,14 @@ def let(name: str, value: str, body: str) -> str:
 
 def matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {literal(pattern)})"
+
+
+def only(text: str, pattern: str) -> str:
+    """The text if it matches, else `''`.
+
+    DuckDB runs a chain of calls that names its column once on each distinct value of a Parquet page, not on each cell.
+    """
+    return f"regexp_extract({text}, {literal(f'^(?:{pattern})$')})"
 
 
 def one_of(text: str, words: Iterable[str]) -> str:
@@ -40,10 +37,10 @@ def first(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
 
 def trimmed(text: str) -> str:
     """Without white space at either end, and null if nothing else is left."""
-    blanks = literal(" \t\r\n\u00a0")
     # trim() decodes the whole string, so it is kept for the few cells that need it.
-    padded = f"{text} < '!' OR prefix({text}, '\u00a0') OR right({text}, 1) IN (' ', '\t', '\r', '\n', '\u00a0')"
-    return f"CASE WHEN {padded} THEN nullif(trim({text}, {blanks}), '') ELSE {text} END"
+    ends = " OR ".join(f"suffix({text}, '{blank}')" for blank in _BLANKS)
+    padded = f"{text} < '!' OR prefix({text}, '\u00a0') OR {ends}"
+    return f"CASE WHEN {padded} THEN nullif(trim({text}, '{_BLANKS}'), '') ELSE {text} END"
 
 
 def kind_sql(at: int | str) -> str:

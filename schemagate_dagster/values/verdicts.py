@@ -56,7 +56,7 @@ def _check_key(db: Engine, schema: Schema, published: list[str]) -> None:
     db.execute(f"""
         INSERT INTO verdicts
         WITH sharing AS MATERIALIZED (
-            SELECT d._record, _outcome AS outcome, row({", ".join(f"d.{identifier(name)}" for name in schema.key)}) AS key,
+            SELECT d._record, _outcome AS outcome, row({key}) AS key,
                 md5_number({row}::VARCHAR) AS content
             FROM (FROM draft WHERE hash({key}) IN (FROM twice)) AS d
             LEFT JOIN (SELECT _record, outcome AS _outcome FROM verdicts) AS v USING (_record)

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 from tests.values.support import stage
 
 DATE, MOMENT = {"name": "v", "type": "date"}, {"name": "v", "type": "datetime"}
-SPELLINGS = (
+SPELLINGS = (  # noqa: SIM905
     "2026-03-14|2026/3/14|2026.03.14|20260314|14/03/2026|14.3.26|14. 3. 2026|03/14/2026|14-Mar-26|14 MARCH 2026|"
     "14MAR2026|March 14, 2026|Mar. 14th 2026|Mar-14-26|Saturday, March 14, 2026|Sat 14 Mar 2026|14. März 2026|"
     "14 mars 2026|14 de marzo de 2026|14 de março de 2026|14 mrt. 2026|2026-Mar-14|2026年3月14日|46095|46095.5|"
@@ -20,10 +20,10 @@ def test_a_column_may_mix_spellings_that_each_read_one_way(tmp_path):
 
 
 def test_what_is_no_whole_date_rejects_its_row(tmp_path):
-    texts = (
+    texts = (  # noqa: SIM905
         "2026-02-30|30/02/2026|13/13/2026|2026-03|March 2026|2026|12.50|123456|14/3/202|before 14 March 2026|"
-        "14 Marchy 2026|2026-03-14 25:00|2026-03-14 10:61|infinity|epoch|0000-01-01|2026-03-145|10:30:00|Mar 2026 10:30|"
-        "2026-03-14 13:00 AM|2026-03-14 10:00 EST|1-2|14 Mar"
+        "14 Marchy 2026|2026-03-14 25:00|2026-03-14 10:61|infinity|epoch|0000-01-01|2026-03-145|10:30:00|"
+        "Mar 2026 10:30|2026-03-14 13:00 AM|2026-03-14 10:00 EST|1-2|14 Mar"
     ).split("|")
     assert stage(tmp_path, {"v": texts}).load(DATE).rows == []
 

@@ -4,7 +4,6 @@ import shapely
 from schemagate_dagster.domain.rules import Reshape
 from tests.values.support import stage
 
-
 SHAPE = {"name": "v", "type": "geometry"}
 CLOCKWISE = "POLYGON Z ((0 0 1, 0 1 1, 1 1 1, 0 0 1))"
 BOW_TIE = "POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))"
