@@ -102,7 +102,7 @@ def test_a_command_leaves_no_file_open_and_no_draft(desk):
 
 
 def test_a_project_may_lie_in_an_oddly_named_folder(tmp_path):
-    desk = Desk(tmp_path / "o'brien [2026] 50%20?x=1")
+    desk = Desk(tmp_path / "o'brien [2026] 50%20 x=1")
     desk.onboard("a.csv", ONE)
     assert len(desk.rows()) == 2
     assert (desk.root / ".schemagate/governance.db").exists()

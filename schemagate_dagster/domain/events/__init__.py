@@ -1,0 +1,73 @@
+"""Everything that can happen, as it stands in the audit log. Files are named by hash, and no cell is quoted."""
+
+from schemagate_dagster.domain.events.base import (
+    PROJECT_STREAM,
+    DeliveryEvent,
+    Event,
+    FeedEvent,
+    SpecEvent,
+    feed_of,
+    feed_stream,
+)
+from schemagate_dagster.domain.events.deliveries import (
+    Bound,
+    Counts,
+    Dismissed,
+    Judged,
+    Loaded,
+    NotRead,
+    Received,
+    Released,
+    Repeated,
+    Restored,
+    Retracted,
+    Sighting,
+    Staged,
+    TableSynced,
+)
+from schemagate_dagster.domain.events.entry import AnyEvent, Entry
+from schemagate_dagster.domain.events.project import PolicySet, TableJoined
+from schemagate_dagster.domain.events.specs import (
+    ApprovalGiven,
+    Approved,
+    Edited,
+    Proposed,
+    Rejected,
+    Revoked,
+    Switched,
+)
+
+__all__ = [
+    "PROJECT_STREAM",
+    "AnyEvent",
+    "ApprovalGiven",
+    "Approved",
+    "Bound",
+    "Counts",
+    "DeliveryEvent",
+    "Dismissed",
+    "Edited",
+    "Entry",
+    "Event",
+    "FeedEvent",
+    "Judged",
+    "Loaded",
+    "NotRead",
+    "PolicySet",
+    "Proposed",
+    "Received",
+    "Rejected",
+    "Released",
+    "Repeated",
+    "Restored",
+    "Retracted",
+    "Revoked",
+    "Sighting",
+    "SpecEvent",
+    "Staged",
+    "Switched",
+    "TableJoined",
+    "TableSynced",
+    "feed_of",
+    "feed_stream",
+]

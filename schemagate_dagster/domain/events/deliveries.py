@@ -1,0 +1,136 @@
+"""What happens to a delivery, from its arrival on."""
+
+from typing import Literal
+
+from schemagate_dagster.domain.events.base import DeliveryEvent, FeedEvent
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.model import Model
+
+
+class Sighting(Model):
+    """A file in a landing folder. While its stamp stays the same, it is not opened again."""
+
+    folder: str
+    stamp: str
+
+
+class Received(DeliveryEvent):
+    file_fields = ("content_hash",)
+    action: Literal["delivery.received"] = "delivery.received"
+    file: str
+    content_hash: str
+    size: int
+    period: str | None = None
+    replaces: int | None = None
+    sighting: Sighting | None = None
+
+
+class Repeated(DeliveryEvent):
+    action: Literal["delivery.repeated"] = "delivery.repeated"
+    file: str
+    sighting: Sighting
+
+
+class Staged(DeliveryEvent):
+    file_fields = ("staged", "profile")
+    action: Literal["delivery.staged"] = "delivery.staged"
+    reading: str
+    """The reading options, as JSON."""
+    staged: str
+    profile: str
+    fingerprint: str
+    rows: int
+
+
+class NotRead(DeliveryEvent):
+    file_fields = ("report",)
+    action: Literal["delivery.unreadable"] = "delivery.unreadable"
+    reading: str
+    report: str
+
+
+class Counts(Model):
+    read: int = 0
+    loaded: int = 0
+    rejected: int = 0
+    skipped: int = 0
+
+
+class Judged(DeliveryEvent):
+    """The verdict on a delivery under one spec. One that breaks the spec's shape has no typed rows."""
+
+    file_fields = ("report", "typed", "left_out", "measures")
+    action: Literal["delivery.judged"] = "delivery.judged"
+    spec: int
+    severity: Severity
+    kinds: tuple[str, ...] = ()
+    report: str
+    typed: str | None = None
+    left_out: str | None = None
+    measures: str | None = None
+    sketch: str = ""
+    counts: Counts = Counts()
+    part: bool = False
+    """It adds to the deliveries of its date, instead of hiding them."""
+
+
+class Bound(DeliveryEvent):
+    """While `active` is the active spec, the delivery goes by the earlier `spec`, whose layout has returned."""
+
+    action: Literal["delivery.bound"] = "delivery.bound"
+    active: int
+    spec: int
+
+
+class Released(DeliveryEvent):
+    action: Literal["delivery.released"] = "delivery.released"
+    spec: int
+    reason: str
+    period: str | None = None
+    replaces: int | None = None
+    part: bool = False
+
+
+class Dismissed(DeliveryEvent):
+    action: Literal["delivery.dismissed"] = "delivery.dismissed"
+    reason: str
+
+
+class Loaded(DeliveryEvent):
+    action: Literal["delivery.loaded"] = "delivery.loaded"
+    spec: int
+    table: str
+    rows: int
+    approvers: tuple[str, ...]
+
+
+class Retracted(DeliveryEvent):
+    action: Literal["delivery.retracted"] = "delivery.retracted"
+    reason: str
+
+
+class Restored(DeliveryEvent):
+    action: Literal["delivery.restored"] = "delivery.restored"
+    reason: str
+
+
+class TableSynced(FeedEvent):
+    """The warehouse has caught up with a change that loaded nothing new, such as a retraction."""
+
+    action: Literal["table.synced"] = "table.synced"
+
+
+DeliveryEvents = (
+    Received
+    | Repeated
+    | Staged
+    | NotRead
+    | Judged
+    | Bound
+    | Released
+    | Dismissed
+    | Loaded
+    | Retracted
+    | Restored
+    | TableSynced
+)

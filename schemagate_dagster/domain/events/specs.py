@@ -1,0 +1,55 @@
+"""What happens to a spec, from its proposal on."""
+
+from typing import Literal
+
+from schemagate_dagster.domain.events.base import SpecEvent
+
+
+class Proposed(SpecEvent):
+    file_fields = ("digest",)
+    action: Literal["spec.proposed"] = "spec.proposed"
+    digest: str
+    table: str
+    delivery: int
+    first_proposal: int
+    proposals: int
+    based_on: int | None = None
+    replaces: int | None = None
+
+
+class Edited(SpecEvent):
+    file_fields = ("digest",)
+    action: Literal["spec.edited"] = "spec.edited"
+    digest: str
+    change: Literal["accept", "override", "demote", "add-rule", "remove-rule"]
+    proposals: tuple[int, ...] = ()
+    comment: str = ""
+
+
+class ApprovalGiven(SpecEvent):
+    action: Literal["spec.approval"] = "spec.approval"
+    digest: str
+    required: int
+    comment: str = ""
+
+
+class Approved(SpecEvent):
+    action: Literal["spec.approved"] = "spec.approved"
+    digest: str
+
+
+class Rejected(SpecEvent):
+    action: Literal["spec.rejected"] = "spec.rejected"
+    comment: str
+
+
+class Switched(SpecEvent):
+    action: Literal["spec.switched"] = "spec.switched"
+
+
+class Revoked(SpecEvent):
+    action: Literal["spec.revoked"] = "spec.revoked"
+    reason: str
+
+
+SpecEvents = Proposed | Edited | ApprovalGiven | Approved | Rejected | Switched | Revoked
