@@ -13,7 +13,7 @@ from schemagate_dagster.drift.stats import beyond_chance
 from schemagate_dagster.drift.wording import figure, listed, percent
 
 _STANDARD_ERRORS = 4
-_MANY_VALUES = 10
+_SEVERAL = 5
 _STRAY_DAYS = 7
 
 
@@ -22,7 +22,7 @@ def emptied(field: Subject) -> Iterator[Finding]:
         yield field.finding(
             "column-emptied",
             Severity.VALUES,
-            f"is usually filled, and is now empty in {percent(1 - field.now.filled_share)} of the rows",
+            f"is now empty in {percent(1 - field.now.filled_share)} of the rows",
             expected=f"{percent(field.baseline.last.filled_share)} filled",
             seen=f"{percent(field.now.filled_share)} filled",
             cause="The sender's export lost this column's source, or its values moved to another column.",
@@ -51,13 +51,14 @@ def _nonzero(measures: FieldMeasures) -> int:
 def _wiped(field: Subject, count: Callable[[FieldMeasures], int]) -> bool:
     now, limits = field.now, field.limits
     share = count(now) / now.rows
-    # Even sparse numbers do not all vanish at once, if every delivery had plenty.
-    plenty = all(_nonzero(before) >= _MANY_VALUES for before in field.baseline.values)
+    # Even sparse numbers do not vanish at once, if every delivery had several.
+    counts = [count(before) if before.numbers else 0 for before in field.baseline.values]
+    plenty = min(counts) >= _SEVERAL and sum(counts) >= 2 * _SEVERAL
 
     def fell(before: FieldMeasures) -> bool:
         usual = count(before) / before.rows
         return (
-            (usual >= limits.usually_filled or (plenty and not share))
+            (usual >= limits.usually_filled or plenty)
             and share <= limits.emptied * usual
             and beyond_chance(share, now.rows, usual, before.rows * len(field.baseline))
         )

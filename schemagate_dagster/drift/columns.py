@@ -13,7 +13,6 @@ from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
 from schemagate_dagster.drift.wording import listed
 from schemagate_dagster.values import reading_of
 
-_CONTAINERS = ("list", "object")
 _READINGS: dict[ReadAs, str] = {
     "day-first": "the day first",
     "month-first": "the month first",
@@ -60,12 +59,13 @@ def changes(column: Kept, strict: bool) -> list[Finding]:
 
 def _declared_type(column: Kept) -> Iterator[Finding]:
     was, now = column.proposal.shape.declared, column.now.declared
-    if not was or not now or was == now or column.now.null_rate == 1:
+    if not column.field or not now or was == now or column.now.null_rate == 1:
         return
-    if now in _CONTAINERS or was in _CONTAINERS:
+    if "list" in (was, now):
+        was = was or "a single value"
         cause = "The sender changed how its records nest, often to allow several values."
         yield column.finding("structure-changed", f"has changed from {was} to {now}", was, now, cause)
-    elif not column.types_inferred:
+    elif was and not column.types_inferred:
         cause = "The sender changed its table or its export. Values may have lost digits or leading zeros."
         yield column.finding("type-changed", f"is now declared as {now}, not {was}", was, now, cause)
 
@@ -74,10 +74,15 @@ def _reading(column: Kept) -> Iterator[Finding]:
     reading = reading_of(column.proposal, column.spec, column.profile)
     cause = "The file was saved under another locale."
     examples = f", as in {listed(column.now.samples[:3])}" if column.now.samples else ""
-    if reading.exchanged and reading.read_as:
-        kind = "date-order-changed" if reading.exchanged in DATE_ORDERS else "decimal-mark-changed"
-        approved, shown = _READINGS[reading.read_as], _READINGS[reading.exchanged]
-        yield column.finding(kind, f"is now written with {shown}", approved, shown + examples, cause)
+    was, now = column.proposal.read_as, reading.exchanged
+    if not was and reading.read_as and column.before:
+        # The approved file needed no reading, but the last delivery may have shown one.
+        convention = column.before.date_order if reading.read_as in DATE_ORDERS else column.before.decimal_mark
+        was, now = convention.shown, reading.read_as
+    if was and now and was != now:
+        kind = "date-order-changed" if now in DATE_ORDERS else "decimal-mark-changed"
+        says = f"is now written with {_READINGS[now]}"
+        yield column.finding(kind, says, _READINGS[was], _READINGS[now] + examples, cause)
     elif reading.choices:
         either = " or ".join(_READINGS[choice] for choice in reading.choices)
         says = f"can now be read with {either}, and nothing settles which"

@@ -13,7 +13,9 @@ _ENOUGH_SHAPES = 10
 
 
 def extent_moved(field: Subject) -> Iterator[Finding]:
-    now, baseline = field.now.geometries, field.baseline.of(lambda before: before.geometries)
+    now = field.now.geometries
+    # A change of CRS is drift of shape, and has been approved by now.
+    baseline = field.baseline.of(lambda before: before.geometries).of(lambda b: b if now and b.crs == now.crs else None)
     if not now or not baseline:
         return
     west, south, east, north = zip(*(before.extent for before in baseline.values), strict=True)

@@ -51,8 +51,10 @@ class Texts(Model):
 
 
 class Geometries(Model):
+    crs: str | None = None
+    """As published."""
     extent: Box
-    """In the published CRS, without the outermost 2% of the shapes on each side."""
+    """Without the outermost 2% of the shapes on each side."""
     invalid_share: float = 0
     clockwise_share: float | None = None
     """None if there are no rings, or if the spec fixes their winding."""

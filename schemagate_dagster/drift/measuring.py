@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from schemagate_dagster.domain.profile import ColumnProfile, Profile
+from schemagate_dagster.domain.profile import ColumnProfile, Profile, Shapes
 from schemagate_dagster.domain.rules import Reshape, ReshapeStep
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
@@ -51,7 +51,7 @@ def measure(db: Engine, typed: Path, staged: Path, profile: Profile, spec: Spec)
         )
     # Typed rows are unique under a key, so if none was lost there is no copy.
     copies = 0 if spec.contract.key and rows == records else _copies(db, staged, len(profile.layout.columns))
-    rows_sketch = sketch(db, typed, measured) if spec.terms.load == "append" else ""
+    rows_sketch = sketch(db, typed, fields) if spec.terms.load == "append" else ""
     return Measures(rows=rows, records=records, copies=copies, sketch=rows_sketch, fields=measured)
 
 
@@ -112,7 +112,7 @@ def _summary(
         return {}
     if field.type in DATES:
         return {"dates": summaries.dates(values)}
-    return {"geometries": _geometries(values, column, reshape_steps(spec, field.name))}
+    return {"geometries": _geometries(field, values, column, reshape_steps(spec, field.name))}
 
 
 def _numbers(ordered: list[float], whole: dict[str, Any]) -> Numbers:
@@ -131,15 +131,20 @@ def _numbers(ordered: list[float], whole: dict[str, Any]) -> Numbers:
     )
 
 
-def _geometries(shapes: list[bytes], column: ColumnProfile | None, steps: set[ReshapeStep]) -> Geometries | None:
+def _geometries(
+    field: Field, shapes: list[bytes], column: ColumnProfile | None, steps: set[ReshapeStep]
+) -> Geometries | None:
     extent = summaries.extent(shapes)
-    source = column.shapes if column else None
+    source = column.shapes if column and column.shapes else Shapes()
+    # A ring that crosses itself runs both ways.
+    wound = "fix-winding" not in steps and source.invalid_share < 0.5
     if extent is None:
         return None
     return Geometries(
+        crs=field.crs or (column.crs if column else None),
         extent=extent,
-        invalid_share=source.invalid_share if source and "repair" not in steps else 0,
-        clockwise_share=source.clockwise_share if source and "fix-winding" not in steps else None,
+        invalid_share=source.invalid_share if "repair" not in steps else 0,
+        clockwise_share=source.clockwise_share if wound else None,
     )
 
 

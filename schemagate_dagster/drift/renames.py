@@ -9,7 +9,7 @@ from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.drift.stats import overlap, relative_gap
 
-_SURE, _MARGIN = 0.5, 0.08
+_SURE, _MARGIN = 0.5, 0.1
 _MOST_PAIRS = 40_000
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 

@@ -60,26 +60,35 @@ def _together(one: Subject, other: Subject) -> Baseline[Pair]:
 
 
 def _are_swapped(one: Subject, other: Subject) -> bool:
-    a, b = one.now, other.now
+    a, b, baseline = one.now, other.now, _together(one, other)
+
+    def reversed_order(before: Pair) -> bool:
+        rose = other.name in a.exceeds and one.name in before[1].exceeds
+        return rose or (one.name in b.exceeds and other.name in before[0].exceeds)
+
+    def gains(before: Pair) -> tuple[float, float]:
+        """How much better each fits the other's history than its own."""
+        return _gap(a, before[0]) - _gap(a, before[1]), _gap(b, before[1]) - _gap(b, before[0])
 
     def crossed(before: Pair) -> bool:
-        was_a, was_b = before
-        reversed_order = (other.name in a.exceeds and one.name in was_b.exceeds) or (
-            one.name in b.exceeds and other.name in was_a.exceeds
-        )
-        if a.dates and b.dates:
-            return reversed_order
-        fewest = min(a.filled, b.filled, was_a.filled, was_b.filled)
+        fewest = min(each.filled for each in (a, b, *before))
         if fewest < _FEW_VALUES:
             return False
-        own, cross = (_gap(a, was_a), _gap(b, was_b)), (_gap(a, was_b), _gap(b, was_a))
-        gain = min(own[0] - cross[0], own[1] - cross[1])
+        gain = gains(before)
         if a.numbers:
-            halved = sum(cross) <= sum(own) / 2
-            return halved and gain >= (0 if reversed_order else 0.1 + 1 / math.sqrt(fewest))
-        return gain > 0.05 and (sum(own) - sum(cross)) / 2 >= 0.1 + 0.4 / math.sqrt(fewest)
+            left = _gap(a, before[1]) + _gap(b, before[0])
+            return sum(gain) >= left and min(gain) >= 0.1 + 1 / math.sqrt(fewest)
+        return min(gain) > 0.05 and sum(gain) / 2 >= 0.1 + 0.4 / math.sqrt(fewest)
 
-    return _together(one, other).off(crossed)
+    if baseline.off(reversed_order):
+        # One column that jumps past another also reverses their order, but leaves the other as it was.
+        return bool(a.dates) or min(gains(baseline.last)) > 0 or _grew_alike(a, b, baseline.last)
+    return baseline.off(crossed)
+
+
+def _grew_alike(a: FieldMeasures, b: FieldMeasures, before: Pair) -> bool:
+    """Growth can hide a swap of two close columns from each one's own distance, but not from their sum."""
+    return _gap(a, before[1]) + _gap(b, before[0]) < 0.75 * (_gap(a, before[0]) + _gap(b, before[1]))
 
 
 def _holds_values_of(one: Subject, other: Subject) -> bool:

@@ -1,0 +1,106 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from schemagate_dagster.domain.schema import Field, Schema
+from schemagate_dagster.domain.thresholds import DriftSettings
+from tests.drift.support import MONDAY, ORDERS, changed, holds, kinds, orders, renamed, scaled
+
+NEXT = orders(3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind"),
+    [
+        (scaled(NEXT, 100), "unit-jump"),
+        (scaled(NEXT, 0.001), "unit-jump"),
+        (scaled(NEXT, -1), "sign-flip"),
+        (scaled(NEXT, 0), "column-zeroed"),
+        (changed(NEXT, "Amount", lambda _: ""), "column-emptied"),
+        (renamed(NEXT, {"Customer": "Status", "Status": "Customer"}), "columns-swapped"),
+        (changed(NEXT, "Order", lambda order: order.lstrip("0")), "zeros-lost"),
+        ([{**row, "Status": row["Customer"]} for row in NEXT], "column-misplaced"),
+        (changed(NEXT, "Day", lambda _: "2026-05-03"), "dates-exchanged"),
+    ],
+)
+def test_a_harmful_change_holds_and_explains_itself(running, rows, kind):
+    [finding] = [finding for finding in running.send(rows) if finding.severity.holds]
+    assert finding.kind == kind
+    assert finding.column and finding.expected and finding.seen and finding.cause
+    assert len(finding.examples) == 3 and all(2 <= example.row <= 61 for example in finding.examples)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (NEXT, []),
+        ([*NEXT[1:], {**NEXT[0], "Amount": "99999999.00"}], ["range-exceeded"]),
+        (scaled(NEXT, 5), ["distribution-shift"]),
+        ([*NEXT[1:], {**NEXT[0], "Status": "it's void"}], ["new-category"]),
+        (NEXT[:30] + changed(NEXT[30:], "Customer", lambda _: ""), ["null-rate"]),
+        (orders(3, 200), ["row-count"]),
+        (changed(NEXT, "Day", lambda _: "2026-04-02"), []),
+    ],
+)
+def test_a_moderate_change_only_warns(running, rows, expected):
+    findings = running.send(rows)
+    assert (kinds(findings), holds(findings)) == (expected, [])
+
+
+def test_a_held_change_stays_out_of_the_baseline_and_a_released_one_is_not_asked_about_twice(running):
+    assert holds(running.send(scaled(orders(3), 100))) == ["unit-jump"]
+    assert holds(running.send(scaled(orders(4), 100), release=True)) == ["unit-jump"]
+    assert holds(running.send(orders(5))) == []
+    assert holds(running.send(scaled(orders(6), 100))) == []
+
+
+def test_a_release_stops_excusing_once_it_leaves_the_baseline(running):
+    running.settings = DriftSettings(history=1)
+    running.send(scaled(orders(3), 100), release=True)
+    running.send(orders(4), release=True)
+    assert holds(running.send(scaled(orders(5), 100))) == ["unit-jump"]
+
+
+def test_fast_growth_is_no_jump(running):
+    assert [holds(running.send(scaled(orders(3 + step), 4**step))) for step in (1, 2, 3)] == [[], [], []]
+
+
+def test_a_late_file_is_judged_against_those_that_rank_before_it(running):
+    late = replace(running.observe(*running.stage(scaled(NEXT, 100))), day=MONDAY - timedelta(1))
+    assert running.judge(late, running.history) == []
+
+
+def test_a_field_overrides_only_the_thresholds_that_it_names(running):
+    running.settings = DriftSettings.model_validate({"unit_jump": 3, "fields": {"amount": {"ignore": ["sign-flip"]}}})
+    assert holds(running.send(scaled(NEXT, -5))) == ["unit-jump"]
+
+
+def test_a_field_that_earlier_specs_lacked_or_typed_otherwise_has_no_baseline(running):
+    running.contract = ORDERS.but(fields=(*ORDERS.fields[:-1], Field(name="amount"), Field(name="tax", type="number")))
+    running.approve(changed(NEXT, "Tax", lambda _: "0"))
+    assert not running.history[-1].released
+
+
+def test_close_numbers_and_dates_are_swapped_if_their_order_reverses(feed):
+    def rows(number):
+        days = [MONDAY + timedelta(number + at) for at in range(40)]
+        return [
+            {"net": 100 + 7 * at + number, "gross": 120 + 8 * at + number, "sold": day, "paid": day + timedelta(9)}
+            for at, day in enumerate(days)
+        ]
+
+    types = {"net": "integer", "gross": "integer", "sold": "date", "paid": "date"}
+    feed.contract = Schema(name="sales", fields=tuple(Field(name=name, type=kind) for name, kind in types.items()))
+    feed.approve(rows(0))
+    swapped = renamed(rows(1), {"net": "gross", "gross": "net", "sold": "paid", "paid": "sold"})
+    assert holds(feed.send(swapped)) == ["columns-swapped"] * 2
+
+
+def test_a_counter_that_outgrows_its_padding_has_lost_no_zeros(feed):
+    feed.approve([{**row, "Order": f"{940 + at:04}"} for at, row in enumerate(orders(0))])
+    assert feed.send([{**row, "Order": f"{1000 + at:04}"} for at, row in enumerate(orders(1))]) == []
+
+
+def test_a_column_that_jumps_past_another_is_not_swapped_with_it(running):
+    assert holds(running.send(changed(NEXT, "Quantity", lambda quantity: quantity * 1000))) == ["unit-jump"]
