@@ -1,10 +1,10 @@
 """A rough look at single cells, enough to tell labels from values. Typing is done elsewhere, and strictly."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import zip_longest
 
 Row = Sequence[str]
 
@@ -69,17 +69,16 @@ def cell_at(row: Row, at: int) -> str:
     return row[at].strip() if at < len(row) else ""
 
 
-def usual_looks(rows: Iterable[Row]) -> dict[int, Look]:
+def usual_looks(rows: Iterable[Sequence[Look]]) -> dict[int, Look]:
     """What each column holds, for those that hold anything."""
-    seen: dict[int, Counter[Look]] = {}
-    for row in rows:
-        for at, cell in enumerate(row):
-            if cell and (kind := look(cell)) not in (Look.EMPTY, Look.NIL):
-                seen.setdefault(at, Counter())[kind] += 1
-    return {
-        at: Look.TEXT if count[Look.TEXT] * 2 > count.total() else max(VALUES, key=count.__getitem__)
-        for at, count in seen.items()
-    }
+    usual = {}
+    for at, column in enumerate(zip_longest(*rows)):
+        values = [column.count(kind) for kind in VALUES]
+        if column.count(Look.TEXT) > sum(values):
+            usual[at] = Look.TEXT
+        elif any(values):
+            usual[at] = VALUES[values.index(max(values))]
+    return usual
 
 
 def shape(cell: str) -> str:

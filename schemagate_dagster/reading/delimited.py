@@ -21,7 +21,18 @@ from schemagate_dagster.reading.cells import VALUES, filled, look
 from schemagate_dagster.reading.dialect import Dialect, Line, Parser, sniff
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header
-from schemagate_dagster.reading.table import BATCH_CELLS, Batch, Fault, Job, NoTable, Table, counted, numbered, texts
+from schemagate_dagster.reading.table import (
+    BATCH_CELLS,
+    Batch,
+    Fault,
+    Job,
+    NoTable,
+    Table,
+    ahead,
+    counted,
+    numbered,
+    texts,
+)
 
 BLOCK_BYTES = 2**22
 _SAMPLE_BYTES = 2**16
@@ -39,6 +50,8 @@ def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     )
     if text.mended:
         table.notes.append(f"Quotes inside a field were kept as text in {counted(text.mended, 'row')}.")
+    if text.recoded:
+        table.notes.append("Control characters left by a conversion from cp1252 were read as its dashes and quotes.")
     return [table]
 
 
@@ -47,6 +60,7 @@ class _Text:
         self.job, self.file, self.block_bytes = job, file, block_bytes
         self.encoding = job.options.encoding or encoding.detect(file)
         self.mended = 0
+        self.recoded = False
         sample = self._sample()
         options = job.options
         if stated := _SEPARATOR_LINE.match(sample):
@@ -78,15 +92,22 @@ class _Text:
             if end:
                 block, rest = rest[:end], rest[end:]
                 cut, apart = _after_line(block, apart), 0
-                yield from ((part, False) for part in (block[:cut], block[cut:]) if part)
-        yield rest.rstrip(b"\0\x1a"), True
+                yield from ((self._recoded(part), False) for part in (block[:cut], block[cut:]) if part)
+        yield self._recoded(rest.rstrip(b"\0\x1a")), True
+
+    def _recoded(self, block: bytes) -> bytes:
+        if b"\xc2" not in block:
+            return block
+        recoded = encoding.without_controls(block)
+        self.recoded |= recoded != block
+        return recoded
 
     def body(self, header: Header) -> Iterator[Batch]:
         lengths = Counter(len(row) for row in self.head[header.end :] if row)
         usual = max(lengths, key=lengths.__getitem__, default=header.width)
         parser = Parser(self.dialect)
         done = 0
-        for block, last in self._blocks(self.block_bytes, apart=header.end):
+        for block, last in ahead(self._blocks(self.block_bytes, apart=header.end)):
             block = parser.rest.encode("utf-8", "surrogateescape") + block
             if done >= header.end and not last and (batch := self._regular(block, done, usual, header.width)):
                 parser.rest = ""

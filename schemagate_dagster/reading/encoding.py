@@ -74,6 +74,13 @@ def as_utf8(file: Path, encoding: str, size: int = _CHUNK) -> Iterator[bytes]:
     yield decoder.decode(b"", final=True).encode("utf-8", "surrogateescape")
 
 
+def without_controls(block: bytes) -> bytes:
+    """Windows text that was converted as Latin-1 has control characters where its dashes, quotes and euros were."""
+    return re.sub(
+        rb"\xc2[\x80-\x9f]", lambda found: found[0][1:].decode("cp1252", "ignore").encode() or found[0], block
+    )
+
+
 def printable(text: str) -> str:
     """With undecoded bytes shown as the replacement character."""
     return UNDECODED.sub("\ufffd", text)

@@ -1,10 +1,13 @@
 """Tells a file's format from its bytes, and hands it to its reader. Each reader is imported when it is needed."""
 
+import errno
 import re
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
 from zipfile import ZipFile
+
+import duckdb
 
 from schemagate_dagster.domain.errors import SchemagateError, Unreadable
 from schemagate_dagster.reading.encoding import wide_encoding
@@ -56,15 +59,23 @@ def read(job: Job, file: Path) -> list[Table]:
         reader = _reader(job, file)
         module, function = reader.split(".")
         tables: list[Table] = getattr(import_module(f"{__package__}.{module}"), function)(job, file)
-    except (SchemagateError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
     except BaseException as error:
-        # Damage shows as any exception of a parser, even a Rust panic. A full disk is not the file's fault.
-        if isinstance(error, OSError) and error.errno not in (None, 22):
+        if not _is_damage(error):
             raise
         problem = " ".join(str(error).replace(str(file), "the file").split())[:200] or type(error).__name__
         raise Unreadable(f"it is damaged or incomplete as {reader.name} ({problem}). Ask for it again.") from error
     return tables
+
+
+def _is_damage(error: BaseException) -> bool:
+    """Damage shows as any exception of a parser, even a Rust panic. A full disk is not the file's fault."""
+    if isinstance(
+        error, SchemagateError | ImportError | MemoryError | duckdb.OperationalError | duckdb.InterruptException
+    ):
+        return False
+    if isinstance(error, OSError):
+        return error.errno in (None, errno.EINVAL)
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
 
 
 def _reader(job: Job, file: Path) -> Reader:

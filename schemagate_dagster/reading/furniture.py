@@ -7,7 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
+from itertools import islice, takewhile
 from statistics import median_low
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,10 +19,11 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.reading import totals
 from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
 from schemagate_dagster.reading.header import Header
-from schemagate_dagster.reading.table import Batch, Fault, Job, Table
+from schemagate_dagster.reading.table import Batch, Fault, Job, Table, counted
 from schemagate_dagster.reading.totals import Habits, Seen
 
 _TAIL_ROWS = 80
+_MOST_DOUBTS = 20_000
 _NOTE = re.compile(
     r"[*†‡©#]|\(?\w\)\s|\[\w+( \d+)?\]|\d{1,2}\.?\s+\w+\s\w+\s\w+|[-=_]{3}|\(?\d+ (rows?|records?|lines?)\b"
     r"|(foot)?notes?\b|n\.?b\b|sources?\b|quelle|hinweis|fuente|end of\b|eof$|page \d|seite \d"
@@ -49,7 +52,8 @@ class Furniture:
         self.tail: list[Seen] = []
         self.recent: list[Seen] = []
         """The last rows that were picked for a look."""
-        self.other_header: Seen | None = None
+        self.other_table: list[Seen] = []
+        """Its header and its titles."""
         self.last_blank = -1
 
     def watch(self, batch: Batch) -> None:
@@ -90,7 +94,7 @@ class Furniture:
         return odd
 
     def _consider(self, row: Seen) -> None:
-        if self.other_header:
+        if self.other_table:
             return
         keys, places = _keys(row.cells), filled(row.cells)
         if not places:
@@ -108,9 +112,11 @@ class Furniture:
         elif all(re.fullmatch(r"[-=_+ ]{3,}", row.cells[at]) for at in places):
             self._skip(row, "ruled line")
         elif totals.may_be_total(row, self.habits):
-            self.possible_totals.append(row)
+            # In such numbers, rows that could be records are records.
+            if len(self.possible_totals) < _MOST_DOUBTS or totals.is_sure(row, self.habits):
+                self.possible_totals.append(row)
         elif self._starts_table(row):
-            self.other_header = row
+            self.other_table = [row, *self._lead_in(row)]
         self.recent = [*self.recent[-5:], row]
 
     def _skip(self, row: Seen, reason: str) -> None:
@@ -146,7 +152,12 @@ class Furniture:
     def _starts_table(self, row: Seen) -> bool:
         """After a gap, a row of labels where the records have their numbers and dates."""
         places = filled(row.cells)
-        if len(places) < 2 or row.number <= self.header.end + 3 or any(look(c) in VALUES for c in row.cells):
+        if (
+            self.job.options.footer_rows is not None
+            or len(places) < 2
+            or row.number <= self.header.end + 3
+            or any(look(c) in VALUES for c in row.cells)
+        ):
             return False
         if not any(earlier.after_blank for earlier in (row, *self._lead_in(row))):
             return False
@@ -160,53 +171,46 @@ class Furniture:
         if stated:
             for row in self.tail[-stated:]:
                 self._skip(row, "footer")
-        if self.other_header and stated is None:
-            tail = self._end_at(self.other_header, tail)
+        if self.other_table:
+            tail = self._end_before_other_table(tail)
         if stated is None:
             self._skip_footnotes(tail)
         tail = [row for row in tail if row.number not in table.skips]
-        candidates = {row.number: row for row in self.possible_totals if row.number not in table.skips}
-        candidates |= {row.number: row for row in tail if totals.may_be_total(row, self.habits)}
-        ending = {
-            row.number
-            for row in tail[max((at + 1 for at, r in enumerate(tail) if r.number not in candidates), default=0) :]
-        }
-        if stated is not None:
-            candidates = {number: row for number, row in candidates.items() if number not in ending}
-        rows = sorted(candidates.values(), key=lambda row: row.number)
-        for row, reason in totals.judge(self.job, table, self.header, self.habits, rows, ending):
-            self._skip(row, reason)
+        ending = list(takewhile(lambda row: totals.may_be_total(row, self.habits), reversed(tail)))
+        candidates = {row.number: row for row in (*self.possible_totals, *ending) if row.number not in table.skips}
+        last = {row.number for row in ending}
+        rows = [candidates[number] for number in sorted(candidates) if stated is None or number not in last]
+        for row in totals.judge(self.job, table, self.header, self.habits, rows, last):
+            self._skip(row, "total")
         for reason, count in Counter(table.skips.values()).items():
-            table.notes.append(f"Skipped as {reason}: {count:,} of the rows.")
+            table.notes.append(f"Skipped ({reason}): {counted(count, 'row')}.")
         return self.skipped
 
-    def _end_at(self, start: Seen, tail: list[Seen]) -> list[Seen]:
-        first = min(row.number for row in (start, *self._lead_in_of(start)))
+    def _end_before_other_table(self, tail: list[Seen]) -> list[Seen]:
+        header, first = self.other_table[0], self.other_table[-1].number
         self.table.skip_from = (first, "part of another table")
-        after = [row for row in tail if row.number > start.number]
-        alike = any(self.habits.fits(row.cells) for row in after) or len(after) == len(tail)
+        after = [row for row in tail if row.number > header.number]
+        dated = any(look(cell) is Look.DATE for row in after for cell in row.cells)
+        records = dated or len(after) > _TAIL_ROWS / 2 or any(self.habits.fits(row.cells) for row in after)
         self.table.report(
             "another-table",
-            Severity.VALUES if alike else Severity.WARNING,
+            Severity.VALUES if records else Severity.WARNING,
             f"Another table begins in row {first}. Only the first one is read.",
             first,
-            cause="To read the other one, give it a feed of its own with header_row set.",
+            cause="If its rows are needed, ask for them in a file of their own.",
         )
         return [row for row in tail if row.number < first]
-
-    def _lead_in_of(self, start: Seen) -> list[Seen]:
-        self.recent = [row for row in self.recent if row.number < start.number]
-        return self._lead_in(start)
 
     def _skip_footnotes(self, tail: list[Seen]) -> None:
         """From where the records end, if all that follows is notes, balances and totals."""
         start = len(tail)
         while start and (self._may_be_note(tail[start - 1]) or totals.may_be_total(tail[start - 1], self.habits)):
             start -= 1
+        spaced = sum(row.after_blank for row in tail[:start]) * 2 > start
         apart = False
         for row in tail[start:]:
             total = totals.may_be_total(row, self.habits)
-            apart = apart or row.after_blank
+            apart = apart or (row.after_blank and not spaced)
             if not total and (apart or self._is_plainly_note(row)):
                 self._skip(row, "balance" if self._is_balance(row) else "footnote")
                 apart = True
@@ -214,7 +218,9 @@ class Furniture:
 
     def _is_balance(self, row: Seen) -> bool:
         lacking = sum(not row.cells[at].strip() for at in self.habits.identity)
-        return lacking > 0 and any(_BALANCE.match(cell.strip()) for cell in row.cells)
+        return (lacking > 0 or len(filled(row.cells)) < 0.75 * self.habits.filled) and any(
+            _BALANCE.match(cell.strip()) for cell in row.cells
+        )
 
     def _may_be_note(self, row: Seen) -> bool:
         places, habits = filled(row.cells), self.habits
@@ -229,14 +235,10 @@ class Furniture:
             return misplaced or (look(first) is Look.TEXT and not coded)
         if len(places) > max(habits.filled // 2, 2) or habits.fits(row.cells):
             return False
-        no_values = not self._has_values(row) and bool(habits.values)
-        labelled = look(first) is Look.TEXT and places[0] in habits.values
-        return (
-            labelled
-            or first.endswith(":")
-            or bool(_NOTE.match(first))
-            or (no_values and len(row.cells[places[-1]]) > 40)
-        )
+        if look(first) is Look.TEXT and places[0] in habits.values:
+            return True
+        worded = _NOTE.match(first) or (habits.values and len(row.cells[places[-1]]) > 40)
+        return first.endswith(":") or (bool(worded) and not self._has_values(row))
 
     def _is_plainly_note(self, row: Seen) -> bool:
         """Even directly under the records."""
@@ -266,8 +268,8 @@ def _keys(row: Row) -> tuple[str, ...]:
 
 
 def _rows(batch: Batch, places: pa.Array, after_blank: pa.Array) -> list[Seen]:
-    def taken(array: pa.Array | None) -> list:  # type: ignore[type-arg]
-        return [None] * len(places) if array is None else array.take(places).to_pylist()  # type: ignore[no-any-return]
+    def taken(array: pa.Array | None) -> Any:
+        return [None] * len(places) if array is None else array.take(places).to_pylist()
 
     if not len(places):
         return []
@@ -277,13 +279,13 @@ def _rows(batch: Batch, places: pa.Array, after_blank: pa.Array) -> list[Seen]:
 
 
 def _habits(rows: Sequence[Row], width: int) -> Habits:
-    rows = [row[:width] for row in rows if filled(row)][:100]
+    rows = list(islice((row[:width] for row in rows if filled(row)), 60))
     usual = median_low([len(filled(row)) for row in rows] or [0])
     most = max((len(filled(row)) for row in rows[:5]), default=0)
     # In a short file, the notes can outnumber the records.
     usual = most if usual * 2 < most else usual
     records = [row for row in rows if len(filled(row)) * 2 > usual and not totals.names_total(row)] or rows
-    looks = usual_looks(records)
+    looks = usual_looks([look(cell) for cell in row] for row in records)
     always = [at for at in looks if sum(bool(cell_at(row, at)) for row in records) >= 0.8 * len(records)]
     return Habits(
         filled=usual,

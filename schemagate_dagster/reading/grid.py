@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import pyarrow.compute as pc
 
@@ -11,7 +12,7 @@ from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.reading.cells import Row
 from schemagate_dagster.reading.furniture import Furniture
 from schemagate_dagster.reading.header import Header, Span, find_header
-from schemagate_dagster.reading.table import Batch, Job, Spool, Table, counted, named
+from schemagate_dagster.reading.table import Batch, Job, Spool, Table, ahead, counted, named
 
 HEAD_ROWS = 250
 
@@ -35,17 +36,18 @@ def table_of(job: Job, grid: Grid) -> Table:
     furniture = Furniture(job, table, header, grid.head)
     filled = [0] * header.width
     lengths: Counter[int] = Counter()
-    for batch in grid.body(header):
+    for batch in ahead(grid.body(header)):
         if not len(batch):
             continue
         furniture.watch(batch)
         filled = [count + len(cells) - cells.null_count for count, cells in zip(filled, batch.cells, strict=True)]
         if batch.fields is not None:
-            seen = pc.value_counts(batch.fields.filter(batch.skips.is_null()) if batch.skips else batch.fields)
+            marked = [marks.is_valid() for marks in (batch.skips, batch.faults) if marks is not None]
+            seen = pc.value_counts(batch.fields.filter(pc.invert(reduce(pc.or_, marked))) if marked else batch.fields)
             lengths.update({pair["values"]: pair["counts"] for pair in seen.to_pylist()})
         table.spool.add(batch)
     for row in furniture.settle():
-        lengths[row.fields] -= 1
+        lengths[row.fields] -= not row.fault
         filled = [count - bool(cell) for count, cell in zip(filled, row.cells, strict=True)]
     headless = header.start == header.end
     last = max((at for at, count in enumerate(filled) if count), default=0)
@@ -85,4 +87,4 @@ def _judge_lengths(table: Table, header: Header, lengths: Counter[int], filled: 
         if padded := short - sum(count for length, count in lengths.items() if length < table.least_fields):
             table.notes.append(f"Padded with empty fields at the end: {counted(padded, 'row')}.")
     if long := sum(count for length, count in lengths.items() if length > header.width):
-        table.notes.append(f"Fields past the header's width, dropped where empty: {counted(long, 'row')}.")
+        table.notes.append(f"Empty fields past the header's width were dropped: {counted(long, 'row')}.")

@@ -13,6 +13,9 @@ from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled,
 from schemagate_dagster.reading.table import NoTable
 
 _MOST_ROWS = 6
+_MOST_COLUMNS = 300
+_A_TABLE = 10
+"""So many rows are not a preamble."""
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[$€£%]\s?(?:m|k|bn|'?000s?)?|'?000s?|no\.|number|per ?cent|usd|eur|gbp|[kcm]?[mg]|m?s|°[cf]",
     re.IGNORECASE,
@@ -64,8 +67,7 @@ def find_header(rows: Sequence[Row], merges: Sequence[Span], options: ReadOption
         lengths = Counter(len(rows[at]) for at in head.used if at >= start)
         common = [length for length, count in lengths.items() if count * 5 >= lengths.total()]
         return Header(start, end, [""] * max(common or lengths, default=1))
-    detected = options.header_row is None
-    strays = tuple(at + 1 for at in head.used if at < start and detected and head.matches_body(at, end))
+    strays = head.strays(start, end) if options.header_row is None else ()
     return Header(start, end, head.labels(start, min(end, len(rows))), strays)
 
 
@@ -75,19 +77,24 @@ class _Head:
         self.merges = [span for span in merges if span.top < len(rows)]
         self.filled = [filled(row) for row in rows]
         self.used = [at for at, places in enumerate(self.filled) if places]
-        counts = sorted(map(len, self.filled), reverse=True)
-        # One overlong row must not set the scale.
-        self.wide = counts[1] if len(self.used) > 3 and counts[1] > 1 else max(counts, default=0)
+        counts = [len(self.filled[at]) for at in self.used]
+        # Neither one overlong row, nor a wider table far below, must set the scale.
+        scales = [sorted(some)[-2 if len(some) > 3 else -1] for some in (counts[:60], counts) if some] or [0]
+        self.wide = scales[0] if scales[0] > 3 else scales[-1] if scales[-1] > 1 else max(counts, default=0)
+        self._body = cache(self._rows_under)
+        self.looks = cache(lambda at: [look(cell) for cell in rows[at][:_MOST_COLUMNS]])
         self.below = cache(self._below)
 
-    def _body(self, at: int) -> list[Row]:
+    def _rows_under(self, at: int) -> list[Row]:
+        return [self.rows[row] for row in self._under(at)]
+
+    def _under(self, at: int) -> list[int]:
         later = [row for row in self.used if row > at]
-        broad = [row for row in later if len(self.filled[row]) * 2 >= self.wide]
-        return [self.rows[row] for row in (broad or later)[:30]]
+        return ([row for row in later if len(self.filled[row]) * 2 >= self.wide] or later)[:30]
 
     def _below(self, at: int) -> dict[int, Look]:
         """The columns under this row that hold values."""
-        return {place: kind for place, kind in usual_looks(self._body(at)).items() if kind in VALUES}
+        return {place: kind for place, kind in usual_looks(map(self.looks, self._under(at))).items() if kind in VALUES}
 
     def _tally(self, at: int, under: int | None = None) -> tuple[int, int]:
         """How many of the row's cells are values like those below them, and how many are labels over values."""
@@ -121,7 +128,13 @@ class _Head:
         alike, labels = self._tally(at)
         return labels > 0 and labels >= 0.7 * len(self.below(at)) and labels > 3 * alike
 
-    def matches_body(self, at: int, end: int) -> bool:
+    def strays(self, start: int, end: int) -> tuple[int, ...]:
+        above = [at for at in self.used if at < start]
+        valued = [at for at in above if len(self.filled[at]) > 3 and any(kind in VALUES for kind in self.looks(at))]
+        found = valued if len(valued) >= _A_TABLE else [at for at in above if self._matches_body(at, end)]
+        return tuple(at + 1 for at in found)
+
+    def _matches_body(self, at: int, end: int) -> bool:
         values = self.below(end - 1)
         same = [look(cell_at(self.rows[at], place)) is kind for place, kind in values.items()]
         as_long = len(self.rows[at]) == len(self.rows[end - 1]) and len(self.filled[at]) >= max(0.75 * self.wide, 3)
@@ -132,6 +145,8 @@ class _Head:
         best: int | None = None
         records = 0
         for at in self.used:
+            if best is not None and at == best + _A_TABLE and self._heads_table(best):
+                break
             size = len(self.filled[at])
             if size < min(2, self.wide) or size * 2 < self.wide:
                 continue
@@ -148,13 +163,25 @@ class _Head:
                 break
         return self._sparse_header() if best is None else best
 
+    def _heads_table(self, at: int) -> bool:
+        sizes = [len(places) for places in self.filled[at : at + _A_TABLE]]
+        return (
+            sizes[0] > 2
+            and all(sizes)
+            and sum(size >= 0.75 * sizes[0] for size in sizes[1:]) > 0
+            and not self._keyed(at)
+        )
+
+    def _keyed(self, at: int) -> bool:
+        return any(cell.rstrip().endswith(":") for cell in self.rows[at])
+
     def _displaces(self, at: int, best: int, records: int) -> bool:
         """Whether the row that seemed to be the header is part of a preamble, and this one is the header."""
         new, old = ({header_key(cell) for cell in self.rows[row]} - {""} for row in (at, best))
         if len(new & old) * 2 > len(new):
             return False
         apart = any(not self.filled[row] for row in range(best, at))
-        keyed = self.rows[best][self.filled[best][0]].rstrip().endswith(":")
+        keyed = self._keyed(best) and not self._keyed(at)
         if self.heads_values(at):
             if records:
                 longer = len(self._body(at)) > 2 * records and records < 3
@@ -213,9 +240,22 @@ class _Head:
     def bottom(self, start: int, anchor: int) -> int:
         """Takes in the rows of labels and units below, and gives the first row after them."""
         end = anchor + 1
-        while end < len(self.rows) and end - anchor < _MOST_ROWS and self._continues(start, end):
-            end += 1
+        while end < len(self.rows) and end - anchor < _MOST_ROWS:
+            if self._continues(start, end):
+                end += 1
+            elif not self.filled[end] and end + 1 < len(self.rows) and self._subdivides(start, end + 1):
+                end += 2
+            else:
+                break
         return end
+
+    def _subdivides(self, start: int, at: int) -> bool:
+        """Labels under a group's, over the columns that it leaves without one."""
+        places, above = self.filled[at], self.labels(start, at)
+        if len(places) < 3 or not places[0] or not cell_at(above, places[0]) or places[-1] >= len(above):
+            return False
+        bare = sum(not cell_at(above, place) for place in places)
+        return bare * 2 >= len(places) and all(look(self.rows[at][place]) is Look.TEXT for place in places)
 
     def _continues(self, start: int, at: int) -> bool:
         places, row = self.filled[at], self.rows[at]
@@ -224,6 +264,8 @@ class _Head:
             return False
         if any(start <= span.top < at <= span.bottom for span in self.merges):
             return not any(look(cell) is Look.NUMBER for cell in row) or bool(labels)
+        if self._subdivides(start, at):
+            return True
         if not labels:
             return False
         above = self.labels(start, at)

@@ -13,7 +13,8 @@ from schemagate_dagster.reading.cells import Row, cell_at
 from schemagate_dagster.reading.table import Job, Table
 from schemagate_dagster.values.numbers import number_sql
 
-_LEVELS = 12
+_MOST_SUBTOTALS = 200
+"""How many earlier totals one total of totals may cover, unless it covers all."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Check:
     sum: Decimal = Decimal(0)
     exceeds_all: bool = False
     """It is larger than any one row, as only a total would be."""
+    adds_up: bool = False
+    """It agrees as a sum, and not merely as a count or as nothing."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[
             arrays = [pa.array(np.searchsorted(edges, rows, "right")), *(batch.cells[at] for at in columns)]
             yield pa.record_batch(arrays, schema=schema).filter(keep)
 
-    typed = "".join(f", {number_sql(f'c{at}', mark)} AS n{at}" for at in columns)
+    typed = "".join(f", {_number(f'c{at}', mark)} AS n{at}" for at in columns)
     summed = "".join(f", sum(n{at}), min(n{at}), max(n{at})" for at in columns)
     job.db.register("spooled", pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__())
     try:
@@ -104,6 +107,14 @@ def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[
     return runs
 
 
+def _number(cell: str, mark: ReadAs) -> str:
+    """With a short cut for the usual spelling of money, which is several times quicker."""
+    point, group = (",", ".") if mark == "decimal-comma" else (".", ",")
+    usual = f"regexp_full_match({cell}, '[$€£]?-?[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{0,3}}[{point}][0-9][0-9] ?€?')"
+    digits = f"replace(replace(trim({cell}, '$€£ '), '{group}', ''), ',', '.')"
+    return f"CASE WHEN {usual} THEN {digits}::DECIMAL(18, 2)::DECIMAL(38, 10) ELSE {number_sql(cell, mark)} END"
+
+
 def _walk(runs: list[_Run], amounts: dict[int, dict[int, str]], sure: set[int]) -> Iterator[tuple[int, Check]]:
     groups: list[_Run] = []  # what earlier totals have covered, for a total of totals
     everything = current = _Run()
@@ -112,7 +123,7 @@ def _walk(runs: list[_Run], amounts: dict[int, dict[int, str]], sure: set[int]) 
         current, everything = current + before, everything + before
         stated = {place: own.sums[place].total for place in amounts[number] if place in own.sums}
         covered, check, depth = current, _compare(stated, amounts[number], current), 0
-        while not check.agrees and depth < min(len(groups), 50 * _LEVELS):
+        while not check.agrees and depth < min(len(groups), _MOST_SUBTOTALS):
             depth += 1
             covered += groups[-depth]
             check = wider if (wider := _compare(stated, amounts[number], covered)).agrees else check
@@ -123,7 +134,7 @@ def _walk(runs: list[_Run], amounts: dict[int, dict[int, str]], sure: set[int]) 
             for run in (everything, rest, sum(runs[2::2], _Run()) if not at and rest.rows else rest):
                 other = _compare(stated, amounts[number], run)
                 check = other if other.agrees or (not check.agrees and not check.rows) else check
-        if check.agrees or number in sure:
+        if check.adds_up or number in sure:
             groups[len(groups) - depth :] = [covered]
             current = _Run()
         else:
@@ -133,11 +144,12 @@ def _walk(runs: list[_Run], amounts: dict[int, dict[int, str]], sure: set[int]) 
 
 def _compare(stated: dict[int, Decimal], written: dict[int, str], run: _Run) -> Check:
     """It agrees if some column adds up, and each other one could be an average, a rate or a count."""
-    agreeing, doubtful, wrong = 0, [], []
+    agreeing, adds_up, doubtful, wrong = 0, False, [], []
     for at, value in stated.items():
         found = run.sums.get(at, _Sum())
         if abs(found.total - value) <= _slack(value, found, run.rows):
             agreeing += bool(value) or not any(stated.values())
+            adds_up |= bool(value) or found.low < 0 < found.high
         elif value == run.rows and len(stated) == 1:
             agreeing += 1
         elif value == run.rows or found.low <= value <= found.high or "%" in written[at]:
@@ -145,7 +157,7 @@ def _compare(stated: dict[int, Decimal], written: dict[int, str], run: _Run) -> 
         else:
             wrong.append(at)
     if agreeing and not wrong and run.rows:
-        return Check(True, run.rows)
+        return Check(True, run.rows, adds_up=adds_up)
     at = (wrong or doubtful or list(written) or [0])[0]
     found = run.sums.get(at, _Sum())
     exceeds = run.rows > 1 and at in stated and abs(stated[at]) > max(abs(found.low), abs(found.high))

@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from schemagate_dagster.domain.layout import CellKind, Column, Limits, ReadOptio
 from schemagate_dagster.engine import Engine
 
 BATCH_CELLS = 400_000
+T = TypeVar("T")
 
 
 class NoTable(Unreadable):
@@ -132,6 +134,16 @@ class Table:
     def report(self, kind: str, severity: Severity, summary: str, row: int | None = None, **details: Any) -> None:
         examples = (Example(row=row, sheet=self.sheet),) if row else ()
         self.findings.append(Finding(kind=kind, severity=severity, summary=summary, examples=examples, **details))
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """Makes each next item on another thread while this one is used. Arrow works without the interpreter's lock."""
+    with ThreadPoolExecutor(1) as pool:
+        item = next(items, None)
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()
 
 
 def texts(cells: Sequence[str | None]) -> pa.Array:

@@ -14,6 +14,7 @@ from schemagate_dagster.reading.table import Job, Table
 WORDS = (
     r"(?:sub-?|sous-|grand)?tota(?:ls?|le[ns]?|li|al|ux|lt|is)|sum|(?:zwischen|gesamt|end)?summen?|gesamt(?:betrag|ergebnis)?"
     r"|insgesamt|somme|summa|suma|razem|ogółem|celkem|összesen|yhteensä|i alt|toplam|итого|всего|合計|合计|总计"
+    r"|(?:row|record) count|number of (?:rows|records)"
 )
 _ANYWHERE = re.compile(rf"(?<!\w)(?:{WORDS})(?!\w)", re.IGNORECASE)
 _BARE = re.compile(
@@ -89,49 +90,67 @@ def may_be_total(row: Seen, habits: Habits) -> bool:
     if _is_hollow(row, habits):
         return bool(_amounts(row, habits)) or bool(_BARE.fullmatch(row.cells[label]))
     dated = any(look(row.cells[at]) is Look.DATE for at in habits.identity)
-    return not dated and label == filled(row.cells)[0] and bool(_amounts(row, habits))
+    leads = not any(look(cell) is Look.TEXT for cell in row.cells[:label])
+    return not dated and leads and bool(_amounts(row, habits))
 
 
 def judge(
     job: Job, table: Table, header: Header, habits: Habits, rows: Sequence[Seen], ending: set[int]
-) -> Iterator[tuple[Seen, str]]:
-    """The rows that are totals, each with its reason. `ending` are those that no plain record follows."""
+) -> Iterator[Seen]:
+    """The rows that are totals. `ending` has the numbers of those that no plain record follows."""
     if not rows:
         return
     amounts = {row.number: {at: row.cells[at] for at in _amounts(row, habits)} for row in rows}
-    sure = {row.number for row in rows if _is_sure(row, habits, ending)}
+    sure = {row.number for row in rows if is_sure(row, habits, row.number in ending)}
     checks = check_sums(job, table, header.width, amounts, sure, habits.records)
-    # A full row that merely has the word is a total only if all such rows add up: it may be a name or a category.
-    full = [row for row in rows if row.number not in sure and label_of(row) is not None]
-    full_add_up = all(checks[row.number].agrees for row in full)
-    bare = [row for row in rows if label_of(row) is None and not checks[row.number].agrees]
     for row in rows:
-        check, labelled = checks[row.number], label_of(row) is not None
-        worded = any(look(cell) is Look.TEXT for cell in row.cells)
         if row.number in sure:
-            if not check.agrees and amounts[row.number]:
-                _disagrees(table, header, row, check)
-            yield row, "total"
-        elif check.agrees and (check.rows > 1 or not worded) and (not labelled or full_add_up or row.number in ending):
-            yield row, "total"
-        elif row.number in ending and labelled and names_total(row.cells):
-            _disagrees(table, header, row, check)
-        elif row.number in ending and bare == [row] and not worded and check.exceeds_all:
-            _disagrees(table, header, row, check)
-            yield row, "total"
-    if (kept := [row for row in full if names_total(row.cells) or checks[row.number].agrees]) and not full_add_up:
-        if (first := kept[0].number) not in ending:
-            summary = f"Row {first} is called a total, but such rows do not all add up, so they are read as records."
-            table.report("total-kept", Severity.WARNING, summary, first)
+            if amounts[row.number] and not checks[row.number].agrees:
+                _disagrees(table, header, row, checks[row.number])
+            yield row
+    doubtful = [(row, checks[row.number]) for row in rows if row.number not in sure]
+    yield from _named(table, header, [pair for pair in doubtful if label_of(pair[0]) is not None], ending)
+    yield from _unnamed(table, header, [pair for pair in doubtful if label_of(pair[0]) is None], ending)
 
 
-def _is_sure(row: Seen, habits: Habits, ending: set[int]) -> bool:
+def _named(table: Table, header: Header, rows: list[tuple[Seen, Check]], ending: set[int]) -> Iterator[Seen]:
+    """Full rows with the word may be a firm or a category. They are totals only if all of them add up."""
+    all_add_up = all(check.adds_up for _, check in rows) and any(check.rows > 1 for _, check in rows)
+    kept = []
+    for row, check in rows:
+        last = row.number in ending
+        if all_add_up or (last and check.adds_up and check.rows > 1):
+            yield row
+        elif last and check.exceeds_all and len(rows) == 1:
+            _disagrees(table, header, row, check)
+        elif check.adds_up or names_total(row.cells):
+            kept.append(row.number)
+    if kept:
+        summary = f"Row {kept[0]} is called a total, but such rows do not all add up, so they are read as records."
+        table.report("total-kept", Severity.WARNING, summary, kept[0])
+
+
+def _unnamed(table: Table, header: Header, rows: list[tuple[Seen, Check]], ending: set[int]) -> Iterator[Seen]:
+    """Rows of bare amounts. In the middle of a table one may add up by chance, so most of them must."""
+    adding = [check for _, check in rows if check.adds_up]
+    habit = len(adding) * 2 > len(rows) and any(check.rows > 1 for check in adding)
+    for row, check in rows:
+        last, bare = row.number in ending, not any(look(cell) in (Look.TEXT, Look.DATE) for cell in row.cells)
+        if check.adds_up and (habit or (last and (bare or check.rows > 1))):
+            yield row
+        elif bare and check.exceeds_all and (habit or (last and len(rows) == len(adding) + 1)):
+            _disagrees(table, header, row, check)
+            yield row
+
+
+def is_sure(row: Seen, habits: Habits, last: bool = False) -> bool:
     """It is a total even if it does not add up."""
     label = label_of(row)
     if label is None:
         return False
-    alone = not any(look(cell) is Look.TEXT for at, cell in enumerate(row.cells) if at != label)
-    return _is_hollow(row, habits) or (alone and row.number in ending and bool(_BARE.fullmatch(row.cells[label])))
+    alone = not any(look(cell) is Look.TEXT and len(cell) > 3 for at, cell in enumerate(row.cells) if at != label)
+    plain = bool(_BARE.fullmatch(row.cells[label]))
+    return (alone or plain) if _is_hollow(row, habits) else (alone and plain and last)
 
 
 def _disagrees(table: Table, header: Header, row: Seen, check: Check) -> None:

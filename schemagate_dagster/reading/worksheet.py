@@ -55,7 +55,7 @@ class NumberFormat:
 
 @dataclass
 class Filling:
-    """A sheet that is given cell by cell. Room is made only for filled cells, since empty ones repeat by the million."""
+    """A sheet that is given cell by cell. Empty cells take no room, since they repeat by the million."""
 
     job: Job
     rows: list[list[Any]] = field(default_factory=list)
@@ -138,7 +138,9 @@ def _fill_down(rows: list[list[Any]], at: int) -> None:
     """A merged label or date belongs to every row that it covers. A merged amount is counted once."""
     if rows:
         text, kind = spell(rows[0][at])
-        if kind is not CellKind.NUMBER or (at == 0 and "." not in text):
+        # A whole number to the left of the details is a code or a year.
+        code = "." not in text and (at == 0 or any(isinstance(value, str) and value for value in rows[-1][at + 1 :]))
+        if kind is not CellKind.NUMBER or code:
             for row in rows[1:]:
                 row[at] = rows[0][at]
 

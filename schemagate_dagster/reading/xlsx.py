@@ -21,6 +21,7 @@ from schemagate_dagster.reading.worksheet import NO_RESULT, NumberFormat, sheet_
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _CELL = re.compile(rb"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
 _PLACE = re.compile(rb"""\br=["']([A-Z]{1,3})(\d+)""")
+_ZERO_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^<]*</f><v>0<')
 _VALUE = re.compile(rb"<v\b[^>]*>([^<]+)<")
 # Each begins with fixed text, which makes the search many times quicker.
 _SUSPECTS = (
@@ -34,6 +35,9 @@ _SUSPECTS = (
 class _Extras:
     cells: dict[tuple[int, int], Cell] = field(default_factory=dict)
     formats: list[tuple[NumberFormat, list[tuple[bytes, bytes]]]] = field(default_factory=list)
+    formulas: int = 0
+    zeros: list[tuple[bytes, bytes]] = field(default_factory=list)
+    """The formulas whose stored result is 0."""
     rows: int = 0
     columns: int = 26
 
@@ -42,8 +46,13 @@ def read(job: Job, file: Path) -> list[Table]:
     with ZipFile(file) as archive, file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
         parts, formats = _sheet_parts(archive), _formats(archive)
 
+        # Libraries that cannot calculate store 0 for every formula, and ask Excel to calculate on opening.
+        uncalculated = _xml(archive, "xl/workbook.xml").find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+
         def tables(name: str) -> list[Table]:
             extras = _search(job, archive, parts[name], formats)
+            if uncalculated and extras.formulas == len(extras.zeros):
+                extras.cells |= {(int(row) - 1, _column(letters)): NO_RESULT for letters, row in extras.zeros}
             # Calamine makes room for every cell up to the last filled one.
             job.within("sheet_cells", extras.rows * extras.columns, "the number of cells in a sheet")
             sheet = book.get_sheet_by_name(name)
@@ -106,6 +115,9 @@ def _search(job: Job, archive: ZipFile, part: str, formats: dict[NumberFormat, l
                 cell = _CELL.match(xml, max(xml.rfind(b"<c ", 0, match.start() + 1), 0))
                 if cell and cell.end() >= match.end() and (place := _PLACE.search(cell[1])) and (text := _lost(cell)):
                     extras.cells[int(place[2]) - 1, _column(place[1])] = text
+        if b"<f" in xml:
+            extras.formulas += len(re.findall(rb"<f[ >/]", xml))
+            extras.zeros += _ZERO_FORMULA.findall(xml) if b"</f><v>0<" in xml else []
         extras.formats += [(number_format, pattern.findall(xml)) for number_format, pattern in styled.items()]
         for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml)):
             extras.columns = max(extras.columns, _column(letters) + 1)
