@@ -97,7 +97,8 @@ def _number(cell: Cell, field: Field) -> Parser:
     if target == "DOUBLE":
         whole = "TRY_CAST(split_part(plain, '.', 1) AS HUGEINT)"
         keeps_digits = f"abs(x) < 2 ** 53 OR contains(plain, 'e') OR TRY_CAST(x AS HUGEINT) = {whole}"
-        exact = let("x", "TRY_CAST(plain AS DOUBLE)", first([(f"isfinite(x) AND ({keeps_digits})", "x + 0")]))
+        in_range = f"isfinite(x) AND (x <> 0 OR {numbers.places_sql('plain')} = 0)"
+        exact = let("x", "TRY_CAST(plain AS DOUBLE)", first([(f"{in_range} AND ({keeps_digits})", "x + 0")]))
     else:
         fits = f"{numbers.places_sql('plain')} <= {scale}"
         if cell.kind:  # In a typed number, 0.30000000000000004 is the binary form's error and no digit of the sender's.

@@ -32,7 +32,7 @@ def condition_sql(check: Check, schema: Schema) -> str:
         slack = f"{check.tolerance:f}"
         if doubles or node.find(exp.Div):  # Binary fractions are off in the sixteenth digit.
             slack += f" + 1e-14 * greatest({', '.join(f'abs({term})' for term in (left, right, *doubles))})"
-        return exp.Var(this=f"(abs({left} - {right}) <= {slack})")
+        return exp.Var(this=f"(abs({left} - {right}) - ({slack}) <= 0)")
 
     tree = syntax.parse(check.rule)
     for column in tree.find_all(exp.Column):

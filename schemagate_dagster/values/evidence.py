@@ -52,7 +52,7 @@ def _values_sql(cells: str) -> str:
     part = first(
         [
             (matches("text", r"\d[\d.,]*"), "{'digits': text, 'frame': '0'}"),
-            (matches("text", r"\D{0,9}\d[^/:]{0,60}"), let("maybe", numbers.parts_sql("text"), framed)),
+            (matches("text", r"\D{0,9}[-\d][^/:]{0,60}"), let("maybe", numbers.parts_sql("text"), framed)),
         ]
     )
     swapped = r"regexp_replace(text, '^(\D*)(\d+)(\D+)(\d+)', '\1\4\3\2')"

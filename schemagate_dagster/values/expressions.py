@@ -241,6 +241,8 @@ class Compiler:
     def _whole(self, node: Node) -> str:
         if node.is_int and abs(int(node.to_py())) <= 10_000:  # DuckDB needs a constant in some places.
             return str(node.to_py())
+        if node.is_number:
+            raise Invalid(f"{node.sql()} stands where a whole number of at most 10,000 is needed.")
         whole = _or_raise("CASE WHEN n = trunc(n) AND abs(n) <= 10000 THEN n END", "n IS NULL", "number")
         return f"CAST({let('n', self.sql(node, 'number'), whole)} AS INTEGER)"
 

@@ -1,18 +1,18 @@
 """How well a column's values suit a field."""
 
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import Field
+
+_PLAIN = re.compile(r"-?[0-9]{1,19}(\.[0-9]{1,9})?")
 
 
 def fit(column: ColumnProfile, field: Field) -> float:
     """The share of the filled cells that the field's type, pattern and allowed values accept."""
     rate = column.parse_rates.get(field.type, 1.0)
     if not rate or (field.pattern is None and field.allowed_values is None):
-        return rate
-    if field.type not in ("string", "integer"):  # Their constraints are on a typed value, which a sample is not.
         return rate
     accepted = sum(share for value, share in column.top.items() if accepts(field, value))
     seen = sum(column.top.values())
@@ -23,11 +23,16 @@ def fit(column: ColumnProfile, field: Field) -> float:
 
 
 def accepts(field: Field, value: str) -> bool:
-    if field.type == "integer":
-        try:
-            value = f"{Decimal(value).normalize():f}" if len(value) < 20 and "e" not in value.lower() else value
-        except InvalidOperation:
+    """By its pattern and allowed values."""
+    allowed = field.allowed_values
+    if field.type != "string":
+        if not _PLAIN.fullmatch(value):
             return True  # Its type's parse rate has judged it.
-    if field.allowed_values is not None and value not in field.allowed_values:
+        value, allowed = _shortest(value), allowed and tuple(map(_shortest, allowed))
+    if allowed is not None and value not in allowed:
         return False
     return field.pattern is None or re.fullmatch(field.pattern, value) is not None
+
+
+def _shortest(number: str) -> str:
+    return f"{Decimal(number).normalize():f}" if _PLAIN.fullmatch(number) else number

@@ -43,7 +43,8 @@ def _parse(texts: list[str | None]) -> Any:
     numpy, shapely = _libraries()
     # GEOS reads curves, which shapely cannot hold.
     straight = [None if text and any(word in text[:40].upper() for word in _CURVES) else text for text in texts]
-    return shapely.from_wkt(numpy.array(straight, dtype=object), on_invalid="ignore")
+    with numpy.errstate(all="ignore"):
+        return shapely.from_wkt(numpy.array(straight, dtype=object), on_invalid="ignore")
 
 
 def shapes(db: Engine, query: str) -> Shapes | None:

@@ -47,15 +47,16 @@ ANY_FRAME = frame_pattern([*CURRENCY_SIGNS, "%"])
 
 def digits_pattern(mark: ReadAs) -> str:
     point, group = (",", r"\.") if mark == "decimal-comma" else (r"\.", ",")
-    lakhs = rf"[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{_GROUPER}\d{{3}})+)|{lakhs})"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if group == "," else ""
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{_GROUPER}\d{{3}})+){lakhs})"
     return rf"(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d{{1,3}})?"
 
 
 def parts_sql(text: str) -> str:
     """A struct of the text's `digits` and `frame`."""
-    # Drop the dot of `kr.`, and the dash of `12,-`, which means no cents and is no minus.
-    bare = rf"regexp_replace(lower({text}), '([kfcd]r|rs)\.|(\d)[.,][-–—]+', '\1\2', 'g')"
+    bare = rf"regexp_replace(lower({text}), '([kfcd]r|rs)\.', '\1', 'g')"
+    # These dashes are no minus: `12,-` has no cents, and `£ -` is a spreadsheet's way to show zero.
+    bare = rf"regexp_replace({bare}, '(\d[.,])[-–—]+|^([$€£]) *-$|^-( *€)$', '\1\200\3')"
     digits = r"[.,]?\d(?:.*\d)?[.,]?"
     frame = f"regexp_replace(regexp_replace(bare, '{digits}', '0'), {literal(SPACE)}, '', 'g')"
     return let("bare", bare, f"{{'digits': regexp_extract(bare, '{digits}'), 'frame': {frame}}}")

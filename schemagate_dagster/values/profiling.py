@@ -12,7 +12,7 @@ from schemagate_dagster.domain.schema import FieldType
 from schemagate_dagster.engine import Engine, parquet
 from schemagate_dagster.values import evidence, geometry
 from schemagate_dagster.values.numbers import rounded_sql
-from schemagate_dagster.values.sql import kind_sql, trimmed
+from schemagate_dagster.values.sql import first, kind_sql, trimmed
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 250_000
@@ -78,7 +78,8 @@ def _summarise(db: Engine, cells: str) -> dict[int, dict[str, Any]]:
 def _totals(db: Engine, records: str, layout: Layout, plain_text: bool) -> dict[int, _Totals]:
     def total(at: int) -> str:
         number = "false" if plain_text else evidence.spreadsheet_number(layout, kind_sql(at))
-        return f"count(c{at}), approx_count_distinct(c{at}), count_if({rounded_sql(f'c{at}', number)})"
+        filled = first([(f"c{at} < '!'", f"nullif(trim(c{at}), '')")], f"c{at}")
+        return f"count({filled}), approx_count_distinct(c{at}), count_if({rounded_sql(f'c{at}', number)})"
 
     positions = range(len(layout.columns))
     [row] = db.execute(f"SELECT {', '.join(map(total, positions))} FROM {records}").fetchall()
@@ -91,7 +92,7 @@ def _complete(
     """Adds to a sample's profile what only the whole column can tell."""
     everything_seen = column.distinct <= len(column.top)
     column = column.but(
-        null_rate=max(1 - total.filled / layout.records, column.null_rate if column.null_rate > 0.999 else 0),
+        null_rate=1 - total.filled / layout.records,
         distinct=column.distinct if everything_seen else max(column.distinct, min(total.distinct, total.filled)),
         rounded=total.rounded,
     )

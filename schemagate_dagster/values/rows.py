@@ -38,7 +38,7 @@ def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name:
         [(judged,)] = session.execute("SELECT count(*) FROM verdicts").fetchall()
         _write(session, _left_out_sql(plan, judged > 0), left_out)
         if judged:
-            loaded = _write(session, "SELECT * EXCLUDE (_record) FROM sound ORDER BY _record", rows)
+            loaded = _write_sound(session, loaded, rows)
             draft.unlink()
         else:
             draft.replace(rows)
@@ -57,6 +57,13 @@ def _write(db: Engine, query: str, path: Path) -> int:
     options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2048"
     [(count,)] = db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()
     return int(count)
+
+
+def _write_sound(db: Engine, records: int, path: Path) -> int:
+    """A join would lose the file's order and need a sort, so the verdicts become a bit mask."""
+    db.execute(f"SET VARIABLE judged = (SELECT bitstring_agg(_record, 0, {records}) FROM verdicts)")
+    sound = "get_bit(getvariable('judged'), _record::INTEGER) = 0"
+    return _write(db, f"SELECT * EXCLUDE (_record) FROM draft WHERE {sound}", path)
 
 
 def _left_out_sql(plan: Plan, has_verdicts: bool) -> str:

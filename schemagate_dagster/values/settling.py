@@ -1,5 +1,6 @@
 """Which way a column reads: day or month first, and which mark is decimal."""
 
+import re
 from dataclasses import dataclass
 
 from schemagate_dagster.domain.layout import header_key
@@ -42,8 +43,11 @@ def column_reading(column: ColumnProfile, question: Question, spec: Spec, profil
     found, own = _find(column, question, profile, approved), approved.get(header_key(column.name))
     if own is None:
         return found
-    contradicted = found.read_as not in (None, own) and not _is_stray(column, question, profile)
-    return Reading(own, exchanged=found.read_as if contradicted else None)
+    shown, votes = found.read_as, _convention(column, question).one_way
+    if found.choices:  # It shows both readings: the two-way values are at risk if the other one leads.
+        shown = max(question, key=lambda reading: (votes.get(reading, 0), reading == own))
+    contradicted = shown not in (None, own) and not _is_stray(column, question, profile)
+    return Reading(own, exchanged=shown if contradicted else None)
 
 
 def settle(proposal: Proposal, contract: Schema, profile: Profile, approved: Spec | None) -> Proposal:
@@ -83,7 +87,7 @@ def _find(column: ColumnProfile, question: Question, profile: Profile, approved:
         _convention(other, question).shown
         for other in profile.columns
         # A column that was approved with another reading than this one says nothing about it.
-        if QUESTIONS.get(other.inferred) == question and (not own or approved.get(header_key(other.name), own) == own)
+        if _is_witness(other, column, question) and (not own or approved.get(header_key(other.name), own) == own)
     } - {None}
     if len(witnesses) == 1:
         return Reading(witnesses.pop())
@@ -92,6 +96,19 @@ def _find(column: ColumnProfile, question: Question, profile: Profile, approved:
     if not witnesses and len(usual := set(approved.values())) == 1:
         return Reading(usual.pop())
     return Reading(choices=question)
+
+
+def _is_witness(other: ColumnProfile, column: ColumnProfile, question: Question) -> bool:
+    """A date speaks only for dates that are spelled like it: a sort code such as 09-27-33 can pass for one."""
+    if QUESTIONS.get(other.inferred) != question:
+        return False
+    return question == DECIMAL_MARKS or bool(_date_spellings(other) & _date_spellings(column))
+
+
+def _date_spellings(column: ColumnProfile) -> set[tuple[str, ...]]:
+    """The separators and the lengths of year."""
+    found = (re.match(r"[^9]*99?([^9A]+)99?[^9A]+(9+)", pattern) for pattern in column.patterns)
+    return {match.groups() for match in found if match}
 
 
 def _convention(column: ColumnProfile, question: Question) -> Convention:

@@ -1,8 +1,9 @@
 """Parses the SQL of rules and checks, and refuses whatever is not on the allow-list."""
 
-import sqlglot
 from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parsers.duckdb import DuckDBParser
 
 from schemagate_dagster.domain.errors import Invalid
 
@@ -59,16 +60,20 @@ _NODES = (
 _LONGEST, _DEEPEST = 10_000, 40
 
 
+class _Parser(DuckDBParser):
+    """Leaves calls as they are written, where sqlglot would translate them."""
+
+    FUNCTIONS = {"IF": exp.If.from_arg_list}  # noqa: RUF012
+    FUNCTION_PARSERS = {"CAST": DuckDBParser.FUNCTION_PARSERS["CAST"]}  # noqa: RUF012
+
+
 def parse(sql: str) -> Node:
     """One expression over one row. Every function call in it is an `Anonymous`, with its arguments as written."""
     if len(sql) > _LONGEST:
         raise Invalid(f"The SQL is longer than {_LONGEST:,} characters. For a long list of values, use a value map.")
-    dialect = sqlglot.Dialect.get_or_raise("duckdb")
-    plain_calls = {"FUNCTIONS": {"IF": exp.If.from_arg_list}, "FUNCTION_PARSERS": {}}
-    parser = type("Parser", (_parser_base(),), plain_calls)(dialect=dialect)
-    parser.FUNCTION_PARSERS["CAST"] = dialect.parser_class.FUNCTION_PARSERS["CAST"]
+    dialect = DuckDB()
     try:
-        trees = parser.parse(dialect.tokenize(sql), sql)
+        trees = _Parser(dialect=dialect).parse(dialect.tokenize(sql), sql)
     except (SqlglotError, RecursionError) as error:
         near = f" near '{error.errors[0]['highlight']}'" if isinstance(error, ParseError) and error.errors else ""
         raise Invalid(
@@ -82,16 +87,14 @@ def parse(sql: str) -> Node:
     return tree
 
 
-def _parser_base() -> type:
-    return sqlglot.Dialect.get_or_raise("duckdb").parser_class
-
-
 def _allow(node: Node) -> None:
     if node.depth > _DEEPEST:
         raise Invalid(f"The SQL is nested more than {_DEEPEST} deep. Simplify it.")
     if isinstance(node, exp.Anonymous) and node.name.lower() not in _NAMES:
         raise Invalid(f"The function {node.name}() is not allowed. These are: {', '.join(sorted(_NAMES))}.")
-    if type(node) not in _NODES or (isinstance(node, exp.In) and not node.expressions):
+    in_no_list = isinstance(node, exp.In) and not node.expressions
+    is_no_truth = isinstance(node, exp.Is) and not isinstance(node.expression, exp.Null | exp.Boolean)
+    if type(node) not in _NODES or in_no_list or is_no_truth:
         raise Invalid(
             f"'{node.sql('duckdb')[:80]}' is not allowed. SQL here sees one row: use its columns, arithmetic, "
             "comparisons, CASE and simple functions."

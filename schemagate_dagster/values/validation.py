@@ -107,7 +107,7 @@ def _check_values(values: list[str], field: Field, spec: Spec) -> None:
                 f"'{wrong[0]}' does not fit the {field.type} field '{field.name}'. "
                 "Write numbers as in 1234.5 and dates as in 2026-07-31."
             )
-    if field.type in ("string", "integer") and (wrong := [value for value in values if not accepts(field, value)]):
+    if wrong := [value for value in values if not accepts(field, value)]:
         hint = suggestion(wrong[0], list(field.allowed_values)) if field.allowed_values else f"Match {field.pattern}."
         raise Invalid(f"The field '{field.name}' does not allow '{wrong[0]}'. {hint}")
 

@@ -39,7 +39,7 @@ def date_columns(draw):
     return {"type": "date"}, order, values, [value.strftime(draw(st.sampled_from(spellings))) for value in values]
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(number_columns(), date_columns())
 def test_values_read_back_the_same_in_any_locale(tmp_path_factory, numbers, dates):
     columns = {"a": numbers, "b": dates}

@@ -44,6 +44,14 @@ def test_every_row_is_loaded_rejected_or_skipped_with_its_reason(tmp_path):
     ]
 
 
+def test_verdicts_reach_the_right_rows_across_row_groups_and_batches(tmp_path):
+    texts, skips = [str(n) for n in range(1, 260_001)], [None] * 260_000
+    skips[5], texts[130_000], texts[255_000], texts[259_000] = "a subtotal", "x", "-1", "1"
+    loaded = stage(tmp_path, {"v": texts, "_skip": skips}).load({**TEXT, "type": "integer", "min": 0}, key=["v"])
+    assert list(loaded.reasons) == [6, 130_001, 255_001, 259_001]
+    assert loaded.values() == [n for n in range(1, 260_001) if n not in (6, 130_001, 255_001, 259_001)]
+
+
 @pytest.mark.parametrize(("tolerance", "severity"), [(0.24, Severity.VALUES), (0.25, Severity.WARNING)])
 def test_rejections_hold_only_beyond_the_tolerance(tmp_path, tolerance, severity):
     loaded = stage(tmp_path, {"v": ["1", "2", "3", "x"]}).load(NUMBER, terms={"tolerance": tolerance})
@@ -114,6 +122,10 @@ def test_a_check_across_columns_allows_its_tolerance(tmp_path, unit, tolerance, 
     fields = [{"name": "n", "type": "integer"}, *({**NUMBER, "name": n, "unit": unit} for n in ("price", "total"))]
     loaded = stage(tmp_path, columns).load(*fields, checks=[{"rule": "n * price = total", "tolerance": tolerance}])
     assert loaded.reasons == dict.fromkeys(left_out, "breaks the check n * price = total")
+
+
+def test_a_division_by_zero_breaks_a_check(tmp_path):
+    assert stage(tmp_path, {"v": ["0", "2"]}).load(NUMBER, checks=[{"rule": "2 / v = 1"}]).values() == [2]
 
 
 @pytest.mark.parametrize(

@@ -134,6 +134,8 @@ def test_a_field_can_come_from_a_constant_or_a_name(tmp_path):
         (Expression(field="v", sql=""), "exactly one"),
         (Expression(field="v", sql="coalesce()"), "Cannot parse|not complete"),
         (Expression(field="v", sql='"D" +'), "Cannot parse"),
+        (Expression(field="v", sql='round("D", 1.5)'), "whole number"),
+        (Filter(sql='"D" IS "M"'), "not allowed"),
         (Filter(sql='"Credit" > "Debit"'), "number.. or date.."),
         (Filter(sql="""regexp_matches("D", '(')"""), "does not work"),
     ],

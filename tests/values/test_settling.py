@@ -41,6 +41,10 @@ def test_the_rest_of_the_file_settles_a_column_only_if_it_agrees(tmp_path):
     assert stage(tmp_path, {"v": [OPEN], "a": [DAY_FIRST], "b": [MONTH_FIRST]}).spec(DATE).proposals[0].choices
 
 
+def test_a_code_that_passes_for_a_date_settles_no_other_spelling(tmp_path):
+    assert stage(tmp_path, {"v": [OPEN], "sort code": ["09-27-33"]}).spec(DATE).proposals[0].choices
+
+
 def test_a_column_that_shows_both_readings_is_asked_about(tmp_path):
     assert stage(tmp_path, {"v": [OPEN, DAY_FIRST, MONTH_FIRST]}).spec(DATE).proposals[0].choices == DATE_ORDERS
 
@@ -65,6 +69,7 @@ def test_a_later_delivery_follows_the_approved_reading(tmp_path):
 def test_exchanged_day_and_month_are_noticed(tmp_path):
     assert later(tmp_path, {"v": [DAY_FIRST]}, {"v": [OPEN, OPEN, MONTH_FIRST]}).exchanged == "month-first"
     assert later(tmp_path, {"v": [DAY_FIRST]}, {"v": [OPEN], "a": [MONTH_FIRST]}).exchanged == "month-first"
+    assert later(tmp_path, {"v": [DAY_FIRST]}, {"v": [OPEN, DAY_FIRST, *[MONTH_FIRST] * 2]}).exchanged == "month-first"
 
 
 @pytest.mark.parametrize("others", [[OPEN] * 20, [DAY_FIRST] * 3, ["2026-01-01"] * 3])
