@@ -1,6 +1,6 @@
 """`schemagate.yaml`."""
 
-from typing import Self
+from typing import Literal, Self
 
 import pydantic
 
@@ -36,6 +36,43 @@ class Approval(Model):
     """Approvers for a table that is published, or that another feed loads."""
 
 
+class Oidc(Model):
+    issuer: str = pydantic.Field(pattern=r"^(https://[^/]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/.*)?$")
+    """The provider's issuer, exactly as its tokens state it. Only on loopback may it lack TLS."""
+    client_id: str
+    """The site's id at the provider. A client secret goes in `SCHEMAGATE_OIDC_SECRET`."""
+    label: str = "single sign-on"
+    """What the sign-in button calls the provider."""
+
+
+class Site(Model):
+    url: str | None = pydantic.Field(default=None, pattern=r"^https?://[^/\s]+/?$")
+    """Where people reach the review site, if not on loopback."""
+    dagster_url: str | None = pydantic.Field(default=None, pattern=r"^https?://\S+$")
+    """Where people reach Dagster's UI, for the site's links to it."""
+    session_hours: float = pydantic.Field(default=12, gt=0)
+    """How long a sign-in lasts."""
+    idle_minutes: float = pydantic.Field(default=60, gt=0)
+    """How long a sign-in lasts without a request."""
+    upload_megabytes: int = pydantic.Field(default=200, ge=1)
+    """The largest upload."""
+    oidc: Oidc | None = None
+    """An OpenID Connect provider to sign in with."""
+
+
+class ModelOptions(Model):
+    base_url: str | None = None
+    """The address of the API, such as `http://localhost:11434/v1` for a local model."""
+    samples: int = pydantic.Field(default=3, ge=0, le=20)
+    """How many values of each open column are sent. With 0, no value leaves the machine."""
+    batch_columns: int = pydantic.Field(default=40, ge=1)
+    """The most columns in one request."""
+    timeout_seconds: float = pydantic.Field(default=120, gt=0)
+    """How long one request may take."""
+    retries: int = pydantic.Field(default=2, ge=0)
+    """How often a request is repeated after a time-out, a rate limit or a server's error."""
+
+
 class Settings(Model):
     store: str | None = None
     """The URL of the database that holds the audit log. By default, SQLite in `.schemagate/`."""
@@ -45,8 +82,13 @@ class Settings(Model):
     """The matcher for columns that names, aliases and synonyms leave open."""
     model_id: str | None = None
     """The provider's model."""
+    model: ModelOptions = ModelOptions()
+    """How the providers `anthropic` and `openai` ask their model."""
     confidence: Confidence = Confidence()
     approval: Approval = Approval()
+    identity: Literal["optional", "required"] = "optional"
+    """With `required`, only a signed-in account or its token decides. Lifting it takes an admin: `user relax`."""
+    site: Site = Site()
     limits: Limits = Limits()
     memory_limit: str | None = pydantic.Field(default=None, pattern=r"(?i)^[0-9.]+ ?[KMGT]i?B$")
     """DuckDB's memory limit, such as `512MB`. Larger work spills to disk."""

@@ -9,10 +9,10 @@ from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.spec import Candidate, ModelTrace, Proposal, Tier
 from schemagate_dagster.matching.facts import Names
-from schemagate_dagster.matching.fitting import FULL_FIT, VETO_BELOW, fit, value_map
+from schemagate_dagster.matching.fitting import fit, value_map
 from schemagate_dagster.matching.knowledge import Knowledge
 from schemagate_dagster.matching.names import extension_name, unit_conflict
-from schemagate_dagster.matching.protocol import Provider, Question
+from schemagate_dagster.matching.protocol import FULL_FIT, VETO_BELOW, Provider, Question
 from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.matching.screening import screened_answer
 

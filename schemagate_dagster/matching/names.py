@@ -18,7 +18,7 @@ _MEASURES = (
 _UNITS = {
     **{spelling: group.split()[0] for group in _MEASURES.split("|") for spelling in group.split()},
     **{code: code for code in CURRENCIES},
-    **{"%": "percent", "€": "eur", "euro": "eur", "euros": "eur", "£": "gbp", "us$": "usd", "$": "$", "¥": "¥"},
+    "%": "percent", "€": "eur", "euro": "eur", "euros": "eur", "£": "gbp", "us$": "usd", "$": "$", "¥": "¥",
 }
 _SHARED_SIGNS = {"$": {"usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "ars", "clp", "cop"}, "¥": {"jpy", "cny"}}
 _BRACKETED = re.compile(r"[(\[]\s*(?:in\s+)?([^()\[\]]{1,12}?)\s*[)\]]\s*$", re.IGNORECASE)

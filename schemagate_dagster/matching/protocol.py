@@ -9,6 +9,9 @@ from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.spec import Candidate
 from schemagate_dagster.matching.knowledge import Knowledge
 
+VETO_BELOW = 0.5
+FULL_FIT = 0.9
+
 
 @dataclass(frozen=True)
 class Question:

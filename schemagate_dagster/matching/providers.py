@@ -9,6 +9,10 @@ from schemagate_dagster.matching.protocol import Provider
 ENTRY_POINT_GROUP = "schemagate.providers"
 _BUILT_IN = {
     "heuristic": "offline.matcher:Heuristic",
+    "embedding": "offline.embedding:Embedding",
+    "anthropic": "hosted.claude:Claude",
+    "openai": "hosted.compatible:Compatible",
+    "fake": "fake:Fake",
 }
 
 

@@ -27,7 +27,7 @@ def _screen(answer: Answer, name: str, question: Question) -> Answer:
         elif fault := _fault(guess, fields, question, guess.source in kept):
             notes.append(f"Refused the reply of {name} for '{guess.source}': {fault}.")
         else:
-            runners_up = tuple(c for c in guess.runners_up if c.target in fields and 0 <= c.score <= 1)
+            runners_up = tuple(c for c in guess.runners_up if c.target in question.schema.by_name and 0 <= c.score <= 1)
             kept[guess.source] = replace(guess, runners_up=runners_up)
     return replace(answer, guesses=list(kept.values()), notes=list(dict.fromkeys(notes)))
 

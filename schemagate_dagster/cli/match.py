@@ -1,0 +1,51 @@
+"""`schemagate match`."""
+
+from pathlib import Path
+
+import click
+
+from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.cli.proposals import print_proposals, proposal_json
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command("match")
+@click.argument("file", type=_FILE)
+@click.option("--schema", "schema_file", type=_FILE, metavar="FILE", help="The target schema's YAML file.")
+@click.option("--like", type=_FILE, metavar="FILE", help="An example table, whose columns are the targets.")
+@click.option("--provider", metavar="NAME", help="The matcher for columns that names leave open.")
+@click.option("--model", metavar="ID", help="The provider's model.")
+@click.option("-v", "--verbose", is_flag=True, help="Show all the evidence.")
+@json_option
+def match(
+    file: Path,
+    schema_file: Path | None,
+    like: Path | None,
+    provider: str | None,
+    model: str | None,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Show the mapping that would be proposed for a file."""
+    from schemagate_dagster.config import load_schema, load_settings
+    from schemagate_dagster.pipeline.match import match_like, match_schema, profile_file
+
+    settings = load_settings(None)
+    settings = settings.but(provider=provider or settings.provider, model_id=model)
+    if schema_file and not like:
+        schema = load_schema(schema_file)
+        profile = profile_file(file, settings)
+        matched = match_schema(profile, schema, settings)
+    elif like and not schema_file:
+        profile = profile_file(file, settings)
+        matched = match_like(profile, profile_file(like, settings), settings)
+    else:
+        raise click.UsageError("Give either --schema FILE or --like FILE.")
+    if as_json:
+        proposals = [proposal_json(proposal, number, profile) for number, proposal in enumerate(matched.proposals, 1)]
+        print_json({"proposals": proposals, "rules": matched.rules, "notes": matched.notes})
+        return
+    print_proposals(matched.proposals, profile, verbose=verbose)
+    for note in matched.notes:
+        say(note, color="yellow")

@@ -1,0 +1,23 @@
+"""One piece of evidence for or against a pair of column and field."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Clue:
+    strength: float
+    """Up to 1 in favour, down to -1 against."""
+    reason: str
+    """A sentence for the reviewer. It quotes no cell."""
+
+
+def weigh(clues: Iterable[Clue]) -> float:
+    """Each clue in favour removes its share of the doubt that is left. Each one against takes its share of the score."""
+    doubt = kept = 1.0
+    for clue in clues:
+        if clue.strength > 0:
+            doubt *= 1 - min(clue.strength, 0.97)
+        else:
+            kept *= 1 + clue.strength
+    return (1 - doubt) * kept

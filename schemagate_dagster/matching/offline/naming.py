@@ -1,0 +1,268 @@
+"""How much a header sounds like each field: its name, aliases, earlier headers and description."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.matching.facts import Names
+from schemagate_dagster.matching.names import split_unit, words
+from schemagate_dagster.matching.offline.clues import Clue
+from schemagate_dagster.matching.offline.spelling import abbreviates, without_vowels, word_likeness
+from schemagate_dagster.matching.offline.terms import Reader, Reading, Term
+from schemagate_dagster.matching.offline.vocabulary import Phrase, vocabulary
+from schemagate_dagster.matching.protocol import Question
+
+IDENTIFYING = frozenset({"id", "code", "number", "reference", "sequence"})
+_KINDS = (
+    IDENTIFYING,
+    frozenset({"name", "description", "title", "text"}),
+    frozenset({"date", "time"}),
+    frozenset({"type", "category", "group", "method"}),
+    frozenset({"amount", "value", "total", "price", "cost"}),
+    frozenset({"quantity", "count"}),
+    frozenset({"percent", "rate"}),
+    frozenset({"status"}),
+    frozenset({"currency"}),
+    frozenset({"address", "city", "country", "postcode", "email", "phone", "url"}),
+)
+"""Words that say what kind of value a column holds, as against what it is about."""
+_PLAIN = frozenset().union(*_KINDS[:4], {"value", "information", "flag"})
+_IMPLIED = {
+    "string": {"name", "text"},
+    "date": {"date", "day", "time"},
+    "datetime": {"date", "time"},
+    "number": {"value", "amount"},
+    "integer": {"count", "number"},
+    "boolean": {"flag"},
+    "geometry": {"geometry"},
+}
+_SHORTLIST = 30
+
+
+@dataclass(frozen=True)
+class _Name:
+    """One way to call a field."""
+
+    field: Field
+    text: str
+    phrase: Phrase
+    readings: list[Reading]
+    trust: float
+
+
+class Naming:
+    def __init__(self, question: Question) -> None:
+        fields = question.schema.fields
+        self._synonyms = Names(question.schema)
+        headers = [*question.taken.values(), *(column.header for column in question.columns)]
+        self._header_prefix = _shared_start([words(header) for header in headers])
+        self._field_prefix = _shared_start([words(field.name) for field in fields])
+        self._reader = Reader(word for field in fields for name in (field.name, *field.aliases) for word in words(name))
+        self._names = [name for field in fields for name in self._names_of(field, question)]
+        self._described = {
+            field.name: frozenset(self._reader.readings(words(field.description))[0]) for field in fields
+        }
+        self._own = {n.field.name: frozenset(n.readings[0]) for n in reversed(self._names)}
+        self._field_counts = Counter(term.word for terms in self._own.values() for term in terms)
+        self._header_counts = Counter(term.word for h in headers for term in set(self._header(h)[1][0]))
+        self._holders: dict[Term, set[int]] = defaultdict(set)
+        self._by_letters: dict[str, set[int]] = defaultdict(set)
+        for number, name in enumerate(self._names):
+            for term in self._described[name.field.name].union(*name.readings):
+                self._holders[term].add(number)
+            self._by_letters[without_vowels(name.phrase)].add(number)
+        self._terms = _TermIndex(self._holders)
+        self._letters = ["".join(name.phrase) for name in self._names]
+
+    def senses(self, field: Field) -> tuple[frozenset[str], frozenset[str]]:
+        """The meanings in its name, and those in its description."""
+        return _senses(self._own[field.name]), _senses(self._described[field.name])
+
+    def clues(self, header: str) -> dict[str, Clue]:
+        phrase, readings = self._header(header)
+        clues: dict[str, Clue] = {}
+        for name in self._shortlist(phrase, readings):
+            by_words = max(self._compare(ours, theirs, name.field) for ours in readings for theirs in name.readings)
+            by_letters = _by_letters(phrase, name.phrase)
+            strength = max(by_words, by_letters) * name.trust
+            if strength > clues.get(name.field.name, Clue(0.1, "")).strength:
+                how = "One is short for the other" if by_letters > by_words else "They share words or meanings"
+                clues[name.field.name] = Clue(strength, f"The header is like {name.text}. {how}.")
+        return clues
+
+    def _header(self, header: str) -> tuple[Phrase, list[Reading]]:
+        bare, unit = split_unit(header)
+        whole = words(bare) + (("percent",) if unit == "percent" else ())
+        phrase = _after(self._header_prefix, whole)
+        phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole])
+        return phrase, [reading for each in phrases for reading in self._reader.readings(each)]
+
+    def _names_of(self, field: Field, question: Question) -> Iterable[_Name]:
+        earlier = sorted({p.header for p in question.knowledge.precedents if p.target == field.name})
+        known = [(field.name, f"the name {field.name}", 1.0)]
+        known += [(alias, f"the alias '{alias}'", 0.95) for alias in field.aliases]
+        known += [(header, f"'{header}', approved for another feed", 0.85) for header in earlier]
+        for name, text, trust in known:
+            whole = words(name) if "%" in name or "pct" in name else words(split_unit(name)[0])
+            phrase = _after(self._field_prefix, whole)
+            yield _Name(field, text, phrase, self._reader.readings(phrase), trust)
+
+    def _shortlist(self, phrase: Phrase, readings: list[Reading]) -> list[_Name]:
+        """A wide schema has too many names to compare each with each header."""
+        if len(self._names) <= _SHORTLIST:
+            return self._names
+        shared: Counter[int] = Counter()
+        for term in dict.fromkeys(term for reading in readings for term in reading):
+            for other, likeness in self._terms.like(term).items():
+                if likeness > 0.5:
+                    holders = self._holders[other]
+                    shared.update(dict.fromkeys(holders, int(1000 * likeness / len(holders) ** 0.5)))
+        ranked = sorted(shared, key=lambda number: (-shared[number], len(self._letters[number]), number))
+        alike = process.extract("".join(phrase), self._letters, limit=8)
+        chosen = {*ranked[:_SHORTLIST], *(hit[2] for hit in alike), *self._by_letters.get(without_vowels(phrase), ())}
+        return [self._names[number] for number in sorted(chosen)]
+
+    def _compare(self, header: Reading, name: Reading, field: Field) -> float:
+        """How much of each the other accounts for, less for words that contradict."""
+        ours, theirs = self._align(header, name)
+        described = self._described[field.name]
+        implied = _IMPLIED[field.type] | ({"total", "cost"} if field.currency else set())
+        told = 0.0
+        for at, term in enumerate(header):
+            like = self._terms.like(term)
+            said = max((like[other] for other in described.intersection(like)), default=0)
+            if said > 0.5 and ours[at] < 0.75 * said:
+                ours[at] = 0.75 * said
+                told += said * (0.4 if term.senses & _PLAIN else 1)
+        of_header = _covered(header, ours, self._header_counts, implied)
+        of_name = _covered(name, theirs, self._field_counts, implied)
+        # A description can stand in for a name that shares no word with the header.
+        of_name += (1 - of_name) * min(0.3 * told, 0.6)
+        if not of_header or not of_name:
+            return 0
+        score = 2 * of_header * of_name / (of_header + of_name)
+        left = [term for term, likeness in zip(header, ours, strict=True) if likeness < 0.4]
+        missing = [term for term, likeness in zip(name, theirs, strict=True) if likeness < 0.4]
+        return score * _consistency(header, name, left, missing, implied)
+
+    def _align(self, header: Reading, name: Reading) -> tuple[list[float], list[float]]:
+        """Pairs the words one to one, the most alike first."""
+        links = [
+            (like[other], -abs(at - to), at, to)
+            for at, like in enumerate(map(self._terms.like, header))
+            for to, other in enumerate(name)
+            if other in like
+        ]
+        ours, theirs = [0.0] * len(header), [0.0] * len(name)
+        for likeness, _, at, to in sorted(links, reverse=True):
+            if not ours[at] and not theirs[to]:
+                ours[at] = theirs[to] = likeness
+        return ours, theirs
+
+
+class _TermIndex:
+    """The schema's terms that a header's term is like."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._by_word: dict[str, list[Term]] = defaultdict(list)
+        self._by_sense: dict[str, list[Term]] = defaultdict(list)
+        self._by_initial: dict[str, list[Term]] = defaultdict(list)
+        for term in terms:
+            self._by_word[term.word].append(term)
+            self._by_initial[term.word[0]].append(term)
+            for sense in term.senses:
+                self._by_sense[sense].append(term)
+        self._words = list(self._by_word)
+        self._found: dict[Term, dict[Term, float]] = {}
+
+    def like(self, term: Term) -> dict[Term, float]:
+        if term not in self._found:
+            self._found[term] = {other: likeness for likeness, other in sorted(self._links(term), key=lambda x: x[0])}
+        return self._found[term]
+
+    def _links(self, term: Term) -> Iterable[tuple[float, Term]]:
+        yield from ((1.0, other) for other in self._by_word.get(term.word, ()))
+        for sense in term.senses:
+            for meaning in (sense, *vocabulary().near.get(sense, ())):
+                likeness = 0.92 if meaning == sense else 0.75 if {meaning, sense} <= IDENTIFYING else 0.62
+                for other in self._by_sense.get(meaning, ()):
+                    yield likeness * (0.88 if term.guessed or other.guessed else 1), other
+        if term.word.isalpha():
+            close = process.extract(term.word, self._words, scorer=OSA.distance, score_cutoff=1, limit=10)
+            for other in [
+                *self._by_initial.get(term.word[0], ()),
+                *(t for hit in close for t in self._by_word[hit[0]]),
+            ]:
+                if likeness := word_likeness(term, other):
+                    yield likeness, other
+
+
+def _by_letters(header: Phrase, name: Phrase) -> float:
+    ours, theirs = "".join(header), "".join(name)
+    if not ours or not theirs or [w for w in header if w.isdigit()] != [w for w in name if w.isdigit()]:
+        return 0
+    if ours == theirs:
+        return 1
+    bare = without_vowels(header)
+    if bare and bare == without_vowels(name) and not (set("aeiou") & set(ours[1:]) and set("aeiou") & set(theirs[1:])):
+        return min(0.5 + 0.12 * len(bare), 0.95)
+    if ours[0] != theirs[0]:
+        return 0
+    short, long = (header, name) if len(ours) < len(theirs) else (name, header)
+    # Words of the vocabulary mean themselves: `count` does not shorten `country`.
+    if all(len(word) > 3 and word in vocabulary().english for word in short):
+        return 0
+    return abbreviates("".join(short), long)
+
+
+def _covered(terms: Reading, likenesses: list[float], counts: Counter[str], implied: set[str]) -> float:
+    """Words that many names share count for less, and one that the field's type implies is hardly missed."""
+    found = total = 0.0
+    for term, likeness in zip(terms, likenesses, strict=True):
+        weight = (0.6 if term.senses & _PLAIN else 1) / (1 + 0.25 * math.log(counts[term.word] or 1))
+        if term.senses & implied and likeness < 0.8:
+            weight *= 0.25
+        found += weight * likeness
+        total += weight
+    return found / total if total else 0
+
+
+def _consistency(header: Reading, name: Reading, left: list[Term], missing: list[Term], implied: set[str]) -> float:
+    """`left` and `missing` are the words of the header and of the name that found no partner."""
+    factor, named, extra = 1.0, _senses(name), _senses(left)
+    if any(vocabulary().opposed.get(sense, set()) & (named - _senses(header)) for sense in extra):
+        factor *= 0.4
+    if any(term.word.isdigit() for term in left) and any(term.word.isdigit() for term in missing):
+        factor *= 0.4
+    kinds = [kind for kind in _KINDS if kind & (extra - implied) and not kind & named]
+    if kinds and not any(term.senses & implied for term in left):
+        factor *= 0.6 if any(kind & _senses(missing) for kind in _KINDS) else 0.8
+    # Each is about something that the other is not, as `order date` and `invoice date` are.
+    if any(not term.senses & _PLAIN for term in left) and any(not term.senses & _PLAIN for term in missing):
+        factor *= 0.85
+    return factor
+
+
+def _senses(terms: Iterable[Term]) -> frozenset[str]:
+    return frozenset().union(*(term.senses for term in terms))
+
+
+def _shared_start(phrases: Sequence[Phrase]) -> Phrase:
+    """The words, such as a table's name, with which nearly all of the names begin."""
+    start: Phrase = ()
+    while len(phrases) > 3:
+        size = len(start) + 1
+        longer = Counter(p[:size] for p in phrases if len(p) > size and p[: size - 1] == start).most_common(1)
+        if not longer or longer[0][1] < 0.8 * len(phrases):
+            break
+        start = longer[0][0]
+    return start
+
+
+def _after(prefix: Phrase, phrase: Phrase) -> Phrase:
+    return phrase[len(prefix) :] if phrase[: len(prefix)] == prefix and phrase != prefix else phrase
