@@ -1,5 +1,7 @@
 """When a new spec is called for, and putting it on record."""
 
+from collections.abc import Iterator
+
 from schemagate_dagster import drift
 from schemagate_dagster.domain.actor import SYSTEM, Actor
 from schemagate_dagster.domain.errors import NotFound, Unreadable
@@ -12,6 +14,7 @@ from schemagate_dagster.pipeline.drafting import draft
 from schemagate_dagster.pipeline.judge import judge
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import current_terms, record_policy
+from schemagate_dagster.store import LOG_LOCK
 
 _USABLE = (DeliveryStatus.WAITING, DeliveryStatus.HELD, DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
 
@@ -51,21 +54,26 @@ def propose_for_waiting(project: Project, feed: str, number: int | None = None) 
     """As the product's own actor: one spec for each layout that blocks a delivery. A rejected one is not repeated."""
     proposed = []
     with project.journal(feed) as journal:
-        state = journal.state
-        tried = {spec.proposed.delivery for spec in state.specs.values() if not spec.was_active}
-        for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.HELD):
-            verdict = state.verdict(delivery)
-            blocked = verdict.severity is Severity.SHAPE if verdict else state.active is None
-            if number not in (None, delivery.number) or delivery.number in tried or not blocked:
-                continue
-            if state.active is None and any(spec.is_open for spec in state.specs.values()):
-                break  # other layouts are best proposed as changes to the first one
+        for delivery in lacking_spec(project, journal.state, number):
             try:
-                if not _covering(project, state, delivery):
-                    proposed.append(_record(project, SYSTEM, state, delivery, None))
+                proposed.append(_record(project, SYSTEM, journal.state, delivery, None))
             except Unreadable:
                 continue  # no spec can help until the feed's reading options change
     return proposed
+
+
+def lacking_spec(project: Project, state: FeedState, number: int | None = None) -> Iterator[Delivery]:
+    """The blocked deliveries that no standing spec covers. A spec that is recorded meanwhile counts for the rest."""
+    tried = {spec.proposed.delivery for spec in state.specs.values() if not spec.was_active}
+    for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.HELD):
+        verdict = state.verdict(delivery)
+        blocked = verdict.severity is Severity.SHAPE if verdict else state.active is None
+        if number not in (None, delivery.number) or delivery.number in tried or not blocked:
+            continue
+        if state.active is None and any(spec.is_open for spec in state.specs.values()):
+            break  # other layouts are best proposed as changes to the first one
+        if not _covering(project, state, delivery):
+            yield delivery
 
 
 def is_due(project: Project, state: FeedState) -> bool:
@@ -123,7 +131,7 @@ def _record(
     base = state.specs[verdict.spec] if verdict and not delivery.loads else state.active
     spec = draft(project, actor, state, delivery, base)
     digest = project.archive.add_model(spec)
-    with project.journal(state.name) as journal, project.log.locks.hold("the log"):
+    with project.journal(state.name) as journal, project.log.locks.hold(LOG_LOCK):
         newest = [e.event for e in project.log.search(1, action="spec.proposed") if isinstance(e.event, Proposed)]
         proposed = Proposed(
             spec=1 + sum(event.spec for event in newest),

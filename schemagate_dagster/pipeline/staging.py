@@ -64,6 +64,10 @@ def stored(project: Project, delivery: Delivery, options: ReadOptions | None = N
     return next((_opened(project, event) for event in events if isinstance(event, Staged)), None)
 
 
+def was_tried(delivery: Delivery, options: ReadOptions) -> bool:
+    return _key(options) in delivery.stagings
+
+
 def unreadable(why: str) -> Finding:
     return Finding(kind="unreadable", severity=Severity.SHAPE, summary=why)
 
