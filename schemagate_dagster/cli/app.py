@@ -13,6 +13,7 @@ from schemagate_dagster.domain.errors import SchemagateError
 SECTIONS = {
     "Set up": {"init": "setup", "feed": "setup", "schema": "schemas"},
     "Load": {"status": "status", "run": "loading", "ingest": "loading", "materialize": "loading", "export": "export"},
+    "Run in Dagster": {"demo": "demo", "dev": "dev"},
     "Review": {
         **dict.fromkeys(["propose", "review", "accept", "override", "demote"], "reviewing"),
         **dict.fromkeys(["rule", "preview"], "rules"),
@@ -21,7 +22,9 @@ SECTIONS = {
     "Resolve and repair": {
         **dict.fromkeys(["drift", "release", "dismiss", "retract", "restore"], "holds"),
         "revoke": "approving",
+        "report": "report",
     },
+    "People": {"serve": "serve", "user": "users"},
     "Investigate": {"audit": "audit"},
     "Without a project": {"inspect": "inspect", "match": "match"},
 }

@@ -1,0 +1,2 @@
+schema: invoice
+description: Alder Office Supply sends a CSV file each month.

@@ -1,0 +1,3 @@
+schema: invoice
+description: Birch Freight sends semicolons and decimal commas.
+owner: logistics@example.com

@@ -1,0 +1,41 @@
+"""`demo`: the example project, and its story."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from schemagate_dagster.cli.app import main
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import say
+
+
+class _Terminal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def heading(self, text: str) -> None:
+        say(f"\n== {text}", color="magenta", bold=True)
+
+    def tell(self, text: str) -> None:
+        say(text)
+
+    def command(self, *words: str) -> int:
+        say(f"\n$ schemagate {shlex.join(words)}", bold=True)
+        return main(["-C", str(self._folder), *words])
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path(path_type=Path, file_okay=False), metavar="[DIR]")
+@click.pass_obj
+def demo(call: Invocation, folder: Path | None) -> None:
+    """Make the example project, and play its story through Dagster runs.
+
+    DIR is ./demo unless it is given. It must be new, empty, or left by an earlier demo.
+    """
+    from schemagate_dagster.demo import play
+
+    folder = call.folder = folder or call.folder or Path("demo")
+    play(folder, _Terminal(folder))
+    say(f"\nThe project is in {folder.resolve()}. To see it in Dagster's UI, and to drop files of your own:")
+    say(f"  {call.command('dev')}   # in a clone of schemagate: make dev", color="cyan")

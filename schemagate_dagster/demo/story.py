@@ -1,0 +1,162 @@
+"""Two months of three suppliers, and of a county. The sensors ask for every run; people act at the command line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.demo import example, invoices, parcels
+from schemagate_dagster.demo.invoices import OCTOBER, SEPTEMBER
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.state import DeliveryStatus, FeedState
+from schemagate_dagster.orchestration import home
+from schemagate_dagster.orchestration.inline import Inline, Run
+from schemagate_dagster.orchestration.standalone import standalone_definitions
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views import delivery_view
+
+ALDER, BIRCH, CEDAR, COUNTY = "alder_office", "birch_freight", "cedar_labs", "county_parcels"
+_SENDERS: dict[str, Callable[[Path, date], Path]] = {
+    ALDER: invoices.alder,
+    BIRCH: invoices.birch,
+    CEDAR: invoices.cedar,
+    COUNTY: parcels.county,
+}
+_BREAK, _REFUSED = 1, 2
+
+
+class Terminal(Protocol):
+    def heading(self, text: str) -> None: ...
+
+    def tell(self, text: str) -> None: ...
+
+    def command(self, *words: str) -> int:
+        """Shows and runs what follows `schemagate`, and returns its exit code."""
+
+
+@dataclass
+class _Scene:
+    files: ProjectFiles
+    dagster: Inline
+    terminal: Terminal
+
+    def drop(self, month: date, *feeds: str) -> None:
+        for feed in feeds:
+            landing = Path(self.files.landing(feed, self.files.feed(feed)))
+            landing.mkdir(exist_ok=True)
+            self.terminal.tell(f"Dropped {_SENDERS[feed](landing, month).relative_to(self.files.root)}")
+
+    def sensors(self, **expected: DeliveryStatus) -> None:
+        """Lets the sensors work. `expected` is how each feed's latest delivery should then stand."""
+        for run in self.dagster.settle():
+            self.report(run)
+        for feed, status in expected.items():
+            with Project(self.files) as project:
+                view = delivery_view(project, project.state(feed))
+            self.terminal.tell(view.summary)
+            _require(view.status is status, f"the delivery should be {status}")
+
+    def report(self, run: Run) -> None:
+        names = [*run.assets[:1], *(name.rpartition("/")[2] for name in run.assets[1:])]
+        self.terminal.tell(f"Dagster run {run.id[:8]}: {' > '.join(names)}")
+        _require(not run.failure, f"a run failed. {run.failure}")
+
+    def do(self, actor: str, *words: object, code: int = 0) -> None:
+        found = self.terminal.command("--actor", actor, *map(str, words))
+        _require(found == code, f"the command should end with {code}, not {found}")
+
+    def state(self, feed: str) -> FeedState:
+        with Project(self.files) as project:
+            return project.state(feed)
+
+    def review(self, feed: str) -> int:
+        """Omar reads the feed's newest spec, and accepts what needs a decision. Returns its number."""
+        state = list(self.state(feed).specs.values())[-1]
+        self.do("omar", "review", "--spec", state.number)
+        with Project(self.files) as project:
+            numbered = zip(state.proposal_ids, project.spec(state).proposals, strict=True)
+        if undecided := [number for number, proposal in numbered if proposal.needs_decision]:
+            self.do("omar", "accept", *undecided)
+        return state.number
+
+
+def play(folder: Path, terminal: Terminal) -> None:
+    has_geo = all(map(find_spec, ("pyogrio", "pyproj", "shapely")))
+    names = example.INVOICES + (example.PARCELS if has_geo else ())
+    with example.fresh_example(folder, names) as files, home.open_instance(files) as instance:
+        scene = _Scene(files, Inline(standalone_definitions(files), instance), terminal)
+        _first_sender(scene)
+        _more_senders(scene)
+        _second_month(scene)
+        if has_geo:
+            _parcels(scene)
+        else:
+            terminal.tell("\nWith the `geo` extra, the demo also plays a county's parcels.")
+        _ending(scene)
+
+
+def _first_sender(scene: _Scene) -> None:
+    scene.terminal.heading("September. Dana takes in a first supplier's file, and proposes a mapping.")
+    scene.drop(SEPTEMBER, ALDER)
+    scene.do("dana", "ingest", "--feed", ALDER, *Path(scene.files.landing(ALDER, scene.files.feed(ALDER))).iterdir())
+    scene.do("dana", "propose", "--feed", ALDER)
+    scene.terminal.heading("She cannot approve her own proposal. Omar can, and the sensors load the file.")
+    scene.do("dana", "approve", 1, code=_REFUSED)
+    scene.do("omar", "approve", 1)
+    scene.sensors(**{ALDER: DeliveryStatus.LOADED})
+
+
+def _more_senders(scene: _Scene) -> None:
+    scene.terminal.heading("Two more suppliers drop files: one with decimal commas, one a workbook of two sheets.")
+    scene.drop(SEPTEMBER, BIRCH, CEDAR)
+    scene.sensors(**dict.fromkeys([BIRCH, CEDAR], DeliveryStatus.WAITING))
+    scene.terminal.heading("The table is now shared, so each of their specs needs two approvers.")
+    for feed in (BIRCH, CEDAR):
+        spec = scene.review(feed)
+        scene.do("omar", "approve", spec)
+        scene.do("lee", "approve", spec)
+    scene.sensors(**dict.fromkeys([BIRCH, CEDAR], DeliveryStatus.LOADED))
+
+
+def _second_month(scene: _Scene) -> None:
+    scene.terminal.heading("October. Birch renames a column, changes its date format and adds a column, unannounced.")
+    scene.drop(OCTOBER, ALDER, BIRCH, CEDAR)
+    scene.sensors(**{ALDER: DeliveryStatus.LOADED, BIRCH: DeliveryStatus.HELD, CEDAR: DeliveryStatus.LOADED})
+    scene.do("omar", "drift", "--feed", BIRCH, code=_BREAK)
+    scene.terminal.heading("The run has proposed a remedy. Once that is approved and switched to, the file replays.")
+    spec = scene.review(BIRCH)
+    scene.do("omar", "approve", spec)
+    scene.do("lee", "approve", spec)
+    scene.do("lee", "switch", spec)
+    scene.sensors(**{BIRCH: DeliveryStatus.LOADED})
+
+
+def _parcels(scene: _Scene) -> None:
+    scene.terminal.heading("A county sends its parcels.")
+    scene.drop(SEPTEMBER, COUNTY)
+    scene.sensors(**{COUNTY: DeliveryStatus.WAITING})
+    scene.do("omar", "approve", scene.review(COUNTY))
+    scene.sensors(**{COUNTY: DeliveryStatus.LOADED})
+    scene.terminal.heading("Its next release renames ZONECODE, and turns polygons into multipolygons.")
+    scene.drop(OCTOBER, COUNTY)
+    scene.sensors(**{COUNTY: DeliveryStatus.HELD})
+    scene.do("omar", "drift", "--feed", COUNTY, code=_BREAK)
+    spec = scene.review(COUNTY)
+    scene.do("omar", "approve", spec)
+    scene.do("omar", "switch", spec)
+    scene.sensors(**{COUNTY: DeliveryStatus.LOADED})
+
+
+def _ending(scene: _Scene) -> None:
+    scene.terminal.heading("An asset of the project's own queries the table, and the record verifies.")
+    scene.report(scene.dagster.materialize("spend_by_supplier"))
+    scene.do("dana", "status")
+    scene.do("dana", "audit", "verify")
+
+
+def _require(is_as_told: bool, what: str) -> None:
+    if not is_as_told:
+        raise SchemagateError(f"The demo left its story: {what}. The messages above say why.")

@@ -1,0 +1,171 @@
+"""Each feed's six assets, and one asset for each table."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import dagster as dg
+
+from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.orchestration import markdown, metadata, mirror
+from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, delivery_of, identifier
+from schemagate_dagster.orchestration.standing import CHECKS, Standing
+from schemagate_dagster.pipeline import staging
+from schemagate_dagster.pipeline.judge import judge
+from schemagate_dagster.pipeline.materialize import materialize
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.propose import propose_for_waiting
+
+_STEPS: dict[Stage, Callable[[Project, str, int], object]] = {
+    Stage.RAW: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number, retry=True),
+    Stage.PROFILE: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number),
+    Stage.DRIFT_REPORT: lambda project, feed, number: judge(project, SYSTEM, feed, number),
+    Stage.PROPOSED_SPEC: lambda project, feed, number: propose_for_waiting(project, feed),
+    Stage.APPROVAL_CHECK: lambda project, feed, number: judge(project, SYSTEM, feed, number),
+    # The gate runs inside this step, so launching it alone skips nothing.
+    Stage.PUBLISHED: lambda project, feed, number: materialize(project, SYSTEM, feed, delivery=number),
+}
+_DESCRIPTIONS = {
+    Stage.RAW: "The sender's file, archived and staged as text.",
+    Stage.PROFILE: "Each column's type, gaps and range.",
+    Stage.DRIFT_REPORT: "How the file differs from the approved spec.",
+    Stage.PROPOSED_SPEC: "The mapping from columns to fields.",
+    Stage.APPROVAL_CHECK: "Who approved the mapping.",
+    Stage.PUBLISHED: "Typed rows, loaded in one transaction.",
+}
+_DELIVERIES_PER_LOCK = 20
+
+
+class CatchUp(dg.Config):
+    feeds: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    """Before the table is reported, everything that waits in these feeds is taken as far as the gate allows."""
+
+
+def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
+    """One op for all six, which keeps a thousand feeds quick to load."""
+    partitions = dg.DynamicPartitionsDefinition(name=feed.partitions)
+    upstream = {after: [feed.key(before)] for before, after in pairwise(Stage)}
+    descriptions = dict(_DESCRIPTIONS)
+    if feed.fault:
+        descriptions[Stage.RAW] = f"**This feed is broken.** {markdown.text(feed.fault)}"
+    elif feed.config and feed.config.description:
+        descriptions[Stage.RAW] = markdown.text(feed.config.description)
+    specs = [
+        dg.AssetSpec(
+            feed.key(stage),
+            deps=upstream.get(stage),
+            description=descriptions[stage],
+            group_name=identifier("_".join(feed.path)),
+            owners=_owners(feed.owner),
+            partitions_def=partitions,
+            skippable=True,
+        )
+        for stage in Stage
+    ]
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        checks = [dg.AssetCheckSpec(name, asset=feed.key(at), partitions_def=partitions) for at, name in CHECKS.items()]
+
+    @dg.multi_asset(name=f"{feed.identifier}_feed", specs=specs, check_specs=checks, can_subset=True)
+    def deliver(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # Dagster reads the annotation
+        with _explained(), Project(catalog.files) as project:
+            yield from _deliver(context, project, feed)
+
+    return deliver
+
+
+def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
+    feeds = [feed for feed in catalog.feeds if feed.table is table]
+    spec = dg.AssetSpec(
+        table.key,
+        deps=[feed.key(Stage.PUBLISHED) for feed in feeds],
+        description=markdown.text(table.schema.description) or None,
+        group_name=catalog.name("tables"),
+        owners=_owners(table.schema.owner),
+        skippable=True,
+    )
+
+    @dg.multi_asset(name=table_op(table), specs=[spec])
+    def report(context: dg.AssetExecutionContext, config: CatchUp):  # type: ignore[no-untyped-def]
+        with _explained(), Project(catalog.files) as project:
+            if unknown := set(config.feeds) - {feed.name for feed in feeds}:
+                raise dg.Failure(f"These feeds do not load {table.name}: {', '.join(sorted(unknown))}.")
+            yield from _report(context, project, table, [feed for feed in feeds if feed.name in config.feeds])
+
+    return report
+
+
+def table_op(table: TableNode) -> str:
+    return identifier("__".join(table.key.path)) + "_table"
+
+
+def _deliver(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[object]:
+    with project.journal(feed.name) as journal:
+        for key in context.partition_keys:
+            standing = Standing(project, feed, journal.state, delivery_of(journal.state, key))
+            for stage in Stage:
+                if feed.key(stage) in context.selected_asset_keys:
+                    _STEPS[stage](project, feed.name, standing.delivery.number)
+        # Dagster takes one result for each asset, so a range of partitions is reported by `_unshown`.
+        if len(context.partition_keys) > 1:
+            yield from (event for events in _unshown(context, project, feed) for event in events)
+            return
+    versions = standing.versions()
+    for stage in Stage:
+        if stage in versions and feed.key(stage) in context.selected_asset_keys:
+            version = dg.DataVersion(versions[stage])
+            yield dg.MaterializeResult(feed.key(stage), standing.metadata(stage), data_version=version)
+        if stage in CHECKS and dg.AssetCheckKey(feed.key(stage), CHECKS[stage]) in context.selected_asset_check_keys:
+            yield standing.check(stage)
+
+
+def _report(
+    context: dg.AssetExecutionContext, project: Project, table: TableNode, feeds: Sequence[FeedNode]
+) -> Iterator[object]:
+    faults, has_changed = [], not feeds
+    for feed in feeds:
+        try:
+            _catch_up(project, feed.name)
+            for events in _unshown(context, project, feed):
+                has_changed |= mirror.publishes(feed, events)
+                yield from events
+        except (SchemagateError, OSError) as error:
+            faults.append(f"{feed.name}: {error}")
+    if has_changed and (found := metadata.of_table(project, table)):
+        yield dg.MaterializeResult(table.key, found)
+    if faults:
+        raise dg.Failure("\n".join(faults))
+
+
+def _catch_up(project: Project, feed: str) -> None:
+    """Lets go of the feed's lock now and then, so that a reviewer's command need not wait for the whole crowd."""
+    waiting = project.state(feed).with_status(DeliveryStatus.WAITING)
+    for delivery in waiting[_DELIVERIES_PER_LOCK::_DELIVERIES_PER_LOCK]:
+        judge(project, SYSTEM, feed, delivery.number)
+    materialize(project, SYSTEM, feed)
+    propose_for_waiting(project, feed)
+
+
+def _unshown(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[list[mirror.Event]]:
+    state = project.state(feed.name)
+    context.instance.add_dynamic_partitions(feed.partitions, mirror.missing_partitions(context.instance, feed, state))
+    return mirror.missing_events(context.instance, project, feed, state)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except SchemagateError as error:
+        raise dg.Failure(str(error)) from None
+
+
+def _owners(owner: str | None) -> list[str]:
+    """Dagster takes an e-mail address or `team:NAME`."""
+    if not owner:
+        return []
+    is_address = re.fullmatch(r"\w[\w.%+-]*@[a-z0-9.-]+\.[a-z]{2,7}", owner, re.ASCII | re.IGNORECASE)
+    return [owner if is_address else f"team:{owner.removeprefix('team:') or owner}"]

@@ -1,0 +1,142 @@
+"""A project's feeds and tables as its YAML has them, with their names in Dagster."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+import dagster as dg
+
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.domain.errors import NotFound, SchemagateError
+from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
+from schemagate_dagster.domain.state import Delivery, FeedState
+
+
+class Stage(StrEnum):
+    """A feed's assets, in order."""
+
+    RAW = "raw"
+    PROFILE = "profile"
+    DRIFT_REPORT = "drift_report"
+    PROPOSED_SPEC = "proposed_spec"
+    APPROVAL_CHECK = "approval_check"
+    PUBLISHED = "published"
+
+
+@dataclass(frozen=True)
+class TableNode:
+    key: dg.AssetKey
+    schema: Schema
+
+    @property
+    def name(self) -> str:
+        return self.schema.table
+
+
+@dataclass(frozen=True)
+class FeedNode:
+    name: str
+    path: tuple[str, ...]
+    """What its assets' keys start with."""
+    config: Feed | None
+    table: TableNode | None
+    fault: str | None
+    """Why `config` and `table` are missing."""
+
+    def key(self, stage: Stage) -> dg.AssetKey:
+        return dg.AssetKey([*self.path, stage.value])
+
+    @property
+    def identifier(self) -> str:
+        return identifier("__".join(self.path))
+
+    @property
+    def partitions(self) -> str:
+        return f"{self.identifier}_deliveries"
+
+    @property
+    def owner(self) -> str | None:
+        return (self.config.owner or self.table.schema.owner) if self.config and self.table else None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    files: ProjectFiles
+    prefix: tuple[str, ...]
+    feeds: tuple[FeedNode, ...]
+
+    def name(self, word: str) -> str:
+        """For a sensor or a group, so that two projects can share a code location."""
+        return identifier("_".join([*(self.prefix or ["schemagate"]), word]))
+
+    @property
+    def tables(self) -> list[TableNode]:
+        return list({feed.table.key: feed.table for feed in self.feeds if feed.table}.values())
+
+    @property
+    def selection(self) -> dg.AssetSelection:
+        keys = [feed.key(stage) for feed in self.feeds for stage in Stage]
+        return dg.AssetSelection.assets(*keys, *(table.key for table in self.tables))
+
+
+def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
+    """A feed whose YAML is broken keeps its assets, and so its history, and says what is wrong."""
+    read_schema = cache(files.schema)
+    names = [name for name in files.feed_names() if re.fullmatch(NAME_PATTERN, name)]
+    read: dict[str, tuple[Feed, Schema]] = {}
+    faults = {}
+    for name in names:
+        try:
+            config = files.feed(name)
+            read[name] = config, read_schema(config.schema_name)
+        except (SchemagateError, OSError) as error:
+            faults[name] = str(error)
+    schemas = {schema.table.lower(): schema for _, schema in reversed(read.values())}
+    table_parts = _key_parts([schema.table for schema in schemas.values()])
+    tables = {
+        name: TableNode(dg.AssetKey([*prefix, table_parts[schema.table]]), schema) for name, schema in schemas.items()
+    }
+    feeds = []
+    for name, part in _key_parts(names).items():
+        if name in read:
+            config, schema = read[name]
+            feeds.append(FeedNode(name, (*prefix, part), config, tables[schema.table.lower()], None))
+        else:
+            feeds.append(FeedNode(name, (*prefix, part), None, None, faults[name]))
+    return Catalog(files, prefix, tuple(feeds))
+
+
+def partition_key(delivery: Delivery) -> str:
+    """Short ASCII: the number, the file's name and the start of its hash."""
+    slug = "_".join(re.findall("[A-Za-z0-9]+", delivery.file.rpartition(".")[0] or delivery.file))[:40]
+    return f"{delivery.number:04d}-{slug or 'file'}-{delivery.content_hash[:8]}"
+
+
+def delivery_of(state: FeedState, key: str) -> Delivery:
+    for delivery in state.deliveries.values():
+        if partition_key(delivery) == key:
+            return delivery
+    raise NotFound(f"The partition '{key}' is no delivery of {state.name}. Delete it: the sensors add the real ones.")
+
+
+def identifier(name: str) -> str:
+    return re.sub("[^A-Za-z0-9_]", "_", name)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def _key_parts(names: Collection[str]) -> dict[str, str]:
+    """Dagster makes identifiers of keys, in which `a-b` and `a_b` would collide."""
+    uses = Counter(map(identifier, names))
+    parts = {}
+    for name in names:
+        collides = name != identifier(name) and uses[identifier(name)] > 1
+        parts[name] = re.sub("[^A-Za-z0-9_-]", "_", name) + (f"_{digest(name)[:6]}" if collides else "")
+    return parts

@@ -1,0 +1,55 @@
+"""Dagster's own history, kept under `.schemagate/`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+import filelock
+import yaml
+
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.domain.errors import Invalid, Unavailable
+from schemagate_dagster.orchestration.runs import UNFINISHED
+from schemagate_dagster.pipeline.project import STATE_FOLDER
+
+LOCK_FILE = "dagster.lock"
+
+
+def home_of(root: Path) -> Path:
+    return root / STATE_FOLDER / "dagster"
+
+
+@contextmanager
+def exclusively(root: Path) -> Iterator[None]:
+    """Two daemons on one history would each launch every run."""
+    (root / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(root / STATE_FOLDER / LOCK_FILE).acquire(blocking=False)
+    except filelock.Timeout:
+        raise Unavailable(f"`schemagate dev` or `demo` is running on {root}. Stop it first.") from None
+    with lock:
+        yield
+
+
+def open_instance(files: ProjectFiles) -> dg.DagsterInstance:
+    """Configured by the project's `dagster.yaml`, in which the storage's path counts from the project's root."""
+    ProjectFiles.create(files.root)
+    source, home = files.root / "dagster.yaml", home_of(files.root)
+    home.mkdir(parents=True, exist_ok=True)
+    try:
+        settings = yaml.safe_load(source.read_bytes()) or {}
+        sqlite = settings.get("storage", {}).get("sqlite", {})
+        if isinstance(sqlite.get("base_dir"), str):
+            sqlite["base_dir"] = str(files.root / sqlite["base_dir"])
+        (home / source.name).write_text(yaml.safe_dump({"telemetry": {"enabled": False}} | settings))
+        return dg.DagsterInstance.from_config(str(home))
+    except (yaml.YAMLError, AttributeError, dg.DagsterError) as error:
+        raise Invalid(f"{source} is not a Dagster configuration: {error}") from error
+
+
+def fail_abandoned_runs(instance: dg.DagsterInstance) -> None:
+    """Runs that were killed with the last server would fill the queue's places for ever."""
+    started = [status for status in UNFINISHED if status is not dg.DagsterRunStatus.QUEUED]
+    for run in instance.get_runs(dg.RunsFilter(statuses=started)):
+        instance.report_run_failed(run, "The server stopped during this run. The sensors will resume its work.")

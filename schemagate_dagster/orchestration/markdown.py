@@ -1,0 +1,32 @@
+"""Markdown in which a sender's text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from schemagate_dagster.pipeline.views import Step
+
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~!&$]|^[-+=]|(?<=\d)[.)](?=\s)")
+# Dagster's renderer makes links of addresses after it has removed the backslashes.
+_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def text(value: object, width: int = 600) -> str:
+    line = " ".join(str(value).split())
+    line = "".join(char if char.isprintable() else "\ufffd" for char in line[:width]) + "…" * (len(line) > width)
+    return _ADDRESS.sub(_WORD_JOINER, _MARKUP.sub(r"\\\g<0>", line))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headers, ["---"] * len(headers), *(["" if cell is None else text(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {text(item)}" for item in items)
+
+
+def commands(steps: Iterable[Step]) -> str:
+    """Indented, as a block of code that no character can end."""
+    lines = (f"schemagate {step.command}" + (f"   # {step.purpose}" if step.purpose else "") for step in steps)
+    return "\n".join(f"    {' '.join(line.splitlines())}" for line in lines)

@@ -1,0 +1,160 @@
+"""What each materialization says about its delivery."""
+
+from collections.abc import Mapping, Sequence
+
+import dagster as dg
+
+from schemagate_dagster.domain.findings import Finding
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
+from schemagate_dagster.orchestration import markdown
+from schemagate_dagster.orchestration.catalog import Stage, TableNode
+from schemagate_dagster.pipeline import staging
+from schemagate_dagster.pipeline.changes import describe_rule, spec_changes
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view, spec_view
+
+Metadata = dict[str, str | int | dg.MetadataValue | dg.TableSchema]
+_md = dg.MetadataValue.md
+_MOST_COLUMNS = 500
+
+
+def of_stage(project: Project, state: FeedState, delivery: Delivery, stage: Stage, spec: SpecState | None) -> Metadata:
+    """`spec` is the one that the delivery goes by or waits for."""
+    about: Metadata = {"delivery": delivery.number, "file": delivery.file}
+    match stage:
+        case Stage.RAW:
+            return about | _raw(project, delivery)
+        case Stage.PROFILE:
+            return about | _profile(project, delivery)
+        case Stage.DRIFT_REPORT:
+            return about | drift(delivery_view(project, state, delivery.number))
+        case Stage.PROPOSED_SPEC if spec:
+            return about | _proposals(project, state, spec)
+        case Stage.APPROVAL_CHECK if spec:
+            return about | _approval(delivery, spec)
+        case Stage.PUBLISHED if spec:
+            return about | _published(delivery_view(project, state, delivery.number), spec)
+    return about
+
+
+def of_table(project: Project, table: TableNode) -> Metadata | None:
+    """None until something is loaded."""
+    with project.warehouse() as warehouse:
+        name = next((name for name in warehouse.tables() if name.lower() == table.name.lower()), None)
+        if name is None:
+            return None
+        columns, rows = warehouse.columns(name), warehouse.row_count(name)
+    described = {field.name: field.description for field in table.schema.fields}
+    return {
+        "dagster/table_name": name,
+        "dagster/row_count": rows,
+        "dagster/column_schema": dg.TableSchema(
+            [dg.TableColumn(column.name, column.type, described.get(column.name)) for column in columns]
+        ),
+    }
+
+
+def drift(view: DeliveryView) -> Metadata:
+    found: Metadata = {}
+    if view.verdict:
+        found = {"verdict": str(view.verdict.severity), "compared with spec": view.verdict.spec}
+    elif not view.findings:
+        found = {"verdict": "no approved spec to compare with"}
+    if view.findings:
+        headers = ["severity", "finding", "expected", "seen", "rows", "likely cause"]
+        found["findings"] = _md(markdown.table(headers, map(_finding, view.findings)))
+    return found | (next_steps(view.steps) if view.findings else {})
+
+
+def next_steps(steps: Sequence[Step]) -> Metadata:
+    return {"next": _md(markdown.commands(steps))} if steps else {}
+
+
+def _finding(finding: Finding) -> list[str]:
+    rows = (
+        f"{example.sheet or ''} {example.row}" + (f" ({example.value[:40]})" if example.value else "")
+        for example in finding.examples
+    )
+    return [finding.severity, finding.summary, finding.expected, finding.seen, "; ".join(rows), finding.cause]
+
+
+def _raw(project: Project, delivery: Delivery) -> Metadata:
+    found: Metadata = {"sha256": delivery.content_hash, "arrived": dg.MetadataValue.timestamp(delivery.arrived)}
+    if delivery.period:
+        found["period"] = str(delivery.period)
+    if staged := staging.stored(project, delivery):
+        layout, columns = staged.profile.layout, staged.profile.columns[:_MOST_COLUMNS]
+        found["format"], found["dagster/row_count"] = layout.format, layout.records
+        found["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(c.name, c.inferred) for c in columns])
+        found |= _lists({"notes": layout.notes})
+    return found
+
+
+def _profile(project: Project, delivery: Delivery) -> Metadata:
+    if not (staged := staging.stored(project, delivery)):
+        return {}
+    rows = (
+        [
+            column.name,
+            column.inferred,
+            f"{column.null_rate:.0%}",
+            f"{column.distinct:,}",
+            *(value and value[:40] for value in (column.min, column.median, column.max)),
+            "; ".join(sample[:40] for sample in column.samples[:3]),
+        ]
+        for column in staged.profile.columns[:_MOST_COLUMNS]
+    )
+    headers = ["column", "type", "empty", "distinct", "min", "median", "max", "samples"]
+    return {
+        "dagster/row_count": staged.profile.layout.records,
+        "fingerprint": staged.profile.fingerprint,
+        "profile": _md(markdown.table(headers, rows)),
+    }
+
+
+def _proposals(project: Project, state: FeedState, spec: SpecState) -> Metadata:
+    view = spec_view(project, state, spec.number)
+    rows = (
+        [
+            number,
+            proposal.source,
+            proposal.target or proposal.extension or "(left out)",
+            proposal.tier,
+            f"{proposal.confidence:.2f}" if proposal.target else None,
+            "needed" if proposal.needs_decision else proposal.decided_by,
+            proposal.rationale,
+        ]
+        for number, proposal in zip(spec.proposal_ids[:_MOST_COLUMNS], view.spec.proposals, strict=False)
+    )
+    headers = ["id", "column", "target", "tier", "confidence", "decision", "why"]
+    found: Metadata = {"spec": spec.number, "status": view.summary, "proposals": _md(markdown.table(headers, rows))}
+    lists = {
+        "changes": list(spec_changes(view.base, view.spec)) if view.base else [],
+        "rules": [describe_rule(rule) for rule in view.spec.rules],
+        "notes": view.spec.notes,
+    }
+    return found | _lists(lists) | next_steps(view.steps if spec.is_open else ())
+
+
+def _approval(delivery: Delivery, spec: SpecState) -> Metadata:
+    found: Metadata = {
+        "spec": spec.number,
+        "digest": spec.digest,
+        "proposed by": spec.proposer,
+        "approved by": ", ".join(spec.approvers.values()),
+    }
+    if release := delivery.releases.get(spec.number):
+        found["released because"] = release.reason
+    return found
+
+
+def _published(view: DeliveryView, spec: SpecState) -> Metadata:
+    found: Metadata = {"status": view.summary, "table": spec.table, "approved by": ", ".join(spec.approvers.values())}
+    if counts := view.counts:
+        found["dagster/row_count"] = counts.loaded if view.delivery.is_live else 0
+        found |= {"rows read": counts.read, "rows rejected": counts.rejected, "rows skipped": counts.skipped}
+    return found
+
+
+def _lists(lists: Mapping[str, Sequence[str]]) -> Metadata:
+    return {title: _md(markdown.bullets(items)) for title, items in lists.items() if items}

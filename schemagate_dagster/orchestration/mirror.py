@@ -1,0 +1,59 @@
+"""What the record holds and Dagster has yet to show, such as work done at the command line."""
+
+from collections.abc import Iterator, Mapping
+
+import dagster as dg
+
+from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.orchestration.catalog import FeedNode, Stage, partition_key
+from schemagate_dagster.orchestration.standing import CHECKS, Standing
+from schemagate_dagster.pipeline.project import Project
+
+Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
+_VERSION_TAG = "dagster/data_version"
+
+
+def missing_partitions(instance: dg.DagsterInstance, feed: FeedNode, state: FeedState) -> list[str]:
+    known = set(instance.get_dynamic_partitions(feed.partitions))
+    return [key for key in map(partition_key, state.deliveries.values()) if key not in known]
+
+
+def missing_events(
+    instance: dg.DagsterInstance, project: Project, feed: FeedNode, state: FeedState
+) -> Iterator[list[Event]]:
+    """A list for each delivery that has moved on since Dagster last showed it."""
+    shown = {stage: _shown(instance, feed.key(stage)) for stage in Stage} if state.deliveries else {}
+    for delivery in state.deliveries.values():
+        standing, key = Standing(project, feed, state, delivery), partition_key(delivery)
+        events: list[Event] = [
+            dg.AssetMaterialization(
+                feed.key(stage), partition=key, metadata=standing.metadata(stage), tags={_VERSION_TAG: version}
+            )
+            for stage, version in standing.versions().items()
+            if shown[stage].get(key, {}).get(_VERSION_TAG) != version
+        ]
+        if events:
+            yield events + [_evaluation(standing, stage, key) for stage in CHECKS]
+
+
+def publishes(feed: FeedNode, events: list[Event]) -> bool:
+    return any(event.asset_key == feed.key(Stage.PUBLISHED) for event in events)
+
+
+def _shown(instance: dg.DagsterInstance, key: dg.AssetKey) -> Mapping[str, Mapping[str, str]]:
+    return instance.event_log_storage.get_latest_tags_by_partition(
+        key, dg.DagsterEventType.ASSET_MATERIALIZATION, [_VERSION_TAG]
+    )
+
+
+def _evaluation(standing: Standing, stage: Stage, key: str) -> dg.AssetCheckEvaluation:
+    result = standing.check(stage)
+    return dg.AssetCheckEvaluation(
+        asset_key=standing.feed.key(stage),
+        check_name=CHECKS[stage],
+        passed=result.passed,
+        metadata=result.metadata,
+        severity=result.severity,
+        description=result.description,
+        partition=key,
+    )

@@ -1,0 +1,64 @@
+"""The connection by which other assets query the published tables and the senders' raw files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from dagster_duckdb import DuckDBResource
+
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.engine import Engine, identifier, literal, parquet
+from schemagate_dagster.pipeline import staging
+from schemagate_dagster.pipeline.project import Project
+
+_LINEAGE = ("_delivery_id", "_source_file", "_status", "_sheet", "_row_number", "_skip", "_fault")
+
+
+class WarehouseResource(DuckDBResource):
+    """A `DuckDBResource` on the project's warehouse. If that is not DuckDB, it serves only raw staging."""
+
+    project: str
+
+    @classmethod
+    def of(cls, files: ProjectFiles) -> Self:
+        with Project(files) as project:
+            scheme, _, path = project.warehouse_url.partition(":///")
+        database = path if scheme == "duckdb" else ":memory:"
+        config = {"autoinstall_known_extensions": False}
+        return cls(project=str(files.root), database=database, connection_config=config)
+
+    @contextmanager
+    def get_connection(self, raw: Sequence[str] = ()) -> Iterator[Engine]:
+        """Each feed named in `raw` is also the view `raw.<feed>`: its files as text, under the senders' headers."""
+        views = {}
+        if raw:
+            with Project.open(self.project) as project:
+                views = {feed: _raw_rows(project, feed) for feed in raw}
+        Path(self.database).parent.mkdir(parents=True, exist_ok=True)
+        # Dagster's own leaves the file locked after an exception.
+        with super().get_connection() as connection, closing(connection):
+            connection.execute("SET TimeZone = 'UTC'")
+            if views:
+                # In memory, so that the warehouse holds no path and the project can move.
+                connection.execute("ATTACH IF NOT EXISTS ':memory:' AS raw")
+            for feed, rows in views.items():
+                connection.execute(f"CREATE OR REPLACE VIEW raw.main.{identifier(feed)} AS {rows}")
+            yield connection
+
+
+def _raw_rows(project: Project, feed: str) -> str:
+    project.files.feed(feed)
+    state, selects = project.state(feed), []
+    for delivery in state.deliveries.values():
+        if staged := staging.stored(project, delivery):
+            names = [column.name for column in staged.profile.layout.columns]
+            cells = [f"c{at} AS {identifier(_own_name(name))}" for at, name in enumerate(names)]
+            known = [str(delivery.number), literal(delivery.file), literal(state.status(delivery))]
+            lineage = [*(f"{value} AS {name}" for value, name in zip(known, _LINEAGE, strict=False)), *_LINEAGE[3:]]
+            selects.append(f"SELECT {', '.join([*cells, *lineage])} FROM {parquet(staged.path)}")
+    return " UNION ALL BY NAME ".join(selects) or f"SELECT {', '.join(f'NULL AS {n}' for n in _LINEAGE)} LIMIT 0"
+
+
+def _own_name(header: str) -> str:
+    return f"{header} (sender's)" if header.lower() in _LINEAGE else header.replace("\0", "")

@@ -1,0 +1,71 @@
+"""The sensor that follows the audit log: it resumes what people have cleared, and shows what they did elsewhere."""
+
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+
+from schemagate_dagster.domain.events import feed_stream
+from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.orchestration import metadata, mirror, runs
+from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, TableNode
+from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticking
+from schemagate_dagster.pipeline.due import due
+
+_HANDOVER = timedelta(minutes=1)
+_MOST_EVENTS = 400
+
+
+def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=catalog.name("resume"),
+        description="Resumes what an approval, switch or release has cleared, and shows the command line's work.",
+        asset_selection=catalog.selection,
+        minimum_interval_seconds=INTERVAL_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def follow(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        with ticking(context, catalog) as tick:
+            positions, busy = tick.project.log.positions(), runs.busy_feeds(context.instance, catalog)
+            tables: dict[dg.AssetKey, dg.AssetMaterialization] = {}
+            for feed in catalog.feeds:
+                position = positions.get(feed_stream(feed.name))
+                if (mark := runs.mark(feed, position)) in tick.remembered:
+                    tick.kept.add(mark)
+                elif position and feed.name not in busy and tick.has_time and len(tick.events) < _MOST_EVENTS:
+                    with tick.isolating(feed.name):
+                        _follow(tick, feed, position, tables)
+            tick.events += tables.values()
+            return tick.result("Nothing is cleared to resume.")
+
+    return follow
+
+
+def _follow(tick: Tick, feed: FeedNode, position: int, tables: dict[dg.AssetKey, dg.AssetMaterialization]) -> None:
+    project, mark = tick.project, runs.mark(feed, position)
+    state, head = project.state(feed.name), project.log.head(feed_stream(feed.name))
+    if (head and head.seq != position) or _is_arriving(state):
+        return  # someone is at work on the feed
+    tick.add_partitions(feed, mirror.missing_partitions(tick.context.instance, feed, state))
+    if feed.table and ((deliveries := due(project, state)) or state.unsynced):
+        work = runs.Work(feed, feed.table, deliveries, mark)
+        if not runs.is_done(tick.context.instance, work):
+            tick.works.append(work)
+            return
+    for events in mirror.missing_events(tick.context.instance, project, feed, state):
+        if len(tick.events) >= _MOST_EVENTS:
+            return
+        if feed.table and feed.table.key not in tables and mirror.publishes(feed, events):
+            tables |= _table_event(tick, feed.table)
+        tick.events += events
+    tick.kept.add(mark)
+
+
+def _is_arriving(state: FeedState) -> bool:
+    """Whoever has just taken a file is about to stage it, or to launch the run that will."""
+    since = datetime.now(UTC) - _HANDOVER
+    return any(not (d.stagings or d.dismissed) and d.arrived > since for d in state.deliveries.values())
+
+
+def _table_event(tick: Tick, table: TableNode) -> dict[dg.AssetKey, dg.AssetMaterialization]:
+    found = metadata.of_table(tick.project, table)
+    return {table.key: dg.AssetMaterialization(table.key, metadata=found)} if found else {}

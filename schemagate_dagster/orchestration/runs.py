@@ -1,0 +1,97 @@
+"""From work that is due to requests for runs: one at a time for a feed, and one for a whole crowd of files."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import dagster as dg
+
+from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.orchestration.assets import table_op
+from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, digest, partition_key
+
+UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+_WORK_TAG = "schemagate/work"
+_MOST_SINGLE_RUNS = 4
+_ABANDONED_AFTER = timedelta(hours=1)
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 30, 3600
+
+
+@dataclass(frozen=True)
+class Work:
+    feed: FeedNode
+    table: TableNode
+    deliveries: Sequence[Delivery]
+    """Empty if only the table has to follow a decision, such as a retraction."""
+    mark: str
+    """Changes with the feed's position in the audit log, and with its YAML."""
+
+
+def mark(feed: FeedNode, position: int | None) -> str:
+    return digest(feed.name, position, feed.config)
+
+
+def busy_feeds(instance: dg.DagsterInstance, catalog: Catalog) -> set[str]:
+    """Those that an unfinished run is about, whoever launched it."""
+    recent = dg.RunsFilter(statuses=UNFINISHED, updated_after=datetime.now(UTC) - _ABANDONED_AFTER)
+    paths: set[tuple[str, ...]] = set()
+    names: set[str] = set()
+    ops = [table_op(table) for table in catalog.tables]
+    for run in instance.get_runs(recent):
+        paths |= {tuple(key.path[:-1]) for key in run.asset_selection or ()}
+        configured: Any = run.run_config.get("ops", {})
+        names.update(*(configured[op].get("config", {}).get("feeds", ()) for op in ops if op in configured))
+    return {feed.name for feed in catalog.feeds if feed.path in paths or feed.name in names}
+
+
+def requests(instance: dg.DagsterInstance, works: Sequence[Work]) -> Iterator[dg.RunRequest]:
+    for group in _groups(works):
+        work = digest(*(each.mark for each in group))
+        earlier = _earlier_runs(instance, work)
+        if not earlier or _may_retry(earlier):
+            # Dagster skips a key that it has seen, even if that run failed.
+            yield _request(group)._replace(run_key=f"{work}-{len(earlier) + 1}", tags={_WORK_TAG: work})
+
+
+def is_done(instance: dg.DagsterInstance, work: Work) -> bool:
+    """A run that succeeded and moved nothing on would do no better again."""
+    return any(record.dagster_run.is_success for record in _earlier_runs(instance, digest(work.mark)))
+
+
+def _earlier_runs(instance: dg.DagsterInstance, work: str) -> Sequence[dg.RunRecord]:
+    return instance.get_run_records(dg.RunsFilter(tags={_WORK_TAG: work}))
+
+
+def _groups(works: Sequence[Work]) -> list[list[Work]]:
+    """Starting a run costs seconds, so more than a few deliveries share one for each table."""
+    single = [work for work in works if len(work.deliveries) == 1]
+    if len(single) <= _MOST_SINGLE_RUNS:
+        return [[work] for work in works]
+    by_table: dict[dg.AssetKey, list[Work]] = {}
+    for work in works:
+        by_table.setdefault(work.table.key, []).append(work)
+    return list(by_table.values())
+
+
+def _request(group: Sequence[Work]) -> dg.RunRequest:
+    first = group[0]
+    if len(group) == len(first.deliveries) == 1:
+        keys = [*map(first.feed.key, Stage), first.table.key]
+        return dg.RunRequest(asset_selection=keys, partition_key=partition_key(first.deliveries[0]))
+    config = {"ops": {table_op(first.table): {"config": {"feeds": [work.feed.name for work in group]}}}}
+    return dg.RunRequest(asset_selection=[first.table.key], run_config=config)
+
+
+def _may_retry(earlier: Sequence[dg.RunRecord]) -> bool:
+    """A failed run waits longer each time."""
+    newest = earlier[0]
+    pause = min(_FIRST_RETRY_SECONDS * 2 ** (len(earlier) - 1), _LAST_RETRY_SECONDS)
+    return not newest.dagster_run.is_success and time.time() - newest.update_timestamp.timestamp() >= pause

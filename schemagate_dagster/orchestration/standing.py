@@ -1,0 +1,87 @@
+"""How far a delivery has come by the record, in Dagster's terms. Runs and sensors both report from here."""
+
+from dataclasses import dataclass
+
+import dagster as dg
+
+from schemagate_dagster.domain import approval
+from schemagate_dagster.domain.events import Staged
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
+from schemagate_dagster.orchestration import markdown, metadata
+from schemagate_dagster.orchestration.catalog import FeedNode, Stage, digest
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views import delivery_view, spec_view
+
+CHECKS = {Stage.DRIFT_REPORT: "not_held", Stage.APPROVAL_CHECK: "approved"}
+
+
+@dataclass(frozen=True)
+class Standing:
+    project: Project
+    feed: FeedNode
+    state: FeedState
+    delivery: Delivery
+
+    @property
+    def spec(self) -> SpecState | None:
+        """The one that the delivery goes by, or else waits for."""
+        verdict = self.state.verdict(self.delivery)
+        if verdict and verdict.typed:
+            return self.state.specs[verdict.spec]
+        if not (self._staged and (verdict or self.state.active is None)):
+            return None
+        waiting = [spec for spec in self.state.specs.values() if spec.is_open]
+        own = [spec for spec in self.state.specs.values() if spec.proposed.delivery == self.delivery.number]
+        return next(reversed([spec for spec in own if spec.is_open] or waiting or own), None)
+
+    def versions(self) -> dict[Stage, str]:
+        """For each stage that the delivery has reached: a digest that changes with what its metadata would say."""
+        delivery, spec, status = self.delivery, self.spec, self.state.status(self.delivery)
+        verdict = self.state.verdict(delivery)
+        facts: dict[Stage, object] = {}
+        if delivery.stagings:
+            facts[Stage.RAW] = delivery.content_hash, self._staged and self._staged.staged
+        if self._staged:
+            facts[Stage.PROFILE] = self._staged.profile
+        if verdict or (delivery.stagings and not (self._staged and self.state.active)):
+            facts[Stage.DRIFT_REPORT] = verdict and verdict.report, self._is_held
+        if spec and spec.proposed.delivery == delivery.number and not spec.was_active:
+            facts[Stage.PROPOSED_SPEC] = spec.number, spec.digest, spec.status.value, len(spec.approvers)
+        elif spec:
+            facts[Stage.PROPOSED_SPEC] = spec.number
+        if spec and (delivery.loads or (status is DeliveryStatus.CLEARED and approval.is_approved(spec))):
+            facts[Stage.APPROVAL_CHECK] = spec.number, spec.digest
+        if delivery.loads:
+            facts[Stage.PUBLISHED] = delivery.loads, delivery.retracted
+        return {stage: digest(fact) for stage, fact in facts.items()}
+
+    def metadata(self, stage: Stage) -> metadata.Metadata:
+        return metadata.of_stage(self.project, self.state, self.delivery, stage, self.spec)
+
+    def check(self, stage: Stage) -> dg.AssetCheckResult:
+        """Only a warning, because waiting for a person is no failure. The gate itself runs inside `published`."""
+        view, spec = delivery_view(self.project, self.state, self.delivery.number), self.spec
+        if stage is Stage.DRIFT_REPORT:
+            passed, summary, details = not self._is_held, view.summary, metadata.drift(view)
+        elif spec:
+            about = spec_view(self.project, self.state, spec.number)
+            passed, summary = spec.was_active and approval.is_approved(spec), about.summary
+            details = metadata.next_steps(() if passed else about.steps)
+        else:
+            passed, summary, details = False, view.summary, metadata.next_steps(view.steps)
+        return dg.AssetCheckResult(
+            asset_key=self.feed.key(stage),
+            check_name=CHECKS[stage],
+            passed=passed or self.delivery.dismissed,
+            severity=dg.AssetCheckSeverity.WARN,
+            description=markdown.text(summary),
+            metadata=details,
+        )
+
+    @property
+    def _staged(self) -> Staged | None:
+        return next((event for event in reversed(self.delivery.stagings.values()) if isinstance(event, Staged)), None)
+
+    @property
+    def _is_held(self) -> bool:
+        return self.state.status(self.delivery) in (DeliveryStatus.HELD, DeliveryStatus.UNREADABLE)

@@ -1,0 +1,70 @@
+"""What the sensors' ticks share: a time budget, a cursor of digests, and faults that stop only their own feed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import dagster as dg
+
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.orchestration import mirror, runs
+from schemagate_dagster.orchestration.catalog import Catalog, FeedNode
+from schemagate_dagster.pipeline.project import Project
+
+INTERVAL_SECONDS = 4
+"""Just under the five seconds of the daemon's loop, so that each turn of it ticks."""
+_BUDGET_SECONDS = 20
+_WAIT_SECONDS = 3
+_FAULTS_SHOWN = 5
+
+
+@dataclass
+class Tick:
+    context: dg.SensorEvaluationContext
+    project: Project
+    remembered: set[str]
+    """The digests that the tick before kept. They only save work: an empty cursor gives the same results."""
+    kept: set[str] = field(default_factory=set)
+    works: list[runs.Work] = field(default_factory=list)
+    partitions: list[dg.AddDynamicPartitionsRequest] = field(default_factory=list)
+    events: list[mirror.Event] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def has_time(self) -> bool:
+        """Dagster gives a tick a minute. What does not fit is left to the next one."""
+        return time.monotonic() - self.started < _BUDGET_SECONDS
+
+    @contextmanager
+    def isolating(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (SchemagateError, OSError) as error:
+            self.faults.append(f"{name}: {error}")
+
+    def add_partitions(self, feed: FeedNode, keys: list[str]) -> None:
+        if keys:
+            self.partitions.append(dg.AddDynamicPartitionsRequest(feed.partitions, keys))
+
+    def result(self, idle: str) -> dg.SensorResult:
+        requests = list(runs.requests(self.context.instance, self.works))
+        faults = self.faults[:_FAULTS_SHOWN]
+        if len(self.faults) > len(faults):
+            faults.append(f"{len(self.faults) - len(faults)} more faults, which `schemagate status` lists.")
+        return dg.SensorResult(
+            run_requests=requests,
+            skip_reason=None if requests else "\n".join([idle, *faults]),
+            cursor=" ".join(sorted(self.kept)) or "-",
+            dynamic_partitions_requests=self.partitions,
+            asset_events=list(self.events),
+        )
+
+
+@contextmanager
+def ticking(context: dg.SensorEvaluationContext, catalog: Catalog) -> Iterator[Tick]:
+    with Project(catalog.files) as project:
+        # A tick does not wait long for one feed's lock: the next tick will try again.
+        project.settings = project.settings.but(wait_seconds=min(project.settings.wait_seconds, _WAIT_SECONDS))
+        yield Tick(context, project, set((context.cursor or "").split()))
