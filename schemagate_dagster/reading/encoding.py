@@ -16,7 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_WESTERN = ("äöüßé", "àâçéèêëîïôùûüœ", "áéíóúñüºª¿¡", "áâãàçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé", "áðéíóúýþæö")
+_WESTERN = ("äöüßé", "àâçéèêëîïôùûüœ", "áéíóúñüºª¿¡", "áâãàçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé", "áéíóúæöð", "ý", "þ")
 _CENTRAL = ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "áéíóöőúüű", "ăâîşţ", "čćđšž")
 # In order of preference: a later one must explain the file better to be chosen.
 _ALPHABETS = {
@@ -126,8 +126,8 @@ def _code_page(evidence: bytes) -> str:
         from charset_normalizer import from_bytes
 
         scripts = ["cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949"]
-        if best := from_bytes(evidence, cp_isolation=scripts).best():
-            return best.encoding
+        best = from_bytes(evidence, cp_isolation=scripts).best()
+        return best.encoding if best else scripts[0]
     places = Counter(re.findall(rb"(?s)(?=(.[\x80-\xff].))", b" " + evidence))
     return max(_ALPHABETS, key=lambda name: _explained(places, name))
 
@@ -137,7 +137,7 @@ def _explained(places: Counter[bytes], encoding: str) -> float:
     letters: Counter[str] = Counter()
     signs = 0.0
     for place, count in places.items():
-        before, char, after = place.decode(encoding, "replace")
+        before, char, after = list(place.decode(encoding, "replace"))
         in_word = before.isalpha() and after.isalpha()
         if char in _JOINERS or (char in _SIGNS and not in_word):
             signs += count * (0.6 if char in _SIGNS[3:] and (before.isalpha() or after.isalpha()) else 1)

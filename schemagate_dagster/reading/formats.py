@@ -97,6 +97,8 @@ def _reader(job: Job, file: Path) -> Reader:
             return Reader.HTML
         if text.startswith("<?xml"):
             raise NoTable("it is XML that is not a spreadsheet. Ask for the table as CSV, XLSX or JSON.")
+    if (wrapper := re.match(r"(?:(?:```|//|/\*|#).*\s+)+", text)) and _JSON.match(text, wrapper.end()):
+        raise Unreadable("it is JSON under a comment or a code fence, which JSON does not allow. Remove those lines.")
     return Reader.JSON if _JSON.match(text) else Reader.TEXT
 
 

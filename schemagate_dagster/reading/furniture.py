@@ -25,7 +25,7 @@ from schemagate_dagster.reading.totals import Habits, Seen
 _TAIL_ROWS = 80
 _MOST_DOUBTS = 20_000
 _NOTE = re.compile(
-    r"[*†‡©#]|\(?\w\)\s|\[\w+( \d+)?\]|\d{1,2}\.?\s+\w+\s\w+\s\w+|[-=_]{3}|\(?\d+ (rows?|records?|lines?)\b"
+    r"[*†‡©#]|\(?\w\)\s|\[\w+( \d+)?\]|\d{1,2}\.?\s+\w+\s\w+\s\w+|[-=_`]{3}|\(?\d+ (rows?|records?|lines?)\b"
     r"|(foot)?notes?\b|n\.?b\b|sources?\b|quelle|hinweis|fuente|end of\b|eof$|page \d|seite \d"
     r"|(report |data )?(generated|printed|exported|created|produced|prepared|extracted|run) (on|at|by|from)\b"
     r"|(row|record) count|(number|no\.?) of (rows|records)|(rows|records)\s?:|last updated|copyright|confidential",
@@ -111,12 +111,12 @@ class Furniture:
             self._skip(row, "page number")
         elif all(re.fullmatch(r"[-=_+ ]{3,}", row.cells[at]) for at in places):
             self._skip(row, "ruled line")
-        elif totals.may_be_total(row, self.habits):
-            # In such numbers, rows that could be records are records.
-            if len(self.possible_totals) < _MOST_DOUBTS or totals.is_sure(row, self.habits):
-                self.possible_totals.append(row)
         elif self._starts_table(row):
             self.other_table = [row, *self._lead_in(row)]
+        elif totals.may_be_total(row, self.habits):
+            # In such numbers, rows that could be records are records.
+            crowded = len(self.possible_totals) >= _MOST_DOUBTS
+            self.possible_totals += [] if crowded and not totals.is_sure(row, self.habits) else [row]
         self.recent = [*self.recent[-5:], row]
 
     def _skip(self, row: Seen, reason: str) -> None:
@@ -209,7 +209,7 @@ class Furniture:
         spaced = sum(row.after_blank for row in tail[:start]) * 2 > start
         apart = False
         for row in tail[start:]:
-            total = totals.may_be_total(row, self.habits)
+            total = totals.may_be_total(row, self.habits) and not self._is_balance(row)
             apart = apart or (row.after_blank and not spaced)
             if not total and (apart or self._is_plainly_note(row)):
                 self._skip(row, "balance" if self._is_balance(row) else "footnote")

@@ -11,7 +11,8 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.reading.cells import Row
 from schemagate_dagster.reading.furniture import Furniture
-from schemagate_dagster.reading.header import Header, Span, find_header
+from schemagate_dagster.reading.header import Header, find_header
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.table import Batch, Job, Spool, Table, ahead, counted, named
 
 HEAD_ROWS = 250

@@ -1,15 +1,15 @@
-"""Finds the header among a grid's first rows, and makes one label for each column."""
+"""Finds the header among a grid's first rows."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
-from typing import NamedTuple
 
 from schemagate_dagster.domain.layout import ReadOptions, header_key
 from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
+from schemagate_dagster.reading.labels import Span, joined, repeats
 from schemagate_dagster.reading.table import NoTable
 
 _MOST_ROWS = 6
@@ -20,15 +20,6 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|[$€£%]\s?(?:m|k|bn|'?000s?)?|'?000s?|no\.|number|per ?cent|usd|eur|gbp|[kcm]?[mg]|m?s|°[cf]",
     re.IGNORECASE,
 )
-
-
-class Span(NamedTuple):
-    """Merged cells, from 0 and with both ends."""
-
-    top: int
-    left: int
-    bottom: int
-    right: int
 
 
 @dataclass(frozen=True)
@@ -83,6 +74,7 @@ class _Head:
         self.wide = scales[0] if scales[0] > 3 else scales[-1] if scales[-1] > 1 else max(counts, default=0)
         self._body = cache(self._rows_under)
         self.looks = cache(lambda at: [look(cell) for cell in rows[at][:_MOST_COLUMNS]])
+        self.labels = partial(joined, rows, self.merges)
         self.below = cache(self._below)
 
     def _rows_under(self, at: int) -> list[Row]:
@@ -99,13 +91,14 @@ class _Head:
     def _tally(self, at: int, under: int | None = None) -> tuple[int, int]:
         """How many of the row's cells are values like those below them, and how many are labels over values."""
         row, alike, labels = self.rows[at], 0, 0
-        counting = _counts_up(row) and not any(map(_counts_up, self._body(at)[:2]))
+        topmost = not any(len(places) * 2 > self.wide for places in self.filled[max(at - 2, 0) : at])
+        counting = topmost and _counts_up(row) and not any(map(_counts_up, self._body(at)[:2]))
         years = sum(look(cell) is Look.YEAR for cell in row)
         amounts = sum(look(cell) is Look.NUMBER for cell in row)
         for place, usual in self.below(at if under is None else under).items():
             kind = look(cell_at(row, place))
             if kind is Look.YEAR and usual is Look.NUMBER:
-                kind = Look.TEXT if years > amounts and (years > 1 or "" in row[:1]) else usual
+                kind = Look.TEXT if years > amounts else usual
             if kind is Look.TEXT or (kind is Look.DATE and usual is not Look.DATE) or (counting and kind in VALUES):
                 labels += 1
             elif kind in VALUES:
@@ -118,7 +111,8 @@ class _Head:
             return alike >= labels
         row, body = self.rows[at], self._body(at)
         if not body:
-            return sum(look(cell) is Look.NUMBER for cell in row) * 3 >= len(self.filled[at]) > 0
+            looks = self.looks(at)
+            return Look.NUMBER in looks and sum(kind in VALUES for kind in looks) * 3 >= len(self.filled[at])
         # All is text. A record's cells come again in their columns, or are codes like the others.
         others = [other for other in body if other != row]
         usual = sum(_belongs(row[place].strip(), [cell_at(o, place) for o in others]) for place in self.filled[at])
@@ -230,8 +224,8 @@ class _Head:
         across = [span for span in spans if span.right > span.left and span.left > first]
         if len(across) > 1 or (across and across[0].right - across[0].left + 1 < len(filled(under)) - 1):
             return places[0] > first or len(across) > 1 or not cell_at(under, first)
-        joined = self.labels(at, anchor + 1)
-        if len(places) > 1 and _repeats(joined) < _repeats(under):
+        together = self.labels(at, anchor + 1)
+        if len(places) > 1 and repeats(together) < repeats(under):
             return True
         if len(places) > 1 and any(place in body and not cell_at(under, place) for place in places):
             return True
@@ -271,44 +265,14 @@ class _Head:
         above = self.labels(start, at)
         if [header_key(cell) for cell in row] == [header_key(label) for label in above]:
             return False
-        if all(_UNIT.fullmatch(row[place].strip()) for place in places):
+        if all(_UNIT.fullmatch(row[place].strip()) or look(row[place]) is Look.NIL for place in places):
             return True
         first = min((place for other in self._body(at) for place in filled(other)), default=0)
         if len(places) < 2 or len({header_key(row[place]) for place in places[1:]}) < min(2, len(places) - 1):
             return False
         gaps = sum(place > first and not cell_at(above, place) for place in places)
-        resolves = gaps or _repeats(self.labels(start, at + 1)) < _repeats(above)
+        resolves = gaps or repeats(self.labels(start, at + 1)) < repeats(above)
         return labels > 1 and bool(resolves or (places[0] > first and self.heads_values(at)))
-
-    def labels(self, start: int, end: int) -> list[str]:
-        width = max(map(len, self.rows[start:end]))
-        levels = [[*row, *[""] * (width - len(row))] for row in self.rows[start:end]]
-        if len(levels) == 1:
-            return levels[0]
-        merged_rows = set()
-        for span in self.merges:
-            if start <= span.top < end - 1 and span.left < width:
-                merged_rows |= {span.top - start} if span.right > span.left else set()
-                for place in range(span.left, min(span.right + 1, width)):
-                    levels[span.top - start][place] = levels[span.top - start][span.left]
-        for depth, level in enumerate(levels[:-1]):
-            if depth not in merged_rows:
-                _spread(level, levels[:depth], levels[depth + 1 :])
-        parts = ([" ".join(cell.split()) for cell in column if cell.strip()] for column in zip(*levels, strict=True))
-        return [" ".join(dict.fromkeys(column)) for column in parts]
-
-
-def _spread(level: list[str], higher: list[list[str]], lower: list[list[str]]) -> None:
-    """A group's label, written once, covers the sub-labels to its right until another group begins."""
-    for place in range(1, len(level)):
-        divided = all(any(row[at].strip() for row in lower) for at in (place - 1, place))
-        if divided and not level[place].strip() and all(row[place] == row[place - 1] for row in higher):
-            level[place] = level[place - 1]
-
-
-def _repeats(labels: Row) -> int:
-    keys = [header_key(label) for label in labels if label.strip()]
-    return len(keys) - len(set(keys))
 
 
 def _counts_up(row: Row) -> bool:

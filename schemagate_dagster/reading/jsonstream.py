@@ -103,7 +103,7 @@ class Stream:
 
     def fault(self, problem: str, at: int | None = None) -> Unreadable:
         line = self._lines + self._text.count("\n", 0, self._at if at is None else at) + 1
-        return Unreadable(f"it is not valid JSON on line {line}: {problem}. It may be cut off; ask for it again.")
+        return Unreadable(f"it is not valid JSON on line {line}: {problem}. Look for a stray comma or a cut-off end.")
 
     def lines(self) -> Iterator[str]:
         while True:

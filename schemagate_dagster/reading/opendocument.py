@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.header import Span
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import choose
 from schemagate_dagster.reading.table import Job, Table
 from schemagate_dagster.reading.worksheet import NO_RESULT, Filling, NumberFormat

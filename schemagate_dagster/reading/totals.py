@@ -148,7 +148,8 @@ def is_sure(row: Seen, habits: Habits, last: bool = False) -> bool:
     label = label_of(row)
     if label is None:
         return False
-    alone = not any(look(cell) is Look.TEXT and len(cell) > 3 for at, cell in enumerate(row.cells) if at != label)
+    others = (cell for at, cell in enumerate(row.cells) if at != label and len(cell) > 3)  # `EUR` may stand beside it
+    alone = not any(look(cell) in (Look.TEXT, Look.DATE) for cell in others)
     plain = bool(_BARE.fullmatch(row.cells[label]))
     return (alone or plain) if _is_hollow(row, habits) else (alone and plain and last)
 

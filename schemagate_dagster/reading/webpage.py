@@ -9,7 +9,7 @@ from pathlib import Path
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading import encoding
-from schemagate_dagster.reading.header import Span
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import choose
 from schemagate_dagster.reading.table import Job, NoTable, Table
 from schemagate_dagster.reading.worksheet import Filling

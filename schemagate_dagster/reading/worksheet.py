@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
-from schemagate_dagster.reading.header import Header, Span
+from schemagate_dagster.reading.header import Header
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet
 from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, numbered
 

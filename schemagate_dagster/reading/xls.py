@@ -9,7 +9,7 @@ import xlrd
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.header import Span
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet, choose
 from schemagate_dagster.reading.table import Job, Table
 from schemagate_dagster.reading.worksheet import NumberFormat, sheet_table

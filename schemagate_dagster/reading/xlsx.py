@@ -13,7 +13,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.header import Span
+from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet, choose
 from schemagate_dagster.reading.table import Cell, Job, Table
 from schemagate_dagster.reading.worksheet import NO_RESULT, NumberFormat, sheet_table

@@ -1,0 +1,90 @@
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pyarrow.parquet as pq
+
+from schemagate_dagster import engine
+from schemagate_dagster.domain.layout import Layout, Limits, ReadOptions
+from schemagate_dagster.reading import stage
+
+
+@dataclass
+class Staged:
+    layout: Layout
+    rows: list[dict[str, Any]]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.layout.columns]
+
+    @property
+    def records(self) -> list[list[str | None]]:
+        return [[row[f"c{at}"] for at in range(len(self.names))] for row in self.rows if not row["_skip"]]
+
+    @property
+    def skips(self) -> dict[int, str]:
+        return {row["_row_number"]: row["_skip"] for row in self.rows if row["_skip"] not in (None, "blank")}
+
+    @property
+    def faulty(self) -> list[int]:
+        return [row["_row_number"] for row in self.rows if row["_fault"]]
+
+    @property
+    def holds(self) -> list[str]:
+        return [finding.kind for finding in self.layout.findings if finding.severity.holds]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [finding.kind for finding in self.layout.findings if not finding.severity.holds]
+
+
+@cache
+def database() -> engine.Engine:
+    return engine.connect(Path(tempfile.gettempdir()))
+
+
+def read(content: str | bytes, limits: Limits | None = None, **options: Any) -> Staged:
+    with tempfile.TemporaryDirectory() as folder:
+        file, out = Path(folder, "file"), Path(folder, "staged.parquet")
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        layout = stage(database(), file, ReadOptions(**options), limits or Limits(), out, "sent.dat")
+        assert {path.name for path in Path(folder).iterdir()} == {file.name, out.name}
+        with pq.ParquetFile(out) as staged:
+            return Staged(layout, staged.read().to_pylist())
+
+
+def workbook(sheets: Mapping[str, Sequence[Sequence[Any]]], change: Callable[[Any], object] | None = None) -> bytes:
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(book)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
+
+
+def zipped(members: Mapping[str, str | bytes]) -> bytes:
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return saved.getvalue()
+
+
+def rewritten(book: bytes, change: Callable[[str], str]) -> bytes:
+    """A workbook with its first sheet's XML changed."""
+    with zipfile.ZipFile(io.BytesIO(book)) as archive:
+        parts: dict[str, str | bytes] = {name: archive.read(name) for name in archive.namelist()}
+        parts["xl/worksheets/sheet1.xml"] = change(archive.read("xl/worksheets/sheet1.xml").decode())
+    return zipped(parts)
