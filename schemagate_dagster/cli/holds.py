@@ -1,5 +1,7 @@
 """`drift`, and decisions on a delivery."""
 
+from typing import Any
+
 import click
 
 from schemagate_dagster.cli import options
@@ -10,6 +12,7 @@ from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.pipeline import resolve
+from schemagate_dagster.pipeline.consequences import Consequences, consequences
 from schemagate_dagster.pipeline.judge import judge
 from schemagate_dagster.pipeline.propose import remediate as propose_remedy
 from schemagate_dagster.pipeline.receive import Placement
@@ -39,12 +42,15 @@ def drift(
         remedy = propose_remedy(project, call.actor, feed, number) if remediate else None
     view = delivery_view(project, journal.state, number)
     spec = spec_view(project, journal.state, remedy.number) if remedy else None
+    if_released = consequences(project, journal.state, number)
+    document = view.as_json() | consequences_json(if_released)
     if as_json and remediate:
-        print_json((spec_json(spec) if spec else {"spec": None, "proposals": []}) | {"report": view.as_json()})
+        print_json((spec_json(spec) if spec else {"spec": None, "proposals": []}) | {"report": document})
     elif as_json:
-        print_json(view.as_json())
+        print_json(document)
     else:
         print_delivery(call, view, details=True)
+        print_consequences(if_released)
         if view.verdict and not view.findings:
             say(f"No drift against spec {view.verdict.spec}.")
         if spec:
@@ -57,6 +63,15 @@ def drift(
             expand = Step(f"drift --feed {feed} --delivery {number} --remediate", "to publish the new column")
             call.suggest([*view.steps, expand] if adds and view.status is not DeliveryStatus.HELD else view.steps)
     return EXIT_BREAK if view.status is DeliveryStatus.HELD and not spec else 0
+
+
+def consequences_json(found: Consequences | None) -> dict[str, Any]:
+    return {"if_released": found and vars(found) | {"summary": found.sentences}}
+
+
+def print_consequences(found: Consequences | None) -> None:
+    if found:
+        say("\n  ".join(["If it is released:", *found.sentences]))
 
 
 @click.command()

@@ -1,0 +1,36 @@
+"""`report`: a delivery's findings, for whoever must resolve them and for its sender."""
+
+from pathlib import Path
+
+import click
+
+from schemagate_dagster.cli.holds import consequences_json, delivery_argument, print_consequences
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.cli.showing import print_delivery, view_delivery
+from schemagate_dagster.pipeline.consequences import consequences
+from schemagate_dagster.pipeline.sender_report import write_report
+
+
+@click.command()
+@delivery_argument
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="By default FEED-delivery-ID.xlsx. A .csv holds the rejected rows alone, however many.",
+)
+@json_option
+@click.pass_obj
+def report(call: Invocation, number: int, out: Path | None, as_json: bool) -> None:
+    """Explain a delivery, and write a workbook for its sender."""
+    view = view_delivery(call, number)
+    out = out or Path(f"{view.feed.name}-delivery-{number}.xlsx")
+    write_report(call.project, number, out)
+    if_released = consequences(call.project, view.feed, number)
+    if as_json:
+        return print_json(view.as_json() | consequences_json(if_released) | {"out": out})
+    print_delivery(call, view, details=True)
+    print_consequences(if_released)
+    say(f"Wrote {out} for the sender.")
+    return call.suggest(view.steps)
