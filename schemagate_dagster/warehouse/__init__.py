@@ -1,10 +1,25 @@
 """Published tables: the one loader, the warehouses that it drives, and the ways out of them."""
 
 from schemagate_dagster.warehouse.columns import Column
+from schemagate_dagster.warehouse.differences import Difference
 from schemagate_dagster.warehouse.exporting import export, mirror
 from schemagate_dagster.warehouse.loader import Synced
 from schemagate_dagster.warehouse.opening import open_warehouse
 from schemagate_dagster.warehouse.parts import Fetch, implied_rows
+from schemagate_dagster.warehouse.scripts import DIALECTS, Script, script
 from schemagate_dagster.warehouse.tables import Warehouse
 
-__all__ = ["Column", "Fetch", "Synced", "Warehouse", "export", "implied_rows", "mirror", "open_warehouse"]
+__all__ = [
+    "DIALECTS",
+    "Column",
+    "Difference",
+    "Fetch",
+    "Script",
+    "Synced",
+    "Warehouse",
+    "export",
+    "implied_rows",
+    "mirror",
+    "open_warehouse",
+    "script",
+]

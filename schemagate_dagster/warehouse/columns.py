@@ -42,6 +42,13 @@ class Column:
         return "BLOB" if self.type == "GEOMETRY" else self.type
 
     @property
+    def srid(self) -> int:
+        """0, for unknown, unless the CRS is an EPSG code."""
+        crs = (self.crs or "").upper()
+        found = re.fullmatch(r"EPSG:(\d+)", "EPSG:4326" if crs == "OGC:CRS84" else crs)
+        return int(found[1]) if found else 0
+
+    @property
     def label(self) -> str:
         return f"{self.type} in {self.crs}" if self.crs else self.type
 

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import duckdb
+
+from schemagate_dagster.domain.errors import SchemagateError, Unavailable
 from schemagate_dagster.engine import Engine
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.dialects import Dialect
@@ -16,8 +19,13 @@ PULLED = "_schemagate_pulled"
 class Database(ABC):
     dialect: Dialect
     engine: Engine
+    label: str
+    """Names it in messages, without any password."""
     begin_writing = "BEGIN"
     begin_reading = "BEGIN"
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     @abstractmethod
     def query(self, sql: str) -> list[tuple[Any, ...]]: ...
@@ -50,24 +58,42 @@ class Database(ABC):
         self.append(STAGED, columns, select)
         return STAGED
 
-    def retype(self, table: str, old: Column, new: Column) -> None:
-        name, kind = self.dialect.quote(old.name), self.dialect.type(new)
-        self.execute(f"ALTER TABLE {self.dialect.quote(table)} ALTER {name} TYPE {kind} USING {name}::TEXT::{kind}")
+    @abstractmethod
+    def retype(self, table: str, old: Column, new: Column) -> None: ...
 
-    def index(self, table: str, key: Sequence[Column]) -> None:  # noqa: B027
-        """Makes finding a delivery's rows, and rows by this key, cost the same in a table of any size."""
+    def index(self, table: str, name: str, columns: Sequence[Column]) -> None:  # noqa: B027
+        """Makes finding rows by these columns cost the same in a table of any size, where a scan does not."""
 
     def lock(self, name: str) -> None:  # noqa: B027
         """Keeps other writers out until the transaction ends, where beginning one does not."""
 
+    def failure(self, reason: object) -> Unavailable:
+        return Unavailable(f"The warehouse {self.label} failed: {str(reason).rstrip('.')}. Mend that and try again.")
+
+    def explain(self, error: Exception) -> SchemagateError | None:
+        """Our error for a driver's."""
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return self.failure("it ran out of memory, or of disk to spill to; `memory_limit` may be too low")
+        return self.failure(str(error).partition("\n")[0]) if isinstance(error, duckdb.Error | OSError) else None
+
     @contextmanager
-    def transaction(self, *, writing: bool) -> Iterator[None]:
-        self.execute(self.begin_writing if writing else self.begin_reading)
+    def explaining(self) -> Iterator[None]:
         try:
             yield
-            self.execute("COMMIT")
-        except BaseException:
-            # The failure may have ended the transaction or the connection, and is the one to report.
-            with suppress(Exception):
-                self.execute("ROLLBACK")
+        except Exception as error:
+            if explained := self.explain(error):
+                raise explained from None
             raise
+
+    @contextmanager
+    def transaction(self, *, writing: bool) -> Iterator[None]:
+        with self.explaining():
+            self.execute(self.begin_writing if writing else self.begin_reading)
+            try:
+                yield
+                self.execute("COMMIT")
+            except BaseException:
+                # The failure may have ended the transaction or the connection, and is the one to report.
+                with suppress(Exception):
+                    self.execute("ROLLBACK")
+                raise

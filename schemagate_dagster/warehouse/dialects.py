@@ -1,6 +1,7 @@
 """How each warehouse spells names and types. A dialect states only how it differs from DuckDB."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -13,9 +14,13 @@ class Dialect:
     longest_name: int | None = None
     """In bytes."""
     quote_mark: str = '"'
+    capitalises: bool = False
+    """Unquoted names are read as capitals, so a plain name is stored in them and needs no quotes in a query."""
 
     def stored_name(self, name: str) -> str:
         """A name that is too long ends in a hash, so that two with the same start stay apart."""
+        if self.capitalises and re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+            name = name.upper()
         encoded = name.encode()
         if self.longest_name is None or len(encoded) <= self.longest_name:
             return name
@@ -39,10 +44,14 @@ class Dialect:
 DUCKDB = Dialect()
 POSTGRES = Dialect({"VARCHAR": "TEXT", "DOUBLE": "DOUBLE PRECISION", "GEOMETRY": "BYTEA"}, longest_name=63)
 # A column declared DECIMAL would turn its values into doubles: https://www.sqlite.org/datatype3.html
+# And an unknown name in double quotes would be read as text: https://www.sqlite.org/quirks.html
 SQLITE = Dialect(
     dict.fromkeys(("VARCHAR", "DECIMAL", "DATE", "TIMESTAMPTZ"), "TEXT")
-    | {"BIGINT": "INTEGER", "DOUBLE": "REAL", "GEOMETRY": "BLOB"}
+    | {"BIGINT": "INTEGER", "DOUBLE": "REAL", "GEOMETRY": "BLOB"},
+    quote_mark="`",
 )
+SNOWFLAKE = Dialect({"TIMESTAMPTZ": "TIMESTAMP_TZ", "GEOMETRY": "BINARY"}, capitalises=True)
+DATABRICKS = Dialect({"VARCHAR": "STRING", "TIMESTAMPTZ": "TIMESTAMP", "GEOMETRY": "BINARY"}, quote_mark="`")
 
 
 def iso_timestamp(value: str) -> str:

@@ -2,8 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from schemagate_dagster.warehouse.dialects import DUCKDB
 _IN_USE = re.compile("Could not set lock|different configuration|file handle conflict|used by another process")
 
 
-def _with_geometry(function: str, columns: Sequence[Column]) -> str:
+def with_geometry(function: str, columns: Sequence[Column]) -> str:
     named = ((column, identifier(column.name)) for column in columns)
     return ", ".join(f"{function}({name}) AS {name}" if c.type == "GEOMETRY" else name for c, name in named)
 
@@ -26,8 +25,12 @@ def _with_geometry(function: str, columns: Sequence[Column]) -> str:
 class DuckDB(Database):
     dialect = DUCKDB
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, path: Path, wait_seconds: float, scratch: Path, memory_limit: str | None) -> None:
+        self.label = str(path)
+        self.engine = _wait_for(path, wait_seconds, scratch, memory_limit)
+
+    def close(self) -> None:
+        self.engine.close()
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self.engine.execute(sql).fetchall()
@@ -45,23 +48,28 @@ class DuckDB(Database):
         described = self.engine.execute(f"FROM {identifier(table)} LIMIT 0").description
         return {name: str(kind) for name, kind, *_ in described}
 
+    def retype(self, table: str, old: Column, new: Column) -> None:
+        # The cast also meets rows that were deleted. The loader has checked those that stay.
+        name = identifier(old.name)
+        self.execute(
+            f"ALTER TABLE {identifier(table)} ALTER {name} TYPE {new.type} USING TRY_CAST({name} AS {new.type})"
+        )
+
     def append(self, table: str, columns: Sequence[Column], select: str) -> int:
         return self.execute(f"INSERT INTO {identifier(table)} ({names(columns)}) {self.stage(table, columns, select)}")
 
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
-        return f"(SELECT {_with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
+        return f"(SELECT {with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
 
     def stage(self, table: str, columns: Sequence[Column], select: str) -> str:
-        return f"(SELECT {_with_geometry('ST_GeomFromWKB', columns)} FROM ({select}))"
+        return f"(SELECT {with_geometry('ST_GeomFromWKB', columns)} FROM ({select}))"
 
 
-@contextmanager
-def open_duckdb(path: Path, scratch: Path, wait_seconds: float, memory_limit: str | None) -> Iterator[Database]:
+def _wait_for(path: Path, wait_seconds: float, scratch: Path, memory_limit: str | None) -> Engine:
     deadline = time.monotonic() + wait_seconds
     while True:
         try:
-            engine = connect(scratch, memory_limit, path)
-            break
+            return connect(scratch, memory_limit, path)
         except duckdb.Error as error:
             if not _IN_USE.search(str(error)):
                 raise
@@ -72,5 +80,3 @@ def open_duckdb(path: Path, scratch: Path, wait_seconds: float, memory_limit: st
                     f"after {wait_seconds:g} s. DuckDB lets one process have a file open: close it there and try again."
                 ) from None
             time.sleep(0.05)
-    with closing(engine):
-        yield DuckDB(engine)

@@ -1,14 +1,14 @@
 """The one loader. Loading, retraction, backfill and rebuild all make a table equal to what a set of loads implies."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.warehouse.columns import Column, by_name, combine, fold, names, require_fit, wider
 from schemagate_dagster.warehouse.database import Database
 from schemagate_dagster.warehouse.parts import Fetch, Part, TypedFiles, by_contest, require_one_key
-from schemagate_dagster.warehouse.record import Record, deliveries
+from schemagate_dagster.warehouse.record import RESERVED, Record, deliveries
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,14 @@ class Synced:
     """A delivery that was loaded again both left and joined."""
     columns: tuple[Column, ...]
     """Empty if there is no table yet."""
+
+
+@dataclass(frozen=True)
+class _FreedKeys:
+    table: str
+    """In the engine. A key leaves it once a part has supplied it."""
+    below: int
+    """No part that stays and ranks above this has any of the keys."""
 
 
 class Loader:
@@ -58,11 +66,11 @@ class Loader:
 
     def _change(self, kept: Sequence[Part], leaving: Sequence[Part], joining: Sequence[Part]) -> Synced:
         require_one_key([*kept, *joining], self._retired)
+        freed: dict[str, _FreedKeys] = {}
         if kept:
-            self._require_columns()
+            self._record.require_columns(self._retired)
             freed = self._delete(leaving, kept)
         else:
-            freed = {}
             self._removed += self._db.execute(f"DELETE FROM {self._quoted}") if self._record.columns else 0
             self._record.forget()
         self._evolve(self._files.columns(joining), is_empty=not kept)
@@ -71,9 +79,10 @@ class Loader:
         for contest, parts in by_contest([*kept, *joining]).items():
             if contest in freed or any(part.delivery in new for part in parts):
                 self._fill(parts, new, freed.get(contest))
+        self._index([by_name(self._record.columns)["_delivery_id"]])
         return self._synced(leaving, joining)
 
-    def _delete(self, leaving: Sequence[Part], kept: Sequence[Part]) -> dict[str, "_FreedKeys"]:
+    def _delete(self, leaving: Sequence[Part], kept: Sequence[Part]) -> dict[str, _FreedKeys]:
         """Returns, by contest, the keys that an older load may now supply."""
         freed = {}
         staying = by_contest(kept)
@@ -90,7 +99,7 @@ class Loader:
         self._record.remove(leaving)
         return freed
 
-    def _fill(self, parts: Sequence[Part], new: Collection[int], freed: "_FreedKeys | None") -> None:
+    def _fill(self, parts: Sequence[Part], new: Collection[int], freed: _FreedKeys | None) -> None:
         """Goes down one contest's ranks, merging in the new parts, and from the others the keys that were freed."""
         engine, key = self._db.engine, self._key(parts[0])
         same_key = " AND ".join(f"freed.{names([c])}::{c.engine_type} = offered.{names([c])}" for c in key)
@@ -104,11 +113,14 @@ class Loader:
             rows = self._files.rows(part, self._record.columns)
             if freed and part.delivery not in new:
                 rows = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
+                if not engine.execute(f"{rows} LIMIT 1").fetchall():
+                    continue
             replaces = part.delivery in new and oldest_kept is not None and oldest_kept < part.rank
             self._merge(part, rows, replaces=replaces, yields=part is not parts[0])
             if freed:
                 engine.execute(f"DELETE FROM {freed.table} AS freed USING ({rows}) AS offered WHERE {same_key}")
-        self._db.index(self._table, key)
+        if key:
+            self._index(key)
 
     def _merge(self, part: Part, rows: str, *, replaces: bool, yields: bool) -> None:
         """The rows replace those of lower rank, and yield to those of higher."""
@@ -128,16 +140,9 @@ class Loader:
         columns = by_name(self._record.columns)
         return [columns[name] for name in part.key]
 
-    def _missing(self) -> list[Column]:
-        stored = set(map(fold, self._db.stored_columns(self._table)))
-        return [c for c in self._record.columns if fold(self._db.dialect.stored_name(c.name)) not in stored]
-
-    def _require_columns(self) -> None:
-        if missing := [column for column in self._missing() if fold(column.name) not in self._retired]:
-            raise Refused(
-                f"The column '{missing[0].name}' of '{self._table}' was dropped or renamed in the warehouse. "
-                f"To bring it back, run: schemagate rebuild {self._table}"
-            )
+    def _index(self, columns: Sequence[Column]) -> None:
+        digest = hashlib.sha256(f"{self._table} {names(columns)}".encode()).hexdigest()
+        self._db.index(self._table, RESERVED + digest[:16], columns)
 
     def _evolve(self, offered: Sequence[Column], *, is_empty: bool) -> None:
         """Changes the table in place, so that views and grants survive."""
@@ -146,8 +151,8 @@ class Loader:
             db.execute(f"CREATE TABLE {self._quoted} ({', '.join(map(dialect.define, offered))})")
             self._record.set_columns(offered)
             return
-        missing = self._missing()
-        present = by_name(column for column in self._record.columns if column not in missing)
+        changed = self._record.changed_by_hand()
+        present = by_name(column for column in self._record.columns if changed.get(column, True))
         staying = by_name(column for column in self._record.columns if fold(column.name) not in self._retired)
         for name, column in by_name(offered).items():
             if is_empty and name in staying and not wider(staying[name], column):
@@ -156,17 +161,10 @@ class Loader:
         for name, column in by_name(columns).items():
             if not (old := present.pop(name, None)):
                 db.execute(f"ALTER TABLE {self._quoted} ADD COLUMN {dialect.define(column)}")
-            elif old.type != column.type:
-                require_fit(db.engine, db.pull(self._table, [old]), old, column)
+            elif old.type != column.type or old in changed:
+                if not is_empty:
+                    require_fit(db.engine, db.pull(self._table, [old]), old, column)
                 db.retype(self._table, old, column)
         for column in present.values():
             db.execute(f"ALTER TABLE {self._quoted} DROP COLUMN {dialect.quote(column.name)}")
         self._record.set_columns(columns)
-
-
-@dataclass(frozen=True)
-class _FreedKeys:
-    table: str
-    """In the engine. A key leaves it once a part has supplied it."""
-    below: int
-    """No part that stays and ranks above this has any of the keys."""

@@ -121,6 +121,9 @@ class TypedFiles:
         wanted = by_name(columns)
         for name, column in by_name(own).items():
             values[name] = f"typed.{identifier(column.name)}"
+            if column.type == "GEOMETRY":
+                # WKB has several spellings, and only some warehouses keep the one that they were given.
+                values[name] = f"ST_AsWKB(ST_GeomFromWKB({values[name]}))"
             if name in wanted and wanted[name].type != column.type:
                 require_fit(self._db, file, column, wanted[name])
         cells = (f"{values.get(name, 'NULL')}::{c.engine_type} AS {identifier(c.name)}" for name, c in wanted.items())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from schemagate_dagster.domain.errors import Refused
+from schemagate_dagster.domain.errors import Refused, Tampered
 from schemagate_dagster.engine import literal
 from schemagate_dagster.warehouse.columns import Column, fold
 from schemagate_dagster.warehouse.database import Database
@@ -20,7 +20,9 @@ _DEFINITIONS = {
 
 
 def prepare(db: Database) -> None:
-    if not _DEFINITIONS.keys() <= set(db.relations()):
+    with db.explaining():
+        is_prepared = _DEFINITIONS.keys() <= set(db.relations())
+    if not is_prepared:
         with db.transaction(writing=True):
             db.lock(_TABLES)
             for name, columns in _DEFINITIONS.items():
@@ -46,15 +48,12 @@ class Record:
         self._table = table
         self._here = f"table_name = {literal(table)}"
         self._relations = db.relations()
-        recorded = db.query(f"SELECT column_types FROM {_TABLES} WHERE {self._here}") if self._is_kept else []
+        is_kept = _TABLES in self._relations
+        recorded = db.query(f"SELECT column_types FROM {_TABLES} WHERE {self._here}") if is_kept else []
         self.columns: tuple[Column, ...] = ()
         """Empty unless the table exists and is ours."""
         if recorded and _is_still_there(db, table, self._relations):
             self.columns = tuple(Column(**column) for column in json.loads(recorded[0][0]))
-
-    @property
-    def _is_kept(self) -> bool:
-        return _TABLES in self._relations
 
     def require_ours_or_free(self) -> None:
         if fold(self._table).startswith(RESERVED):
@@ -66,6 +65,27 @@ class Record:
                 "not overwrite. Change `table` in the schema, or rename what is there."
             )
 
+    def changed_by_hand(self) -> dict[Column, bool]:
+        """Each column that is not as it was made, and whether it is still there."""
+        dialect = self._db.dialect
+        stored = {fold(name): kind for name, kind in self._db.stored_columns(self._table).items()}
+        changed = {}
+        for column in self.columns:
+            kind = stored.get(fold(dialect.stored_name(column.name)), "").replace(
+                "TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ"
+            )
+            # Geometry's type depends on whether PostGIS was there, and no change to it can round a value.
+            if not kind or (kind != dialect.type(column) and column.type != "GEOMETRY"):
+                changed[column] = bool(kind)
+        return changed
+
+    def require_columns(self, unless_retired: Collection[str] = ()) -> None:
+        if changed := [column for column in self.changed_by_hand() if fold(column.name) not in unless_retired]:
+            raise Tampered(
+                f"The column '{changed[0].name}' of '{self._table}' was dropped, renamed or given another type by "
+                f"hand. Run: schemagate rebuild {self._table}"
+            )
+
     def parts(self) -> list[Part]:
         rows = self._db.query(f"SELECT details FROM {_LOADS} WHERE {self._here}") if self.columns else []
         return [Part(**json.loads(details)) for (details,) in rows]
@@ -73,7 +93,8 @@ class Record:
     def rivals(self, part: Part, comparison: str) -> str:
         """A condition on the table's rows: their load competes with `part`, and its rank compares so."""
         rival = f"contest = {literal(part.contest)} AND load_rank {comparison} {part.rank}"
-        return f"_delivery_id IN (SELECT delivery FROM {_LOADS} WHERE {self._here} AND {rival})"
+        # The sum keeps planners off the index of deliveries, by which they would visit every row.
+        return f"_delivery_id + 0 IN (SELECT delivery FROM {_LOADS} WHERE {self._here} AND {rival})"
 
     def set_columns(self, columns: Sequence[Column]) -> None:
         described = literal(json.dumps([asdict(column) for column in columns]))

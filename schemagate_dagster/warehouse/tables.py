@@ -2,41 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.loads import Load
-from schemagate_dagster.domain.schema import LINEAGE
-from schemagate_dagster.engine import Engine
 from schemagate_dagster.warehouse import record
-from schemagate_dagster.warehouse.columns import Column, fold, names
+from schemagate_dagster.warehouse.columns import Column, fold
 from schemagate_dagster.warehouse.database import Database
+from schemagate_dagster.warehouse.differences import Difference, find_differences
 from schemagate_dagster.warehouse.loader import Loader, Synced
 from schemagate_dagster.warehouse.parts import Fetch, Part
+from schemagate_dagster.warehouse.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pyarrow
-
-BATCH_ROWS = 65_536
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A table's content at one moment, in the engine, with geometry as WKB."""
-
-    engine: Engine
-    rows: str
-    columns: tuple[Column, ...]
-
-    def select(self, cells: str) -> str:
-        """In an order that depends only on the content. Unpivoted rows share their place in the file."""
-        place = ("_delivery_id", "_sheet", "_row_number")
-        own = (f"content.{names([column])}" for column in self.columns[: -len(LINEAGE)])
-        return f"SELECT {cells} FROM {self.rows} AS content ORDER BY {', '.join((*place, *own))}"
-
-    def batches(self) -> "pyarrow.RecordBatchReader":
-        return self.engine.execute(self.select("*")).to_arrow_reader(BATCH_ROWS)
 
 
 class Warehouse:
@@ -75,20 +54,26 @@ class Warehouse:
             self._db.execute(f"DROP TABLE IF EXISTS {self._db.dialect.quote(table)}")
             known.forget()
 
+    def differences(
+        self, table: str, loads: Sequence[Load], fetch: Fetch, retired: Collection[str] = (), limit: int = 1000
+    ) -> list[Difference]:
+        """The first rows in which the table departs from what the loads of all its feeds imply."""
+        with self._db.transaction(writing=False):
+            return find_differences(self._db, table, [Part.of(load) for load in loads], fetch, retired, limit)
+
     def tables(self) -> list[str]:
-        return record.our_tables(self._db)
+        """Only those that schemagate made."""
+        with self._db.explaining():
+            return record.our_tables(self._db)
 
     def columns(self, table: str) -> tuple[Column, ...]:
         """Fields, then extensions, then lineage."""
-        if columns := record.Record(self._db, table).columns:
-            return columns
-        known = ", ".join(self.tables())
-        advice = f"It has: {known}." if known else "Nothing has been loaded yet; `schemagate status` says why."
-        raise NotFound(f"The warehouse has no published table '{table}'. {advice}")
+        with self._reading(table) as known:
+            return known.columns
 
     def row_count(self, table: str) -> int:
-        self.columns(table)
-        return int(self._db.query(f"SELECT count(*) FROM {self._db.dialect.quote(table)}")[0][0])
+        with self._reading(table):
+            return int(self._db.query(f"SELECT count(*) FROM {self._db.dialect.quote(table)}")[0][0])
 
     def read(self, table: str) -> Iterator["pyarrow.RecordBatch"]:
         """Rows in the order of their deliveries. Finish or close the iterator before any other call."""
@@ -97,9 +82,19 @@ class Warehouse:
 
     @contextmanager
     def snapshot(self, table: str) -> Iterator[Snapshot]:
+        with self._reading(table) as known:
+            known.require_columns()
+            yield Snapshot(self._db.engine, table, self._db.pull(table, known.columns), known.columns)
+
+    @contextmanager
+    def _reading(self, table: str) -> Iterator[record.Record]:
         with self._db.transaction(writing=False):
-            columns = self.columns(table)
-            yield Snapshot(self._db.engine, self._db.pull(table, columns), columns)
+            known = record.Record(self._db, table)
+            if not known.columns:
+                others = ", ".join(self.tables())
+                advice = f"It has: {others}." if others else "Nothing is loaded yet; `schemagate status` says why."
+                raise NotFound(f"The warehouse has no published table '{table}'. {advice}")
+            yield known
 
     @contextmanager
     def _writing(self, table: str) -> Iterator[None]:

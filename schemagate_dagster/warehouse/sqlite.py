@@ -1,0 +1,125 @@
+"""SQLite as the warehouse. Exact numbers, dates and times are text in it."""
+
+import sqlite3
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from schemagate_dagster.domain.errors import SchemagateError, Tampered, Unavailable
+from schemagate_dagster.engine import Engine, identifier, literal
+from schemagate_dagster.warehouse.columns import Column
+from schemagate_dagster.warehouse.database import PULLED, STAGED, Database
+from schemagate_dagster.warehouse.dialects import SQLITE, iso_timestamp
+
+_BATCH_ROWS = 10_000
+
+
+def stored_value(column: Column) -> str:
+    """Engine SQL for a value as SQLite keeps it."""
+    value = identifier(column.name)
+    if column.type == "TIMESTAMPTZ":
+        return iso_timestamp(value)
+    return f"{value}::VARCHAR" if SQLITE.type(column) == "TEXT" else value
+
+
+class SQLite(Database):
+    dialect = SQLITE
+    begin_writing = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path, wait_seconds: float, engine: Engine) -> None:
+        self.engine = engine
+        self.label = str(path)
+        with self.explaining():
+            self._connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
+
+    def close(self) -> None:
+        self._connection.close()
+        self.engine.close()
+
+    def explain(self, error: Exception) -> SchemagateError | None:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            return Unavailable(f"Another connection has locked the warehouse {self.label}. Try again when it is done.")
+        return self.failure(error) if isinstance(error, sqlite3.Error) else super().explain(error)
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql).fetchall()
+
+    def execute(self, sql: str) -> int:
+        return max(self._connection.execute(sql).rowcount, 0)
+
+    def relations(self) -> list[str]:
+        return [name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
+
+    def stored_columns(self, table: str) -> dict[str, str]:
+        return dict(self.query(f"SELECT name, type FROM pragma_table_info({literal(table)})"))
+
+    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
+        marks = ", ".join("?" * len(columns))
+        insert = f"INSERT INTO {SQLITE.quote(table)} ({SQLITE.names(columns)}) VALUES ({marks})"
+        rows = self.engine.execute(f"SELECT {', '.join(map(stored_value, columns))} FROM ({select})")
+        count = 0
+        while batch := rows.fetchmany(_BATCH_ROWS):
+            count += self._connection.executemany(insert, batch).rowcount
+        return count
+
+    def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
+        defined = ", ".join(f"{identifier(column.name)} {column.engine_type}" for column in columns)
+        self.engine.execute(f"CREATE OR REPLACE TABLE {PULLED} ({defined})")
+        rows = self._connection.execute(f"SELECT {SQLITE.names(columns)} FROM {SQLITE.quote(table)} WHERE {where}")
+        while batch := rows.fetchmany(_BATCH_ROWS):
+            self._pull_batch(table, columns, batch)
+        return PULLED
+
+    def _pull_batch(self, table: str, columns: Sequence[Column], rows: Sequence[tuple[Any, ...]]) -> None:
+        """SQLite lets anyone put any value in any column, and a cast would round some of them."""
+        import pyarrow as pa
+
+        kinds = {"TEXT": pa.string(), "INTEGER": pa.int64(), "REAL": pa.float64(), "BLOB": pa.binary()}
+        arrays, misfits = {}, []
+        for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+            try:
+                arrays[column.name] = pa.array(values)
+            except pa.ArrowException:
+                raise _misfit(table, column.name) from None
+            if arrays[column.name].type not in (kinds.get(SQLITE.type(column), pa.int64()), pa.null()):
+                raise _misfit(table, column.name)
+            value = identifier(column.name)
+            cast = f"TRY_CAST({value} AS {column.engine_type})"
+            same = f"TRY_CAST({value} AS DOUBLE) = {cast}::DOUBLE" if column.digits else f"{cast} IS NOT NULL"
+            misfits.append(f"bool_or({value} IS NOT NULL AND ({same}) IS NOT true)")
+        batch = self.engine.from_arrow(pa.table(arrays))
+        for column, has_misfit in zip(columns, batch.aggregate(", ".join(misfits)).fetchall()[0], strict=True):
+            if has_misfit:
+                raise _misfit(table, column.name)
+        batch.insert_into(PULLED)
+
+    def retype(self, table: str, old: Column, new: Column) -> None:
+        """SQLite alters no column: https://www.sqlite.org/lang_altertable.html. Views find the new table by name."""
+        quote, quoted = SQLITE.quote, SQLITE.quote(table)
+        stored = self.stored_columns(table) | {old.name: SQLITE.type(new)}
+        values = {name: quote(name) for name in stored}
+        if new.kind == "DECIMAL" and new.digits:
+            places = f".{new.digits[1]}f"
+            self._connection.create_function("rescale", 1, lambda v: v if v is None else format(Decimal(v), places))
+            values[old.name] = f"rescale({quote(old.name)})"
+        attached = self.query(f"SELECT sql FROM sqlite_master WHERE tbl_name = {literal(table)} AND type != 'table'")
+        for statement in (
+            f"DROP TABLE IF EXISTS {STAGED}",
+            f"CREATE TEMPORARY TABLE {STAGED} AS SELECT {', '.join(values.values())} FROM {quoted}",
+            f"DROP TABLE {quoted}",
+            f"CREATE TABLE {quoted} ({', '.join(f'{quote(name)} {kind}' for name, kind in stored.items())})",
+            f"INSERT INTO {quoted} SELECT * FROM {STAGED}",
+            *(sql for (sql,) in attached),
+        ):
+            self.execute(statement)
+
+    def index(self, table: str, name: str, columns: Sequence[Column]) -> None:
+        self.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {SQLITE.quote(table)} ({SQLITE.names(columns)})")
+
+
+def _misfit(table: str, column: str) -> Tampered:
+    return Tampered(
+        f"A value that is not of its type was put in the column '{column}' of '{table}' by hand. "
+        f"Run: schemagate rebuild {table}"
+    )
