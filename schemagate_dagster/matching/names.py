@@ -18,7 +18,14 @@ _MEASURES = (
 _UNITS = {
     **{spelling: group.split()[0] for group in _MEASURES.split("|") for spelling in group.split()},
     **{code: code for code in CURRENCIES},
-    "%": "percent", "€": "eur", "euro": "eur", "euros": "eur", "£": "gbp", "us$": "usd", "$": "$", "¥": "¥",
+    "%": "percent",
+    "€": "eur",
+    "euro": "eur",
+    "euros": "eur",
+    "£": "gbp",
+    "us$": "usd",
+    "$": "$",
+    "¥": "¥",
 }
 _SHARED_SIGNS = {"$": {"usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "ars", "clp", "cop"}, "¥": {"jpy", "cny"}}
 _BRACKETED = re.compile(r"[(\[]\s*(?:in\s+)?([^()\[\]]{1,12}?)\s*[)\]]\s*$", re.IGNORECASE)
@@ -39,6 +46,7 @@ def unaccented(text: str) -> str:
 
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words without accents, split at punctuation, digits and camelCase."""
+    text = text.replace("\ufffd", "")  # A letter lost to a wrong encoding breaks no word.
     text = _WORD_BREAK.sub(" ", unaccented(text)).casefold().translate(_PLAIN_LETTERS)
     text = re.sub(r"(?<=\w)\s?#|\bn[°º]|^#$", " no ", text.replace("%", " percent "))
     # Vowel signs of Indic scripts and Thai are marks, not letters, and tell words apart.

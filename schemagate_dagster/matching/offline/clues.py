@@ -13,7 +13,7 @@ class Clue:
 
 
 def weigh(clues: Iterable[Clue]) -> float:
-    """Each clue in favour removes its share of the doubt that is left. Each one against takes its share of the score."""
+    """Each clue in favour removes its share of the doubt that is left. One against takes its share of the score."""
     doubt = kept = 1.0
     for clue in clues:
         if clue.strength > 0:

@@ -26,7 +26,7 @@ _FORMATS = {
     "phone": r"\+\d[\d ()./-]{7,18}|\(\d{3}\) ?\d{3}-\d{4}",
 }
 """Values that show what they are, by their meaning in the vocabulary."""
-_EVERYDAY = re.compile(r"-?\d{1,3}(\.\d)?|.|yes|no|true|false|unknown|none|other|not .*")
+_EVERYDAY = re.compile(r"-?\d{1,3}([.,]\d0?)?|-?\d\d?[.,]\d\d|.|yes|no|true|false|unknown|none|other|not .*")
 _NUMBER = re.compile(r"-?\d+\.\d*")
 _MOST_EXAMPLES = 8
 
@@ -81,6 +81,10 @@ class Contents:
         if values.kind == "nothing":
             if any(kind != "nothing" for kind in self._kinds):
                 yield Clue(-0.08, "It is empty.")
+        elif field.type in ("date", "datetime") and values.kind == "decimals":
+            yield Clue(-0.4, "It holds decimals, which are dates only as a spreadsheet's serial numbers.")
+        elif field.type == "string" and values.kind == "decimals" and not self._holds_numbers(field):
+            yield Clue(-0.5, "It holds decimals, and the field holds text.")
         elif examples := self._examples.get(field.name):
             yield max((_resemblance(values, example) for example in examples), key=lambda clue: clue.strength)
         elif field.type == "string":
@@ -93,6 +97,11 @@ class Contents:
         kind = self._columns[column.name].kind
         wanted = {"date": "dates", "datetime": "dates", "number": "decimals"}.get(field.type)
         return kind == wanted and self._kinds[kind] == 1
+
+    def _holds_numbers(self, field: Field) -> bool:
+        """Or may well do: nothing is known of a text field without a description or examples."""
+        examples = self._examples.get(field.name)
+        return any(e.kind == "decimals" for e in examples) if examples else not field.description
 
     def _as_text(self, values: _Values, field: Field) -> Iterable[Clue]:
         named, described = self._senses(field)
@@ -154,10 +163,10 @@ def _kind(column: ColumnProfile) -> Kind:
     rate = column.parse_rates.get
     if rate("integer", 0) > 0.8 and column.inferred not in ("number", "date"):
         return "integers"
+    if rate("number", 0) > 0.8 and column.inferred not in ("date", "datetime"):
+        return "decimals"
     if max(rate("date", 0), rate("datetime", 0)) > 0.8:
         return "dates"
-    if rate("number", 0) > 0.8:
-        return "decimals"
     return "codes" if _share(r"\S*\d\S*", column.samples) > 0.7 else "words"
 
 

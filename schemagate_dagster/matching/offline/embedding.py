@@ -22,7 +22,7 @@ except ImportError as error:
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = "onnx/model.onnx"
 _BATCH = 64
-_UNRELATED = 0.4
+_UNRELATED = 0.5
 """The cosine of names that have little to do with each other."""
 _NEAREST = 3
 
@@ -94,7 +94,7 @@ def _hints(encoder: _Encoder, question: Question) -> Hints:
     for column, row in zip(question.columns, cosines, strict=True):
         hints[column.name] = {
             fields[at].name: Clue(
-                0.7 * float(row[at] - _UNRELATED) / (1 - _UNRELATED), f"The names are close in meaning ({row[at]:.2f})."
+                0.8 * float(row[at] - _UNRELATED) / (1 - _UNRELATED), f"The names are close in meaning ({row[at]:.2f})."
             )
             for at in np.argsort(-row)[:_NEAREST]
             if row[at] > _UNRELATED

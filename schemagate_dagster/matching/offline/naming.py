@@ -99,7 +99,7 @@ class Naming:
         bare, unit = split_unit(header)
         whole = words(bare) + (("percent",) if unit == "percent" else ())
         phrase = _after(self._header_prefix, whole)
-        phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole])
+        phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole, *_alternatives(bare)])
         return phrase, [reading for each in phrases for reading in self._reader.readings(each)]
 
     def _names_of(self, field: Field, question: Question) -> Iterable[_Name]:
@@ -200,6 +200,12 @@ class _TermIndex:
             ]:
                 if likeness := word_likeness(term, other):
                     yield likeness, other
+
+
+def _alternatives(header: str) -> list[Phrase]:
+    """`Payer/Payee` is either. Short parts, as in `A/C` or `km/h`, are not names."""
+    parts = header.split("/")
+    return [words(part) for part in parts] if len(parts) == 2 and all(len(p.strip()) > 4 for p in parts) else []
 
 
 def _by_letters(header: Phrase, name: Phrase) -> float:

@@ -2,9 +2,8 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
 
-from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
 from schemagate_dagster.matching.offline.terms import Term, consonants, skeleton
 from schemagate_dagster.matching.offline.vocabulary import Phrase
@@ -17,7 +16,7 @@ def word_likeness(one: Term, other: Term) -> float:
     a, b = short.word, long.word
     if not (a.isalpha() and b.isalpha()):
         return 0
-    shared = len(commonprefix([a, b]))
+    shared = Prefix.similarity(a, b)
     if shared > 3 and all(_SAME_WORD_ENDINGS.fullmatch(word[shared:]) for word in (a, b)):
         return 0.9
     # A whole word of the vocabulary shortens nothing: `count` is not `country`.
@@ -61,7 +60,7 @@ def _left_out(short: str, long: Phrase) -> float | None:
         return None
     word, costs = long[0], []
     for form in {word, skeleton(word), word[:1] + consonants(word[1:])}:
-        reach = len(commonprefix([short, form]))
+        reach = Prefix.similarity(short, form)
         for size in range(reach if word.isdigit() else 1, reach + 1):
             if size and (rest := _left_out(short[size:], long[1:])) is not None:
                 costs.append(rest + (99 if word.isdigit() and short[:size] != word else 0))

@@ -1,0 +1,1 @@
+"""How well the matchers do: on generated senders, and on Valentine's pairs of tables."""
