@@ -80,7 +80,9 @@ def unit_jump(field: Subject) -> Iterator[Finding]:
     def jumped(before: Numbers) -> bool:
         error = scatter * math.sqrt(1 / count + 1 / (before.nonzero * len(baseline)))
         jump = _jump(now, before) * (1 if rises else -1)
-        return jump >= max(math.log(field.limits.unit_jump), _STANDARD_ERRORS * error)
+        # A few large values move the mean and the 90th percentile. A unit moves the median too, or rounds it away.
+        throughout = count > 1.5 * now.nonzero or _medians_apart(now, before, math.sqrt(field.limits.unit_jump))
+        return throughout and jump >= max(math.log(field.limits.unit_jump), _STANDARD_ERRORS * error)
 
     if baseline.off(jumped):
         last = baseline.last
@@ -94,6 +96,11 @@ def unit_jump(field: Subject) -> Iterator[Finding]:
             cause="The unit changed, as between cents, whole amounts and thousands, or a decimal mark was lost.",
             rows=f"abs(cell) >= {now.sizes[2]}" if rises else f"cell <> 0 AND abs(cell) <= {now.sizes[2]}",
         )
+
+
+def _medians_apart(now: Numbers, before: Numbers, factor: float) -> bool:
+    low, high = sorted((now.sizes[2], before.sizes[2]))
+    return high >= factor * low
 
 
 def _scatter(now: Numbers, earlier: Sequence[Numbers]) -> float:

@@ -104,3 +104,7 @@ def test_a_counter_that_outgrows_its_padding_has_lost_no_zeros(feed):
 
 def test_a_column_that_jumps_past_another_is_not_swapped_with_it(running):
     assert holds(running.send(changed(NEXT, "Quantity", lambda quantity: quantity * 1000))) == ["unit-jump"]
+
+
+def test_a_few_large_amounts_are_no_unit_jump(running):
+    assert holds(running.send(scaled(NEXT[:10], 500) + NEXT[10:])) == []
