@@ -73,7 +73,9 @@ class Furniture:
         self.table.rows += len(batch) - blank.true_count
         after_blank = pa.concat_arrays([pa.array([self.last_blank == batch.numbers[0].as_py() - 1]), blank[:-1]])
         self.last_blank = batch.numbers[-1].as_py() if blank[-1].as_py() else -1
-        picked = pc.and_not(pc.or_(self._odd(batch, first), after_blank), blank)
+        odd = self._odd(batch, first)
+        after_odd = pa.concat_arrays([pa.array([True]), odd[:-1]])  # a header may follow a title
+        picked = pc.and_not(reduce(pc.or_, (odd, after_odd, after_blank)), blank)
         for row in _rows(batch, pc.indices_nonzero(picked), after_blank):
             self._consider(row)
         keep = max(_TAIL_ROWS, self.job.options.footer_rows or 0)

@@ -10,6 +10,8 @@ from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from schemagate_dagster.domain.layout import CellKind
@@ -20,7 +22,9 @@ from schemagate_dagster.reading.worksheet import NO_RESULT, NumberFormat, sheet_
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _CELL = re.compile(rb"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
-_PLACE = re.compile(rb"""\br=["']([A-Z]{1,3})(\d+)""")
+_START = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"')
+_ODD_SPELLING = r"""<c>|<c [^r]|<c r=[^"]|<\w+:c[ >]"""
+_UNUSUAL = rf"""{_ODD_SPELLING}|t="e"|<f[ >/]|<v>-?\d{{16}}|<c r="[A-Z][A-Z]"""
 _ZERO_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^<]*</f><v>0<')
 _VALUE = re.compile(rb"<v\b[^>]*>([^<]+)<")
 # Each begins with fixed text, which makes the search many times quicker.
@@ -106,38 +110,50 @@ def _formats(archive: ZipFile) -> dict[NumberFormat, list[int]]:
 def _search(job: Job, archive: ZipFile, part: str, formats: dict[NumberFormat, list[int]]) -> _Extras:
     extras = _Extras()
     styled = {
-        number_format: re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:%b)"' % b"|".join(b"%d" % at for at in styles))
+        number_format: re.compile(rb' s="(?:%b)"' % b"|".join(b"%d" % at for at in styles))
         for number_format, styles in formats.items()
     }
+    row = 0
     for xml in _whole_rows(job, archive, part):
-        for pattern in _SUSPECTS:
-            for match in pattern.finditer(xml):
-                cell = _CELL.match(xml, max(xml.rfind(b"<c ", 0, match.start() + 1), 0))
-                if cell and cell.end() >= match.end() and (place := _PLACE.search(cell[1])) and (text := _lost(cell)):
-                    extras.cells[int(place[2]) - 1, _column(place[1])] = text
-        if b"<f" in xml:
-            extras.formulas += len(re.findall(rb"<f[ >/]", xml))
-            extras.zeros += _ZERO_FORMULA.findall(xml) if b"</f><v>0<" in xml else []
-        extras.formats += [(number_format, pattern.findall(xml)) for number_format, pattern in styled.items()]
-        for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml)):
-            extras.columns = max(extras.columns, _column(letters) + 1)
-        if (end := xml.rfind(b"</c>")) > 0 and (place := _PLACE.search(xml, max(xml.rfind(b"<c ", 0, end), 0))):
-            extras.rows = max(extras.rows, int(place[2]))
+        if _holds(xml, _UNUSUAL):
+            if _holds(xml, _ODD_SPELLING):
+                xml, row = _respelled(xml, row)
+            _search_closely(xml, extras)
+        for number_format, pattern in styled.items():
+            cells = (_START.match(xml, xml.rfind(b"<", 0, style.start())) for style in pattern.finditer(xml))
+            extras.formats.append((number_format, [(cell[1], cell[2]) for cell in cells if cell]))
+        if (end := xml.rfind(b"</c>")) > 0 and (last := _START.match(xml, max(xml.rfind(b"<c ", 0, end), 0))):
+            extras.rows = max(extras.rows, int(last[2]))
     return extras
 
 
+def _holds(xml: bytes, pattern: str) -> bool:
+    """Arrow looks for many things in one pass, where Python would need a pass for each."""
+    return bool(pc.match_substring_regex(pa.scalar(xml), pattern).as_py())
+
+
+def _search_closely(xml: bytes, extras: _Extras) -> None:
+    for pattern in _SUSPECTS:
+        for match in pattern.finditer(xml):
+            cell = _CELL.match(xml, max(xml.rfind(b"<c ", 0, match.start() + 1), 0))
+            if cell and cell.end() >= match.end() and (place := _START.match(cell[0])) and (text := _lost(cell)):
+                extras.cells[int(place[2]) - 1, _column(place[1])] = text
+    extras.formulas += len(re.findall(rb"<f[ >/]", xml))
+    extras.zeros += _ZERO_FORMULA.findall(xml) if b"</f><v>0<" in xml else []
+    for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml)):
+        extras.columns = max(extras.columns, _column(letters) + 1)
+
+
 def _whole_rows(job: Job, archive: ZipFile, part: str) -> Iterator[bytes]:
-    """The sheet's XML in pieces, spelled as Excel spells it."""
-    rest, row = b"", 0
+    rest = b""
     with archive.open(_member(archive, part)) as stream:
         while chunk := stream.read(2**22):
             rest += chunk
-            end = max(rest.rfind(b"</row>"), rest.rfind(b":row>"), 0) if len(chunk) == 2**22 else len(rest)
+            end = max(rest.rfind(b"</row>"), 0) or max(rest.rfind(b":row>"), 0)
             job.within("cell_bytes", len(rest) - end, "the length of a row")
-            xml, rest = rest[:end], rest[end:]
-            if xml.count(b'<c r="') != xml.count(b"<c ") or b"<c>" in xml or b'<c r="' not in xml:
-                xml, row = _respelled(xml, row)
-            yield xml
+            yield rest[:end]
+            rest = rest[end:]
+    yield rest
 
 
 def _respelled(xml: bytes, row: int) -> tuple[bytes, int]:

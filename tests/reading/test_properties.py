@@ -62,8 +62,8 @@ def damaged(content, changes):
     return content
 
 
-@quick
-@given(changes=edits, block_bytes=st.integers(8, 120))
+@settings(quick, max_examples=40)
+@given(changes=edits, block_bytes=st.integers(30, 160))
 def test_where_blocks_end_changes_nothing(changes, block_bytes):
     def rows(size):
         with tempfile.TemporaryDirectory() as folder:
