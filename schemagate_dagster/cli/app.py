@@ -22,10 +22,11 @@ SECTIONS = {
     "Resolve and repair": {
         **dict.fromkeys(["drift", "release", "dismiss", "retract", "restore"], "holds"),
         "revoke": "approving",
+        **dict.fromkeys(["backfill", "rebuild", "contract", "purge", "backup"], "repairs"),
         "report": "report",
     },
     "People": {"serve": "serve", "user": "users"},
-    "Investigate": {"audit": "audit"},
+    "Investigate": {**dict.fromkeys(["history", "diff", "trace"], "investigating"), "audit": "audit"},
     "Without a project": {"inspect": "inspect", "match": "match"},
 }
 """Each command's module, which is imported only when the command runs."""

@@ -64,4 +64,8 @@ def revoke(call: Invocation, spec: int, reason: str, as_json: bool) -> None:
     say("These stay published until they are backfilled or retracted:" if live else "No published row came from it.")
     for delivery in published:
         say(f"  {delivery.summary}")
-    return call.suggest([] if view.feed.active else [Step(f"propose --feed {view.feed.name}", "to map the feed anew")])
+    if view.feed.active:
+        return call.suggest(
+            [Step(f"backfill {view.feed.active.number}", "to see them under the active spec")] * bool(live)
+        )
+    return call.suggest([Step(f"propose --feed {view.feed.name}", "to map the feed anew")])

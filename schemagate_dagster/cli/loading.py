@@ -1,27 +1,26 @@
 """`ingest`, `materialize` and `run`: the way from a file to the table."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.outcomes import EXIT_BLOCKED, EXIT_REFUSED, print_receipt, report_outcomes
 from schemagate_dagster.cli.output import complain, json_option, print_json, say
-from schemagate_dagster.cli.showing import print_delivery
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.pipeline import materialize as steps
-from schemagate_dagster.pipeline import receive, staging
+from schemagate_dagster.pipeline import receive
 from schemagate_dagster.pipeline.propose import is_due
+from schemagate_dagster.pipeline.scripting import script as write_script
 from schemagate_dagster.pipeline.setup import ensure_feed
-from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view
+from schemagate_dagster.pipeline.views import Step, delivery_view
+from schemagate_dagster.warehouse import DIALECTS
 
-EXIT_REFUSED, EXIT_BLOCKED = 2, 3
 _FILE = click.Path(path_type=Path)
 
 
@@ -61,7 +60,7 @@ def ingest(
         print_json({"deliveries": documents})
     else:
         for view, receipt in zip(views, receipts, strict=True):
-            _print_receipt(call, view, receipt.is_repeat)
+            print_receipt(call, view, receipt.is_repeat)
         if is_due(project, journal.state):
             say("The feed's YAML differs from its active spec, which decides until a new one is approved.")
             call.suggest([Step(f"propose --feed {feed}")])
@@ -77,16 +76,47 @@ def ingest(
 @click.option("--spec", type=options.NUMBER, metavar="N", help="Only deliveries that go by this spec.")
 @options.delivery
 @click.option("--force", is_flag=True, help="Load again what is loaded. No check is skipped.")
+@click.option("--dialect", type=click.Choice(DIALECTS), help="Load nothing: write SQL, and the Parquet file it loads.")
+@click.option("--sql-only", is_flag=True, help="The same, in the dialect of this project's warehouse.")
+@click.option("--out", type=_FILE, help="The SQL's file. By default it is printed, and the Parquet goes to sql/.")
 @json_option
 @click.pass_obj
-def materialize(call: Invocation, feed: str, spec: int | None, delivery: int | None, force: bool, as_json: bool) -> int:
+def materialize(
+    call: Invocation,
+    feed: str,
+    spec: int | None,
+    delivery: int | None,
+    force: bool,
+    dialect: str | None,
+    sql_only: bool,
+    out: Path | None,
+    as_json: bool,
+) -> int:
     """Check each waiting delivery for drift, and load those that the gate clears."""
+    if dialect or sql_only or out:
+        return _write_script(call, feed, spec, dialect, out, as_json)
     outcome = steps.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
+    return report_outcomes(call, [outcome], as_json, f"Nothing waits in {feed}.")
+
+
+def _write_script(
+    call: Invocation, feed: str, spec: int | None, dialect: str | None, out: Path | None, as_json: bool
+) -> int:
+    project = call.project
+    dialect = dialect or project.warehouse_url.partition(":")[0].partition("+")[0].replace("postgresql", "postgres")
+    script = write_script(project, call.actor, feed, dialect, out.parent if out else project.root / "sql", spec)
+    if out:
+        out.write_text(script.sql, "utf-8")
+    held = [delivery.number for delivery in project.state(feed).with_status(DeliveryStatus.HELD)]
     if as_json:
-        print_json(_outcome_json(call, outcome))
-    elif not _print_outcome(call, outcome):
-        say(f"Nothing waits in {feed}.")
-    return EXIT_BLOCKED if outcome.blocked else 0
+        print_json(
+            {"dialect": dialect, "sql": script.sql, "parquet": script.parquet, "rows": script.rows, "blocked": held}
+        )
+    else:
+        say(f"Wrote {out}, which loads {script.rows:,} rows from {script.parquet}." if out else script.sql)
+        if held:
+            complain(f"Held, and so left out: deliveries {', '.join(map(str, held))}. See: {call.command('status')}")
+    return EXIT_BLOCKED if held else 0
 
 
 @click.command()
@@ -99,71 +129,18 @@ def run(call: Invocation, files: tuple[Path, ...], feed: str | None, as_json: bo
     names = [feed] if feed else call.project.files.feed_names()
     if files and len(names) != 1:
         raise click.UsageError("Say whose files these are with --feed.")
-    outcomes, failures, printed = [], {}, False
+    outcomes, errors = [], {}
     for name in names:
         try:
             outcomes.append(steps.run(call.project, call.actor, name, files))
         except (SchemagateError, OSError) as error:
             if feed or files:
                 raise
-            failures[name] = str(error)
+            errors[name] = str(error)
             complain(f"{name}: {error}")
-        else:
-            printed |= not as_json and _print_outcome(call, outcomes[-1], heading=len(names) > 1)
-    if as_json:
-        print_json({"feeds": [_outcome_json(call, outcome) for outcome in outcomes], "errors": failures})
-    elif not printed and not failures:
-        say(
-            "Nothing is new." if names else f"There is no feed yet. Add one: {call.command('feed add NAME --schema S')}"
-        )
+    nothing = (
+        "Nothing is new." if names else f"There is no feed yet. Add one: {call.command('feed add NAME --schema S')}"
+    )
+    code = report_outcomes(call, outcomes, as_json, nothing, errors)
     given = [outcome.state.status(receipt.delivery) for outcome in outcomes for receipt in outcome.received if files]
-    if failures or DeliveryStatus.UNREADABLE in given:
-        return EXIT_REFUSED
-    return EXIT_BLOCKED if any(outcome.blocked for outcome in outcomes) else 0
-
-
-def _print_receipt(call: Invocation, view: DeliveryView, is_repeat: bool) -> None:
-    delivery = view.delivery
-    if is_repeat:
-        say(f"A repeat, which changes nothing. {view.summary}")
-    elif staged := staging.stored(call.project, delivery):
-        layout = staged.profile.layout
-        size = f"{layout.records:,} rows, {len(layout.columns)} columns"
-        dated = f", for {delivery.period}" if delivery.period else ""
-        say(f"Delivery {delivery.number} ({delivery.file}): {size}{dated}.")
-        for note in (*layout.notes, *(finding.summary for finding in layout.findings)):
-            say(f"  {note}")
-
-
-def _views(call: Invocation, outcome: steps.Outcome) -> list[DeliveryView]:
-    touched = [*(receipt.delivery for receipt in outcome.received), *outcome.loaded, *outcome.blocked]
-    return [delivery_view(call.project, outcome.state, number) for number in sorted({d.number for d in touched})]
-
-
-def _outcome_json(call: Invocation, outcome: steps.Outcome) -> dict[str, Any]:
-    return {
-        "feed": outcome.state.name,
-        "loaded": [delivery.number for delivery in outcome.loaded],
-        "blocked": [delivery.number for delivery in outcome.blocked],
-        "proposed": [spec.number for spec in outcome.proposed],
-        "left_out": dict(outcome.left_out),
-        "deliveries": [view.as_json() for view in _views(call, outcome)],
-    }
-
-
-def _print_outcome(call: Invocation, outcome: steps.Outcome, heading: bool = False) -> bool:
-    views = _views(call, outcome)
-    if heading and (views or outcome.left_out):
-        say(outcome.state.name, bold=True)
-    repeats = {r.delivery.number for r in outcome.received if r.is_repeat} - {d.number for d in outcome.loaded}
-    suggested: Sequence[Step] = ()
-    for view in views:
-        if view.delivery.number in repeats and not view.steps:
-            _print_receipt(call, view, is_repeat=True)
-            continue
-        print_delivery(call, view)
-        if view.steps != suggested:
-            call.suggest(suggested := view.steps)
-    for name, reason in outcome.left_out:
-        say(f"Left out {name}: {reason}")
-    return bool(views or outcome.left_out)
+    return EXIT_REFUSED if DeliveryStatus.UNREADABLE in given else code

@@ -2,9 +2,14 @@
 
 import click
 
+from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.outcomes import report_outcomes
 from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.pipeline import schema_change
 from schemagate_dagster.pipeline.learning import new_aliases
+from schemagate_dagster.pipeline.materialize import materialize
+from schemagate_dagster.pipeline.views import Step
 
 
 @click.group()
@@ -28,3 +33,87 @@ def learn(call: Invocation, name: str, dry_run: bool, as_json: bool) -> None:
         say(f"{field}: {', '.join(headers)}")
     written = f"{'Would add' if dry_run else 'Added'} these aliases to {call.project.files.schema_paths()[name]}."
     return say(written if aliases else "The schema already knows every header that people have confirmed.")
+
+
+@schema.command()
+@click.argument("name")
+@json_option
+@click.pass_obj
+def propose(call: Invocation, name: str, as_json: bool) -> None:
+    """After an edit to the schema, propose it to all its feeds as one change."""
+    _show(call, schema_change.propose(call.project, call.actor, name), as_json)
+
+
+@schema.command()
+@click.argument("name")
+@json_option
+@click.pass_obj
+def review(call: Invocation, name: str, as_json: bool) -> None:
+    """Show the proposed change as one diff."""
+    _show(call, schema_change.review(call.project, name), as_json)
+
+
+@schema.command()
+@click.argument("name")
+@options.comment
+@click.option("--digest", metavar="D", help="Refuse unless the change's digest still starts with this.")
+@json_option
+@click.pass_obj
+def approve(call: Invocation, name: str, comment: str, digest: str | None, as_json: bool) -> None:
+    """Approve the change for all its feeds."""
+    _show(call, schema_change.approve(call.project, call.actor, name, comment, digest), as_json)
+
+
+@schema.command()
+@click.argument("name")
+@options.comment
+@json_option
+@click.pass_obj
+def backfill(call: Invocation, name: str, comment: str, as_json: bool) -> int:
+    """Load every feed's past deliveries under the approved change. Run it again to resume."""
+    project = call.project
+    feeds = schema_change.order_backfill(project, call.actor, name, comment)
+    outcomes = [materialize(project, call.actor, feed) for feed in feeds if project.state(feed).reloading()]
+    code = report_outcomes(call, outcomes, as_json, "No delivery is left to load again.")
+    if not as_json and schema_change.review(project, name).specs:
+        call.suggest([Step(f"schema switch {name}", "to load new deliveries in the same way")])
+    return code
+
+
+@schema.command()
+@click.argument("name")
+@json_option
+@click.pass_obj
+def switch(call: Invocation, name: str, as_json: bool) -> None:
+    """Switch all its feeds to the approved change."""
+    feeds = list(dict(schema_change.switch(call.project, call.actor, name).specs))
+    if as_json:
+        return print_json({"schema": name, "feeds": feeds})
+    say(f"Switched: {', '.join(feeds)}.")
+    return call.suggest([Step(f"schema backfill {name}", "if past deliveries are to follow too")])
+
+
+def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -> None:
+    feeds, name = list(dict(change.specs)), change.schema
+    if as_json:
+        specs = [{"feed": feed, "spec": spec.number, "status": spec.status} for feed, spec in change.specs]
+        print_json(
+            {"schema": name, "digest": change.digest, "diff": change.diff, "specs": specs, "apart": change.apart}
+        )
+        return
+    steps = [Step(f"propose --feed {feed}", "the change needs a review of its own there") for feed in change.apart]
+    if not feeds:
+        say(f"No change to {name} waits for its feeds together.")
+        call.suggest(steps)
+        return
+    say(f"One change to {name}, for {len(feeds)} feed{'s' * (len(feeds) > 1)}. Digest {change.digest[:12]}.", bold=True)
+    for line, where in change.diff.items():
+        say(f"  {line}" + (f" (in {', '.join(where)})" if len(where) < len(feeds) else ""))
+    if change.pending:
+        so_far = ", ".join(change.pending[0].approvers.values()) or "nobody yet"
+        say(f"Proposed by {change.pending[0].proposer}, and approved by {so_far}.")
+        call.suggest([Step(f"--actor NAME schema approve {name}", "as someone else"), *steps])
+    else:
+        say("It is approved.")
+        first = Step(f"schema backfill {name}", "to load past deliveries under it, as a new table needs")
+        call.suggest([first, Step(f"schema switch {name}", "to load new ones under it"), *steps])

@@ -17,7 +17,7 @@ _LABELS = {
     Severity.VALUES: ("HOLD", "red"),
     Severity.SHAPE: ("HOLD", "red"),
 }
-_STATUS_COLORS = {DeliveryStatus.LOADED: "green", DeliveryStatus.HELD: "red", DeliveryStatus.UNREADABLE: "red"}
+_STATUS_COLORS = {DeliveryStatus.LOADED: "green", DeliveryStatus.UNREADABLE: "red"}
 
 
 def view_spec(call: Invocation, number: int) -> SpecView:
@@ -95,8 +95,8 @@ def report_delivery(call: Invocation, number: int, as_json: bool) -> None:
 
 def print_delivery(call: Invocation, view: DeliveryView, details: bool = False) -> None:
     """What holds it is always shown in full; warnings only with `details`."""
-    say(view.summary, color=_STATUS_COLORS.get(view.status))
-    is_held = view.status is DeliveryStatus.HELD
+    say(view.summary, color="red" if view.is_held else _STATUS_COLORS.get(view.status))
+    is_held = view.is_held
     for finding in view.findings:
         print_finding(finding, details or (is_held and finding.severity.holds), is_held)
 

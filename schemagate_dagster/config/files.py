@@ -60,6 +60,18 @@ class ProjectFiles:
                 shutil.copyfile(template, target)
         return cls(root)
 
+    def copy_to(self, root: Path) -> "ProjectFiles":
+        """The YAML alone, without the settings that name this project's databases."""
+        for path in [*self.root.glob("*.yaml"), *self.schema_paths().values(), *map(self.feed_path, self.feed_names())]:
+            target = root / path.relative_to(self.root)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+        if named := parse(self.root / SETTINGS_FILE, Settings).model_fields_set & {"store", "warehouse", "archive"}:
+            with editing(root / SETTINGS_FILE) as settings:
+                for key in named:
+                    del settings[key]
+        return self.create(root)
+
     def schema_paths(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted((self.root / "schemas").glob("*.y*ml"))}
 

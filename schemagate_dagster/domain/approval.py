@@ -68,5 +68,5 @@ def require_gate(state: SpecState) -> None:
     """No approval, no row."""
     if not is_approved(state):
         raise Refused(f"Spec {state.number} is {state.status}, not approved, so nothing loads under it.")
-    if not state.was_active:
+    if not state.in_use:
         raise Refused(f"Spec {state.number} is approved but not in use yet. Next: schemagate switch {state.number}")

@@ -98,6 +98,8 @@ class Schema(Model):
     """The published table. Defaults to the name."""
     version: int = 1
     """Raise it, and name a new table, for a change that old rows cannot follow."""
+    cut_over: date | None = None
+    """Until this day, the tables of earlier versions stay readable."""
     description: str = ""
     """What one row is."""
     owner: str | None = None

@@ -78,6 +78,8 @@ class Settings(Model):
     """The URL of the database that holds the audit log. By default, SQLite in `.schemagate/`."""
     warehouse: str | None = None
     """The URL of the database that holds the tables. By default, DuckDB in `.schemagate/`."""
+    mirror: str | None = None
+    """A folder that gets each table as Parquet after every load, so that no reader has to lock the warehouse."""
     provider: str = "heuristic"
     """The matcher for columns that names, aliases and synonyms leave open."""
     model_id: str | None = None

@@ -43,6 +43,12 @@ class SpecState:
     """How many approvers the latest approval called for."""
     rule_authors: set[str] = field(default_factory=set)
     was_active: bool = False
+    was_backfilled: bool = False
+
+    @property
+    def in_use(self) -> bool:
+        """A person has switched to it, or ordered a backfill under it."""
+        return self.was_active or self.was_backfilled
 
     @property
     def table(self) -> str:
@@ -76,6 +82,10 @@ class Delivery:
     part: bool = False
     dismissed: bool = False
     retracted: bool = False
+    reload: int | None = None
+    """The spec under which a backfill is to load it again."""
+    purge_askers: set[str] = field(default_factory=set)
+    purged: ev.Purged | None = None
 
     @property
     def day(self) -> date:
@@ -88,6 +98,12 @@ class Delivery:
     @property
     def is_live(self) -> bool:
         return bool(self.loads) and not self.retracted
+
+    @property
+    def files(self) -> set[str]:
+        """All that the archive keeps of it."""
+        events: list[ev.Event] = [*self.stagings.values(), *self.verdicts.values()]
+        return set() if self.purged else {self.content_hash, *(file for event in events for file in event.files)}
 
     def is_cleared(self, spec: int) -> bool:
         verdict = self.verdicts.get(spec)
@@ -147,6 +163,22 @@ class FeedState:
     def accepted(self) -> list[Delivery]:
         return self.with_status(DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
 
+    def reloading(self) -> dict[int, int]:
+        """The spec for each delivery that a backfill has yet to load again, in order of rank."""
+        ordered = sorted((d for d in self.deliveries.values() if d.reload and d.is_live), key=lambda d: d.rank)
+        return {d.number: d.reload for d in ordered if d.reload}
+
+    def loadable(self) -> dict[int, int]:
+        """The spec for each delivery that is cleared to load, for the first time or again."""
+        new = {d.number: v.spec for d in self.with_status(DeliveryStatus.CLEARED) if (v := self.verdict(d))}
+        return new | {n: spec for n, spec in self.reloading().items() if self.deliveries[n].is_cleared(spec)}
+
+    def hold(self, delivery: Delivery) -> ev.Judged | None:
+        """The verdict that keeps the delivery, or its backfill, from loading."""
+        if delivery.is_live and delivery.reload:
+            return None if delivery.is_cleared(delivery.reload) else delivery.verdicts.get(delivery.reload)
+        return self.verdict(delivery) if self.status(delivery) is DeliveryStatus.HELD else None
+
     def apply(self, entry: ev.Entry) -> None:
         event = entry.event
         if isinstance(event, ev.Received):
@@ -156,17 +188,17 @@ class FeedState:
             )
         if isinstance(event, ev.Proposed):
             self.specs[event.spec] = SpecState(event.spec, event, entry.actor, entry.at, event.digest)
-        if isinstance(event, ev.Dismissed | ev.Revoked | ev.Switched) and self.with_status(DeliveryStatus.CLEARED):
+        if isinstance(event, ev.Dismissed | ev.Revoked | ev.Switched | ev.BackfillOrdered) and self.loadable():
             # A load may have died between the warehouse's commit and its entry.
             self.unsynced = True
         if isinstance(event, ev.DeliveryEvent):
-            self._apply_to_delivery(self.deliveries[event.delivery], event)
+            self._apply_to_delivery(self.deliveries[event.delivery], event, entry.actor)
         elif isinstance(event, ev.SpecEvent):
             self._apply_to_spec(self.specs[event.spec], event, entry.actor)
         elif isinstance(event, ev.TableSynced):
             self.unsynced = False
 
-    def _apply_to_delivery(self, delivery: Delivery, event: ev.DeliveryEvent) -> None:
+    def _apply_to_delivery(self, delivery: Delivery, event: ev.DeliveryEvent, actor: str) -> None:
         match event:
             case ev.Received() | ev.Repeated() if event.sighting:
                 self.sightings[event.file] = event.sighting, delivery.number
@@ -188,10 +220,16 @@ class FeedState:
             case ev.Loaded():
                 delivery.loads.pop(event.table, None)
                 delivery.loads[event.table] = event.spec
+                delivery.reload = None
                 self.unsynced = False
             case ev.Retracted() | ev.Restored():
                 delivery.retracted = isinstance(event, ev.Retracted)
+                delivery.purge_askers = set()
                 self.unsynced = True
+            case ev.PurgeAsked():
+                delivery.purge_askers.add(person(actor))
+            case ev.Purged():
+                delivery.purged, delivery.stagings = event, {}
 
     def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, actor: str) -> None:
         match event:
@@ -215,6 +253,16 @@ class FeedState:
             case ev.Revoked():
                 spec.status = SpecStatus.REVOKED
                 self.active = None if self.active is spec else self.active
+                self._order_backfill(spec, ())
+            case ev.BackfillOrdered():
+                spec.was_backfilled = True
+                self._order_backfill(spec, event.deliveries)
+
+    def _order_backfill(self, spec: SpecState, numbers: tuple[int, ...]) -> None:
+        for delivery in self.deliveries.values():
+            delivery.reload = None if delivery.reload == spec.number else delivery.reload
+        for delivery in map(self.delivery, numbers):
+            delivery.reload = spec.number
 
 
 @dataclass
@@ -222,6 +270,12 @@ class ProjectState:
     policy: ev.PolicySet | None = None
     table_feeds: dict[str, set[str]] = field(default_factory=dict)
     """By table, in lower case: the feeds in which someone has approved a spec for it."""
+    drop_approvers: dict[tuple[str, tuple[str, ...]], set[str]] = field(default_factory=dict)
+    dropped_tables: set[str] = field(default_factory=set)
+    dropped_columns: dict[str, set[str]] = field(default_factory=dict)
+
+    def retired(self, table: str) -> set[str]:
+        return self.dropped_columns.get(table.lower(), set())
 
     def feeds_of(self, table: str) -> set[str]:
         return self.table_feeds.get(table.lower(), set())
@@ -232,3 +286,9 @@ class ProjectState:
                 self.policy = event
             case ev.TableJoined():
                 self.table_feeds.setdefault(event.table.lower(), set()).add(event.feed)
+            case ev.DropApproved():
+                self.drop_approvers.setdefault((event.table.lower(), event.columns), set()).add(person(entry.actor))
+            case ev.Dropped() if event.columns:
+                self.dropped_columns.setdefault(event.table.lower(), set()).update(event.columns)
+            case ev.Dropped():
+                self.dropped_tables.add(event.table.lower())

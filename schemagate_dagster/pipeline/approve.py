@@ -12,6 +12,7 @@ from schemagate_dagster.domain.events import (
     Switched,
     TableJoined,
 )
+from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import ProjectState, SpecState, SpecStatus
 from schemagate_dagster.pipeline.access import authorize
@@ -32,6 +33,7 @@ def approve(project: Project, actor: Actor, number: int, comment: str = "", dige
             raise Refused(f"Spec {number} has changed since you saw it. Review it again before you approve.")
         required = required_approvers(project, shared.state, spec)
         approval.require_approver(state, spec, actor, required)
+        require_undropped(shared.state, spec.contract)
         events: list[AnyEvent] = [ApprovalGiven(spec=number, digest=state.digest, required=required, comment=comment)]
         if approval.is_enough(state, [*state.approvers, actor.person], required):
             if feed not in shared.state.feeds_of(state.table):
@@ -71,6 +73,7 @@ def switch(project: Project, actor: Actor, number: int) -> SpecState:
         if not approval.is_approved(state):
             raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be switched to.")
         if state.status is not SpecStatus.ACTIVE:
+            require_undropped(project.project_state(), project.spec(state).contract)
             journal.record(actor, Switched(spec=number))
         return state
 

@@ -12,7 +12,7 @@ from schemagate_dagster.drift.wording import counted
 from schemagate_dagster.engine import Engine, identifier, parquet
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.publish import implied
+from schemagate_dagster.pipeline.tables import implied
 from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.source import Source
 from schemagate_dagster.warehouse import implied_rows
@@ -82,7 +82,8 @@ def consequences(project: Project, state: FeedState, number: int) -> Consequence
         for d in state.deliveries.values()
         if d.number != delivery.replaces
     ]
-    before, after = implied(project, state, table), implied(project, state, table, released)
+    future = replace(state, deliveries={d.number: d for d in released})
+    before, after = implied(project, state, table), implied(project, future, table)
     staying = {load.delivery for load in after}
     leaving = [load for load in before if load.delivery not in staying]
     found = Consequences(

@@ -11,6 +11,7 @@ def due(project: Project, state: FeedState) -> list[Delivery]:
     reading = project.files.feed(state.name).reading
     found = [
         *state.with_status(DeliveryStatus.CLEARED),
+        *(d for d in map(state.delivery, state.reloading()) if not state.hold(d)),
         *(d for d in state.with_status(DeliveryStatus.WAITING) if state.active or not d.stagings),
         *(d for d in state.with_status(DeliveryStatus.UNREADABLE) if not staging.was_tried(d, reading)),
         *lacking_spec(project, state),

@@ -25,10 +25,15 @@ def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -
             spec, shape = _bind(project, actor, state, delivery, active)
             events: list[Judged | Bound] = []
             if spec.number not in delivery.verdicts:
-                events.append(verdict_under(project, actor, state, delivery, spec, shape))
+                events.append(_verdict(project, actor, state, delivery, spec, shape))
             if spec.number != delivery.bindings.get(active.number, active.number):
                 events.append(Bound(delivery=delivery.number, active=active.number, spec=spec.number))
             journal.record(actor, *events)
+        for number, ordered in state.reloading().items():
+            delivery, spec = state.delivery(number), state.spec(ordered)
+            if up_to in (None, number) and ordered not in delivery.verdicts:
+                shape = shape_under(project, actor, state, delivery, spec)
+                journal.record(actor, _verdict(project, actor, state, delivery, spec, shape))
 
 
 def shape_under(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> list[Finding]:
@@ -43,10 +48,10 @@ def shape_under(project: Project, actor: Actor, state: FeedState, delivery: Deli
     return drift.compare_shape(body, profile, previous, project.files.feed(state.name).strict)
 
 
-def verdict_under(
+def _verdict(
     project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState, shape: list[Finding]
 ) -> Judged:
-    """Types the delivery if its shape fits, and archives what was found. The caller records the result."""
+    """Types the delivery if its shape fits, and archives what was found."""
     verdict = Judged(delivery=delivery.number, spec=spec.number, severity=Severity.NONE, report="")
     findings = list(shape)
     if worst(shape) is not Severity.SHAPE:
@@ -104,7 +109,9 @@ def _typed(
             measures=archive.add_model(measures),
             sketch=measures.sketch,
             counts=Counts(read=typed.read, loaded=typed.loaded, rejected=typed.rejected, skipped=typed.skipped),
-            part=feed.same_date == "add" and bool(ranking.rivals(delivery, accepted, spec.terms.load)),
+            part=feed.same_date == "add"
+            and not delivery.loads
+            and bool(ranking.rivals(delivery, accepted, spec.terms.load)),
         )
         findings = [*staged.profile.layout.findings, *typed.findings]
         # A delivery that is already published keeps its place, whichever spec types it again.

@@ -46,7 +46,7 @@ def materialize(
         judge(project, actor, feed, delivery)
         joining = cleared(state)
         if force:
-            live = state.with_status(DeliveryStatus.LOADED)
+            live = [d for d in state.with_status(DeliveryStatus.LOADED) if not d.reload]
             joining += [Joining(d.number, verdict.spec) for d in live if (verdict := state.verdict(d))]
         joining = [join for join in joining if delivery in (None, join.delivery) and spec in (None, join.spec)]
         publish(project, actor, feed, joining, force=[join.delivery for join in joining] if force else ())
@@ -73,5 +73,6 @@ def run(project: Project, actor: Actor, feed: str, files: Sequence[Path] = ()) -
 
 
 def _outcome(state: FeedState, joining: Sequence[Joining], only: int | None) -> Outcome:
-    blocked = [d for d in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.HELD) if only in (None, d.number)]
+    waiting = [*state.with_status(DeliveryStatus.WAITING, DeliveryStatus.HELD), *map(state.delivery, state.reloading())]
+    blocked = [delivery for delivery in waiting if only in (None, delivery.number)]
     return Outcome(state, [state.delivery(join.delivery) for join in joining], blocked)

@@ -8,12 +8,14 @@ from schemagate_dagster.domain.errors import NotFound, Unreadable
 from schemagate_dagster.domain.events import Proposed
 from schemagate_dagster.domain.findings import Severity, worst
 from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.drafting import draft
-from schemagate_dagster.pipeline.judge import judge
+from schemagate_dagster.pipeline.judge import judge, shape_under
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import current_terms, record_policy
+from schemagate_dagster.pipeline.tables import require_room
 from schemagate_dagster.store import LOG_LOCK
 
 _USABLE = (DeliveryStatus.WAITING, DeliveryStatus.HELD, DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
@@ -126,12 +128,34 @@ def _covering(project: Project, state: FeedState, delivery: Delivery) -> SpecSta
 def _record(
     project: Project, actor: Actor, state: FeedState, delivery: Delivery, replaced: SpecState | None
 ) -> SpecState:
-    record_policy(project, actor)
-    verdict = state.verdict(delivery)
-    base = state.specs[verdict.spec] if verdict and not delivery.loads else state.active
+    require_room(project, current_terms(project, state.name).contract)
+    base = _base(project, actor, state, delivery)
     spec = draft(project, actor, state, delivery, base)
+    return put_on_record(project, actor, spec, delivery, base, replaced)
+
+
+def _base(project: Project, actor: Actor, state: FeedState, delivery: Delivery) -> SpecState | None:
+    """The active spec, unless the delivery has the layout of an earlier one. A revoked spec passes nothing on."""
+    verdict, active = state.verdict(delivery), state.active
+    if not verdict or state.specs[verdict.spec].status is SpecStatus.REVOKED:
+        return active
+    if active and worst(shape_under(project, actor, state, delivery, active)) is not Severity.SHAPE:
+        return active
+    return state.specs[verdict.spec]
+
+
+def put_on_record(
+    project: Project,
+    actor: Actor,
+    spec: Spec,
+    delivery: Delivery,
+    base: SpecState | None,
+    replaced: SpecState | None = None,
+    schema_change: bool = False,
+) -> SpecState:
+    record_policy(project, actor)
     digest = project.archive.add_model(spec)
-    with project.journal(state.name) as journal, project.log.locks.hold(LOG_LOCK):
+    with project.journal(spec.feed) as journal, project.log.locks.hold(LOG_LOCK):
         newest = [e.event for e in project.log.search(1, action="spec.proposed") if isinstance(e.event, Proposed)]
         proposed = Proposed(
             spec=1 + sum(event.spec for event in newest),
@@ -142,6 +166,7 @@ def _record(
             proposals=len(spec.proposals),
             based_on=base.number if base else None,
             replaces=replaced.number if replaced else None,
+            schema_change=schema_change,
         )
         journal.record(actor, proposed)
-    return state.spec(proposed.spec)
+    return journal.state.spec(proposed.spec)

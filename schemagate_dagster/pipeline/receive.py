@@ -19,6 +19,7 @@ from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.reading import landing
+from schemagate_dagster.store import LOG_LOCK
 
 
 @dataclass(frozen=True)
@@ -123,17 +124,24 @@ def _receive(
     with project.journal(feed) as journal:
         state = journal.state
         with project.working(f"Archiving {name}") as drafts:
-            content_hash = project.archive.add_copy(landing.fetch(arrival, drafts))
+            copy = project.archive.copy(landing.fetch(arrival, drafts))
+        content_hash = copy.digest
         period = in_grain(placement.as_of, config) or period_of(name, config)
         if placement.replaces and not period:
             period = state.delivery(placement.replaces).period
         known = _moved(state, name, content_hash, sighting)
         known = known or ranking.repeated(state, content_hash, period, today, _mode(project, state))
-        if known and placement.replaces in (None, known.replaces):
+        if known and placement.replaces not in (None, known.replaces):
+            known = None
+        if known and known.purged:
+            copy.path.unlink()
+        else:
+            project.archive.keep(copy)  # for a repeat too, which mends a lost or damaged file
+        if known:
             if sighting:
                 journal.record(actor, Repeated(delivery=known.number, file=name, sighting=sighting))
             return Receipt(known, is_repeat=True)
-        with project.log.locks.hold("the log"):
+        with project.log.locks.hold(LOG_LOCK):
             newest = project.log.search(1, action="delivery.received")
             received = Received(
                 delivery=1 + sum(entry.event.entity_id or 0 for entry in newest),

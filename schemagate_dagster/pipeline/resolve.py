@@ -5,7 +5,7 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import Dismissed, Released, Restored, Retracted
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.domain.state import Delivery, DeliveryStatus
+from schemagate_dagster.domain.state import Delivery
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.judge import judge
 from schemagate_dagster.pipeline.project import Project
@@ -24,11 +24,10 @@ def release(
     with project.journal(feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
         judge(project, actor, feed, number)
-        status, verdict = state.status(delivery), state.verdict(delivery)
-        was_released = verdict and verdict.spec in delivery.releases and not (delivery.dismissed or delivery.retracted)
-        if not was_released:
-            if verdict is None or status is not DeliveryStatus.HELD:
-                raise Refused(f"Delivery {number} is {status}, and only a held delivery can be released.")
+        verdict = state.hold(delivery)
+        if verdict is None and (not delivery.releases or delivery.dismissed or delivery.retracted):
+            raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a held one can be released.")
+        if verdict:
             if verdict.severity is Severity.SHAPE:
                 raise Refused(
                     f"Delivery {number} is held for its shape, which only a new spec can clear. "
@@ -88,6 +87,8 @@ def restore(project: Project, actor: Actor, number: int, reason: str) -> Deliver
         state, delivery = journal.state, journal.state.delivery(number)
         if not delivery.loads:
             raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a retracted one can be restored.")
+        if delivery.purged:
+            raise Refused(f"Delivery {number} was purged, so there is nothing to restore.")
         if delivery.retracted:
             for spec in delivery.loads.values():
                 approval.require_gate(state.spec(spec))

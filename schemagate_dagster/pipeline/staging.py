@@ -5,7 +5,7 @@ from pathlib import Path
 
 from schemagate_dagster import reading, values
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.errors import MissingExtra, Unreadable
+from schemagate_dagster.domain.errors import MissingExtra, NotFound, Unreadable
 from schemagate_dagster.domain.events import NotRead, Staged
 from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.layout import ReadOptions
@@ -45,6 +45,8 @@ def stage(project: Project, actor: Actor, feed: str, number: int, options: ReadO
     key = _key(options)
     with project.journal(feed) as journal:
         delivery = journal.state.delivery(number)
+        if delivery.purged:
+            raise NotFound(f"Delivery {number} was purged. Use another delivery of {feed}.")
         known = delivery.stagings.get(key)
         if known is None or (retry and isinstance(known, NotRead)):
             twins = (d for d in journal.state.deliveries.values() if d.content_hash == delivery.content_hash)

@@ -52,7 +52,9 @@ class SpecView:
     def steps(self) -> list[Step]:
         number = self.state.number
         if self.state.status is SpecStatus.APPROVED:
-            return [Step(f"switch {number}", "to load under it")]
+            switch = Step(f"switch {number}", "to load under it")
+            moves = self.base and self.base.contract.table != self.state.table and not self.state.was_backfilled
+            return [Step(f"backfill {number}", "to fill the new table first"), switch] if moves else [switch]
         if self.state.status is SpecStatus.ACTIVE:
             waiting = self.feed.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
             return [Step(f"materialize --feed {self.feed.name}", "to load what waits")] if waiting else []
@@ -89,12 +91,21 @@ class DeliveryView:
     findings: tuple[Finding, ...]
 
     @property
+    def is_held(self) -> bool:
+        """It, or its backfill."""
+        return self.feed.hold(self.delivery) is not None
+
+    @property
     def counts(self) -> Counts | None:
         return self.verdict.counts if self.verdict and self.verdict.typed else None
 
     @property
     def summary(self) -> str:
         name = f"Delivery {self.delivery.number} ({self.delivery.file})"
+        if self.delivery.purged:
+            return f"{name} is {self.status}, and its files are purged."
+        if self.delivery.is_live and self.is_held:
+            return f"{name} stays as it was loaded: its backfill under spec {self.delivery.reload} is held."
         if self.status is DeliveryStatus.HELD:
             why = "shape" if self.verdict and self.verdict.severity is Severity.SHAPE else "values"
             return f"{name} is held for its {why}."
@@ -117,8 +128,10 @@ class DeliveryView:
         open_specs = [spec for spec in self.feed.specs.values() if spec.is_open]
         if self.status is DeliveryStatus.WAITING:
             return [_advance(open_specs[-1]) if open_specs else Step(f"propose --feed {feed}", "to map its columns")]
-        if self.status is not DeliveryStatus.HELD or self.verdict is None:
+        if not self.is_held or self.verdict is None:
             return []
+        if self.delivery.is_live:
+            dismiss = Step(f"backfill {self.verdict.spec} --cancel", "to leave it as it is")
         if self.verdict.severity is Severity.SHAPE:
             if own := [spec for spec in open_specs if spec.proposed.delivery == number]:
                 return [_advance(own[-1]), dismiss]
@@ -165,8 +178,8 @@ def spec_view(project: Project, feed: FeedState, number: int) -> SpecView:
 
 def delivery_view(project: Project, feed: FeedState, number: int | None = None) -> DeliveryView:
     delivery = feed.delivery(number)
-    status, verdict = feed.status(delivery), feed.verdict(delivery)
-    source: Judged | NotRead | None = verdict
+    status, verdict = feed.status(delivery), feed.hold(delivery) or feed.verdict(delivery)
+    source: Judged | NotRead | None = None if delivery.purged else verdict
     if status is DeliveryStatus.UNREADABLE:
         source = next(event for event in reversed(delivery.stagings.values()) if isinstance(event, NotRead))
     findings = project.archive.model(source.report, Report).findings if source else ()

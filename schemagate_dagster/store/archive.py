@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import pydantic
 
@@ -15,33 +15,43 @@ from schemagate_dagster.domain.errors import Tampered
 M = TypeVar("M", bound=pydantic.BaseModel)
 
 
+class Draft(NamedTuple):
+    path: Path
+    digest: str
+
+
 class Archive:
     def __init__(self, folder: Path, scratch: Callable[[], Path]) -> None:
         self._folder = folder
         self._scratch = scratch
         self._checked: dict[str, tuple[int, int]] = {}
 
-    def add_copy(self, file: Path) -> str:
-        """Hashes the copy, so that a sender who is still writing cannot make name and content differ."""
-        draft = self._draft()
-        shutil.copyfile(file, draft)
-        return self.add(draft)
+    def copy(self, file: Path) -> Draft:
+        """Hashes a copy, so that a sender who is still writing cannot make name and content differ."""
+        path = self._draft()
+        shutil.copyfile(file, path)
+        return Draft(path, _sha256(path))
 
     def add_model(self, model: pydantic.BaseModel) -> str:
         draft = self._draft()
         draft.write_bytes(model.model_dump_json().encode())
         return self.add(draft)
 
-    def add(self, draft: Path) -> str:
+    def add(self, path: Path) -> str:
+        return self.keep(Draft(path, _sha256(path)))
+
+    def keep(self, draft: Draft) -> str:
         """Moves a file from the scratch folder into the archive, whole or not at all."""
-        digest = _sha256(draft)
-        path = self._place(digest)
+        path = self._place(draft.digest)
         path.parent.mkdir(parents=True, exist_ok=True)
-        flush(draft)
-        draft.replace(path)
+        flush(draft.path)
+        draft.path.replace(path)
         flush(path.parent)
-        self._checked[digest] = _stamp(path)
-        return digest
+        self._checked[draft.digest] = _stamp(path)
+        return draft.digest
+
+    def erase(self, digest: str) -> None:
+        self._place(digest).unlink(missing_ok=True)
 
     def path(self, digest: str) -> Path:
         path = self._place(digest)

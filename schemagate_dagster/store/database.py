@@ -43,11 +43,18 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
+        with self.explaining(), self._engine.begin() as connection:
+            yield connection
+
+    def session(self) -> sa.Connection:
+        return self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                yield connection
-        except sa.exc.DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
+            yield
+        except (sa.exc.DBAPIError, sa.exc.PendingRollbackError) as error:
+            cause = str(getattr(error, "orig", "the connection was lost")).partition("\n")[0]
             raise Unavailable(f"The store {self.name} failed: {cause}. Mend that, then run this again.") from error
 
     def is_current(self) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.store.archive import flush
@@ -16,7 +16,7 @@ class SigningKey:
 
     def __init__(self, private: Ed25519PrivateKey) -> None:
         self._private = private
-        self._public = private.public_key()
+        self.public = private.public_key().public_bytes_raw().hex()
 
     @classmethod
     def create(cls, path: Path) -> Self:
@@ -39,12 +39,13 @@ class SigningKey:
                 f"The signing key {path} is {state}. Restore it from a backup: a new key could not vouch for this log."
             ) from None
 
-    def sign(self, digest: str) -> str:
-        return self._private.sign(digest.encode()).hex()
+    def sign(self, text: str) -> str:
+        return self._private.sign(text.encode()).hex()
 
-    def signed(self, digest: str, signature: str) -> bool:
-        try:
-            self._public.verify(bytes.fromhex(signature), digest.encode())
-        except (InvalidSignature, ValueError, TypeError):
-            return False
-        return True
+
+def is_signed(public_key: str, text: str, signature: str) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(bytes.fromhex(signature), text.encode())
+    except (InvalidSignature, ValueError, TypeError, AttributeError):
+        return False
+    return True

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -23,6 +23,7 @@ class Locks:
         self._folder = folder
         self._wait_seconds = wait_seconds
         self._held: set[str] = set()
+        self._session: sa.Connection | None = None
 
     @contextmanager
     def hold(self, name: str) -> Iterator[None]:
@@ -49,13 +50,26 @@ class Locks:
 
     @contextmanager
     def _advisory(self, name: str, key: int) -> Iterator[None]:
-        deadline = time.monotonic() + self._wait_seconds
-        with self._database.transaction() as connection:
-            while not connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.literal(key, sa.BigInteger)))):
-                if time.monotonic() > deadline:
-                    raise self._busy(name)
-                time.sleep(_POLL_SECONDS)
+        deadline, number = time.monotonic() + self._wait_seconds, sa.literal(key, sa.BigInteger)
+        while not self._ask(sa.func.pg_try_advisory_lock(number)):
+            if time.monotonic() > deadline:
+                raise self._busy(name)
+            time.sleep(_POLL_SECONDS)
+        try:
             yield
+        finally:
+            with suppress(Unavailable):  # a lost connection has given its locks up
+                self._ask(sa.func.pg_advisory_unlock(number))
+
+    def _ask(self, function: sa.ColumnElement[bool]) -> bool:
+        with self._database.explaining():
+            if self._session is None or (self._session.invalidated and not self._held):
+                self._session = self._database.session()
+            return bool(self._session.scalar(sa.select(function)))
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
 
     def _busy(self, name: str) -> Unavailable:
         return Unavailable(

@@ -1,21 +1,23 @@
 """Reading and appending to the audit log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Unavailable
-from schemagate_dagster.domain.events import AnyEvent, Entry
+from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry, KeyRotated
 from schemagate_dagster.store.database import AUDIT_LOG, Database
 from schemagate_dagster.store.heads import Head, Heads
 from schemagate_dagster.store.keys import SigningKey
 from schemagate_dagster.store.locks import Locks
 from schemagate_dagster.store.rows import LogFault, Row
 
+LOG_LOCK = "the log"
 _BATCH = 5000
 _C = AUDIT_LOG.c
 
@@ -34,71 +36,113 @@ class Log:
         self.database = Database(url, wait_seconds)
         self.locks = Locks(self.database, state / "locks", wait_seconds)
         self.heads = Heads(state / "archive" / "heads")
+        self.key_file = state / "signing.key"
         try:
-            self.key = self._prepare(state / "signing.key")
+            self._prepare()
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self, key_file: Path) -> SigningKey:
-        if not (self.database.is_current() and key_file.exists()):
-            with self.locks.hold("the log"):
+    def _prepare(self) -> None:
+        if not (self.database.is_current() and self.key_file.exists()):
+            with self.locks.hold(LOG_LOCK):
                 self.database.migrate()
-                if not (key_file.exists() or self.head() or self.heads.streams()):
-                    return SigningKey.create(key_file)
-        return SigningKey.load(key_file)
+                if not (self.key_file.exists() or self.head() or self.heads.streams()):
+                    SigningKey.create(self.key_file)
 
     def close(self) -> None:
+        self.locks.close()
         self.database.close()
+
+    def key(self) -> SigningKey:
+        """Read afresh, since another process may have rotated it. A rotation that died half way is finished first."""
+        successor = self.key_file.with_suffix(".next")
+        if successor.exists():
+            with self.locks.hold(LOG_LOCK):
+                if successor.exists():
+                    last = self._select(sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(1))
+                    if last and last[0].is_signed_by(SigningKey.load(successor).public):
+                        successor.replace(self.key_file)
+                    else:
+                        successor.unlink()
+        return SigningKey.load(self.key_file)
+
+    def rotate_key(self, actor: Actor) -> SigningKey:
+        with self.locks.hold(LOG_LOCK):
+            old = self.key()
+            streams = [self.read(name) for name in sorted({PROJECT_STREAM, *self.positions(), *self.heads.streams()})]
+            new = SigningKey.create(self.key_file.with_suffix(".next"))
+            rotated = KeyRotated(old=old.public, new=new.public, endorsement=old.sign(f"successor {new.public}"))
+            self._commit(new, actor, [(stream, rotated) for stream in streams])
+            return self.key()
 
     def read(self, name: str) -> Stream:
         """Rehashes the stream, checks its last signature, and requires that it reaches its newest head."""
-        heads = self.heads.of(name)  # before the rows: a head is written after its commit
+        try:
+            return self._read(name)
+        except LogFault:
+            with self.locks.hold(LOG_LOCK):  # the key may have been rotated between its reading and the rows'
+                return self._read(name)
+
+    def _read(self, name: str) -> Stream:
+        key, heads = self.key().public, self.heads.of(name)  # before the rows: a head is written after its commit
         rows = self._select(sa.select(AUDIT_LOG).where(_C.stream == name).order_by(_C.seq))
         stream = Stream(name)
         for row in rows:
-            entry = row.opened(self.key)
+            entry = row.opened(key)
             if entry.previous_in_stream != stream.tip:
                 raise LogFault(row.seq, f"the entry before it in {name} was changed or removed")
             stream.entries.append(entry)
             stream.tip = row.hash
-        if rows and not self.key.signed(rows[-1].hash, rows[-1].signature):
+        if rows and not rows[-1].is_signed_by(key):
             raise LogFault(rows[-1].seq, "it is not signed with this project's key")
         if heads and not any((row.seq, row.hash) == heads[-1] for row in reversed(rows)):
             raise LogFault(heads[-1].seq, f"it was removed from the end of {name}")
+        if rows and heads[-1:] != [tip := Head(rows[-1].seq, rows[-1].hash)]:
+            self.heads.add(name, tip)  # its writer may have died just after the commit
         return stream
 
     def append(self, stream: Stream, actor: Actor, events: Sequence[AnyEvent]) -> list[Entry]:
         """Commits the events together, onto a stream that nobody has extended since it was read."""
-        entries: list[Entry] = []
-        with self.locks.hold("the log"):
-            last, in_stream = self.head(), self.head(stream.name)
-            if (in_stream and in_stream.hash) != stream.tip:
+        with self.locks.hold(LOG_LOCK):
+            newest = self.head(stream.name)
+            if (newest and newest.hash) != stream.tip:
                 raise Unavailable(f"{stream.name} changed while this command ran. Run it again.")
-            seq, previous = last or (0, None)
-            tip, now = stream.tip, datetime.now(UTC)
-            rows = []
-            for event in events:
-                seq += 1
-                entry = Entry(
-                    seq=seq,
-                    stream=stream.name,
-                    previous=previous,
-                    previous_in_stream=tip,
-                    at=now,
-                    actor=actor.name,
-                    known_by=actor.known_by,
-                    event=event,
-                )
-                entries.append(entry)
-                rows.append(Row.sealed(entry, self.key))
-                previous = tip = rows[-1].hash
-            with self.database.transaction() as connection:
-                connection.execute(sa.insert(AUDIT_LOG), [row._asdict() for row in rows])
-            self.heads.add(stream.name, Head(seq, rows[-1].hash))
-        stream.entries += entries
-        stream.tip = tip
+            return self._commit(self.key(), actor, [(stream, event) for event in events])
+
+    def _commit(self, key: SigningKey, actor: Actor, events: Sequence[tuple[Stream, AnyEvent]]) -> list[Entry]:
+        seq, previous = self.head() or (0, None)
+        tips, now = {stream.name: stream.tip for stream, _ in events}, datetime.now(UTC)
+        entries, rows = [], []
+        for stream, event in events:
+            seq += 1
+            entry = Entry(
+                seq=seq,
+                stream=stream.name,
+                previous=previous,
+                previous_in_stream=tips[stream.name],
+                at=now,
+                actor=actor.name,
+                known_by=actor.known_by,
+                event=event,
+            )
+            entries.append(entry)
+            rows.append(Row.sealed(entry, key))
+            previous = tips[stream.name] = rows[-1].hash
+        self.insert(rows)
+        for name, row in {row.stream: row for row in rows}.items():
+            self.heads.add(name, Head(row.seq, row.hash))
+        for (stream, _), entry in zip(events, entries, strict=True):
+            stream.entries.append(entry)
+            stream.tip = tips[stream.name]
         return entries
+
+    def insert(self, rows: Iterable[Row]) -> None:
+        """In one transaction."""
+        remaining = iter(rows)
+        with self.database.transaction() as connection:
+            while batch := [row._asdict() for row in islice(remaining, _BATCH)]:
+                connection.execute(sa.insert(AUDIT_LOG), batch)
 
     def head(self, stream: str | None = None) -> Head | None:
         query = sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(1)
@@ -115,11 +159,12 @@ class Log:
         """The newest entries whose columns have these values, newest first. For look-ups and display, not decisions."""
         query = sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(limit)
         query = query.where(*(_C[name] == value for name, value in equal.items() if value is not None))
-        return [row.opened(self.key) for row in self._select(query.where(_C.seq < before) if before else query)]
+        key = self.key().public
+        return [row.opened(key) for row in self._select(query.where(_C.seq < before) if before else query)]
 
-    def rows(self) -> Iterator[Row]:
-        """All of them, in order."""
-        query = sa.select(AUDIT_LOG).order_by(_C.seq).limit(_BATCH)
+    def rows(self, action: str | None = None) -> Iterator[Row]:
+        """In order."""
+        query = sa.select(AUDIT_LOG).where(*([_C.action == action] if action else [])).order_by(_C.seq).limit(_BATCH)
         batch = self._select(query)
         while batch:
             yield from batch

@@ -7,7 +7,7 @@ import pydantic
 
 from schemagate_dagster.domain.errors import Invalid, Tampered
 from schemagate_dagster.domain.events import Entry
-from schemagate_dagster.store.keys import SigningKey
+from schemagate_dagster.store.keys import SigningKey, is_signed
 
 
 class Row(NamedTuple):
@@ -26,19 +26,22 @@ class Row(NamedTuple):
         digest = _sha256(text)
         return cls(*index_of(entry), text, digest, key.sign(digest))
 
-    def opened(self, key: SigningKey) -> Entry:
+    def opened(self, public_key: str) -> Entry:
         """The entry, if it is the one that the hash names. Whether the hash is vouched for is the caller's to check."""
         if _sha256(str(self.entry)) != self.hash:
             raise LogFault(self.seq, "its text does not match its hash")
         try:
             entry = Entry.model_validate_json(self.entry)
         except pydantic.ValidationError:
-            if key.signed(self.hash, self.signature):
+            if self.is_signed_by(public_key):
                 raise Invalid(f"Audit entry {self.seq} is from a newer schemagate. Upgrade to read it.") from None
             raise LogFault(self.seq, "it is not an entry that schemagate wrote") from None
         if index_of(entry) != self[:5]:
             raise LogFault(self.seq, "its columns do not match its text")
         return entry
+
+    def is_signed_by(self, public_key: str) -> bool:
+        return is_signed(public_key, self.hash, self.signature)
 
 
 def index_of(entry: Entry) -> tuple[int, str, str, str, int | None]:

@@ -114,6 +114,26 @@ class Restored(DeliveryEvent):
     reason: str
 
 
+class PurgeAsked(DeliveryEvent):
+    action: Literal["delivery.purge-asked"] = "delivery.purge-asked"
+    reason: str
+
+
+class Purged(DeliveryEvent):
+    action: Literal["delivery.purged"] = "delivery.purged"
+    erased: tuple[str, ...]
+    """Its files, less those that another delivery shares."""
+
+
+class Scripted(FeedEvent):
+    """The rows left as SQL text and a Parquet file, for a warehouse that schemagate does not reach."""
+
+    action: Literal["table.scripted"] = "table.scripted"
+    table: str
+    dialect: str
+    deliveries: tuple[int, ...]
+
+
 class TableSynced(FeedEvent):
     """The warehouse has caught up with a change that loaded nothing new, such as a retraction."""
 
@@ -132,5 +152,8 @@ DeliveryEvents = (
     | Loaded
     | Retracted
     | Restored
+    | PurgeAsked
+    | Purged
+    | Scripted
     | TableSynced
 )

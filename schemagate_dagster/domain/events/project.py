@@ -20,4 +20,35 @@ class TableJoined(Event):
     feed: str
 
 
-ProjectEvents = PolicySet | TableJoined
+class DropApproved(Event):
+    """One person's approval of dropping these columns, or the whole table if there are none."""
+
+    action: Literal["table.drop-approval"] = "table.drop-approval"
+    table: str
+    columns: tuple[str, ...]
+    reason: str
+
+
+class Dropped(Event):
+    action: Literal["table.dropped"] = "table.dropped"
+    table: str
+    columns: tuple[str, ...]
+
+
+class Rebuilt(Event):
+    action: Literal["table.rebuilt"] = "table.rebuilt"
+    table: str
+    rows: int
+
+
+class KeyRotated(Event):
+    """Signed with the new key, and appended to every stream, so that the gate needs no other key."""
+
+    action: Literal["key.rotated"] = "key.rotated"
+    old: str
+    new: str
+    endorsement: str
+    """The old key's signature of the new one."""
+
+
+ProjectEvents = PolicySet | TableJoined | DropApproved | Dropped | Rebuilt | KeyRotated

@@ -15,6 +15,8 @@ class Proposed(SpecEvent):
     proposals: int
     based_on: int | None = None
     replaces: int | None = None
+    schema_change: bool = False
+    """It only brings its base in line with the schema, and is decided together with the other feeds' specs."""
 
 
 class Edited(SpecEvent):
@@ -52,4 +54,12 @@ class Revoked(SpecEvent):
     reason: str
 
 
-SpecEvents = Proposed | Edited | ApprovalGiven | Approved | Rejected | Switched | Revoked
+class BackfillOrdered(SpecEvent):
+    """These loaded deliveries are to load again under the spec. It takes the place of any earlier order for it."""
+
+    action: Literal["spec.backfill"] = "spec.backfill"
+    deliveries: tuple[int, ...]
+    reason: str = ""
+
+
+SpecEvents = Proposed | Edited | ApprovalGiven | Approved | Rejected | Switched | Revoked | BackfillOrdered

@@ -1,0 +1,32 @@
+"""A consistent copy of a project that is in use. The warehouse is left out: `rebuild` makes it again."""
+
+import shutil
+from pathlib import Path
+
+from schemagate_dagster import store
+from schemagate_dagster.domain.errors import Invalid, Tampered
+from schemagate_dagster.pipeline.project import STATE_FOLDER, Project
+
+
+def backup(project: Project, folder: Path) -> store.Verified:
+    """The copy is an embedded project of its own, whatever databases this one uses, and is verified."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Invalid(f"{folder} is not empty. Name a new folder for each backup.")
+    state = folder / STATE_FOLDER
+    state.mkdir(parents=True, mode=0o700)
+    with project.working("Backing up"), Project(project.files.copy_to(folder)) as copy:
+        copy.settings = copy.settings.but(store=None, warehouse=None)
+        # Writers wait, so that key, heads and log are of one moment. Archived files never change, and can follow.
+        with project.log.locks.hold(store.LOG_LOCK):
+            project.log.key()
+            shutil.copy(project.log.key_file, state / project.log.key_file.name)
+            copy.log.insert(project.log.rows())
+            for stream in project.log.heads.streams():
+                for head in project.log.heads.of(stream)[-1:]:
+                    copy.log.heads.add(stream, head)
+        for digest in store.named_files(copy.log):
+            copy.archive.keep(copy.archive.copy(project.archive.path(digest)))
+        result = store.verify(copy.log, copy.archive)
+    if result.fault:
+        raise Tampered(f"The backup in {folder} does not verify. {result.fault}")
+    return result

@@ -1,0 +1,49 @@
+import json
+
+from tests.support import Desk, sales
+
+PLOTS = "name: plots\nkey: [plot]\nfields: [{name: plot}, {name: geometry, type: geometry}]\n"
+
+
+def squares(**left_edges):
+    def feature(name, x):
+        ring = [[x, 0], [x + 1, 0], [x + 1, 1], [x, 1], [x, 0]]
+        return {"type": "Feature", "properties": {"plot": name}, "geometry": {"type": "Polygon", "coordinates": [ring]}}
+
+    return json.dumps({"type": "FeatureCollection", "features": [feature(*each) for each in left_edges.items()]})
+
+
+def test_history_shows_each_change_at_the_first_delivery_that_has_it(desk):
+    desk.onboard("1.csv", sales(("A", 1), ("B", 2)))
+    for name, first in (("2.csv", "C"), ("3.csv", "E")):
+        desk.send(name, sales(f"{first},Alder,150,x", f"{first}2,Birch,150,y", header="Ref,Customer,Amount,Batch"))
+    moments = desk.ok("history", "--feed", "shop", "--json").json["deliveries"]
+    assert [len(moment["changes"]) for moment in moments] == [0, 3, 0]
+    assert {"Sold On: gone", "Batch: new"} < set(moments[1]["changes"])
+    assert "median" in desk.ok("history", "--feed", "shop", "--column", "amount").out
+
+
+def test_diff_pairs_rows_by_key(desk):
+    desk.onboard("1.csv", sales(("A", 1), ("B", 2), ("C", 3)))
+    desk.send("2.csv", sales(("B", 2), ("C", 4), ("D", 1)))
+    diff = desk.ok("diff", 1, 2, "--json").json
+    assert [diff[kind] for kind in ("added", "removed", "changed", "unchanged")] == [1, 1, 1, 1]
+    assert diff["by_column"] == {"amount": 1}
+    assert "amount: 3.00 → 4.00" in desk.ok("diff", 1, 2).out
+
+
+def test_diff_says_which_shapes_moved_and_by_what_area(tmp_path):
+    desk = Desk(tmp_path, PLOTS)
+    desk.onboard("1.geojson", squares(a=0, b=2))
+    desk.send("2.geojson", squares(a=0, b=2.25))
+    moves = desk.ok("diff", 1, 2, "--json").json["moves"]
+    assert moves == [{"key": ["b"], "field": "geometry", "area": 0.5, "distance": 0.25}]
+
+
+def test_trace_leads_from_a_row_to_its_text_spec_and_approvers(desk):
+    desk.onboard("1.csv", "Monthly sales\n\n" + sales(("A", 1), ("O'B", '"$1,250.40"')))
+    row = desk.ok("trace", "sales", "ref=O'B", "--json").json["rows"][0]
+    assert (row["file"], row["row"], row["approvers"]) == ("1.csv", 5, ["omar"])
+    assert [(c["raw"], c["published"]) for c in row["cells"] if c["column"] == "amount"] == [("$1,250.40", "1250.40")]
+    assert "delivery.loaded" in desk.ok("trace", "sales", "amount=1250.4").out
+    assert desk.do("trace", "sales", "ref=nobody").code == 4

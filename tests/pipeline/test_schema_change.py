@@ -1,0 +1,90 @@
+import pytest
+
+from tests.support import sales
+
+SOLD_ON = "  - {name: sold_on, type: date}\n"
+
+
+@pytest.fixture
+def two_feeds(desk):
+    desk.onboard("a.csv", sales(("A", 1), ("B", 2)))
+    desk.onboard("b.csv", sales(("C", 3), ("D", 4)), feed="other")
+    return desk
+
+
+def agree(desk):
+    change = desk.ok("schema", "propose", "sales", "--json").json
+    desk.ok("schema", "approve", "sales", "--digest", change["digest"], actor="omar")
+    desk.ok("schema", "approve", "sales", actor="lee")
+
+
+def test_an_added_field_is_one_diff_two_approvals_and_one_switch(two_feeds):
+    desk = two_feeds
+    desk.edit_schema(SOLD_ON, SOLD_ON + "  - {name: region}\n")
+    change = desk.ok("schema", "propose", "sales", "--json").json
+    assert change["diff"] == {"New field region (string).": ["other", "shop"]}
+    assert desk.ok("schema", "propose", "sales", "--json").json == change
+    assert desk.do("schema", "approve", "sales").code == 2
+    desk.ok("schema", "approve", "sales", actor="omar")
+    assert desk.do("schema", "switch", "sales", actor="lee").code == 2
+    desk.ok("schema", "approve", "sales", actor="lee")
+    desk.ok("schema", "switch", "sales", actor="lee")
+    desk.send("c.csv", sales(("E", 5), ("F", 6)))
+    assert [row["region"] for row in desk.rows()] == [None] * 6
+    assert "Nothing needs you" in desk.ok("status").out
+
+
+def test_a_change_that_alters_a_mapping_is_left_to_each_feed(two_feeds):
+    two_feeds.edit_schema(SOLD_ON, SOLD_ON + "  - {name: region, required: true}\n")
+    change = two_feeds.ok("schema", "propose", "sales", "--json").json
+    assert (change["specs"], change["apart"]) == ([], ["other", "shop"])
+
+
+def test_a_breaking_change_needs_a_table_of_its_own(two_feeds):
+    two_feeds.edit_schema("key: [ref]", "key: [ref, customer]")
+    for words in (("schema", "propose", "sales"), ("propose", "--feed", "shop")):
+        assert "name a new table" in two_feeds.do(*words).err
+
+
+def test_expand_backfill_switch_contract(two_feeds):
+    desk = two_feeds
+    desk.send("c.csv", sales(("E", 5), ("F", 6), header="Ref,Client,Amount,Sold On"))
+    desk.remediate()
+    desk.ok("materialize", "--feed", "shop")
+    desk.edit_schema("key: [ref]", "key: [ref, customer]\nversion: 2\ntable: sales_v2\ncut_over: 2020-01-01")
+    desk.ok("schema", "propose", "sales")
+    for person in ("omar", "lee"):
+        desk.do("schema", "approve", "sales", actor=person)
+    desk.ok("schema", "backfill", "sales", actor="lee")
+    assert len(desk.rows("sales_v2")) == len(desk.rows("sales")) == 6
+    assert "still uses sales" in desk.do("contract", "sales", "--reason", "moved", actor="omar").err
+    desk.ok("schema", "switch", "sales", actor="lee")
+    assert desk.send("d.csv", sales(("G", 5), ("H", 6)))["status"] == "loaded"
+    assert (len(desk.rows("sales_v2")), len(desk.rows("sales"))) == (8, 6)
+    assert not desk.ok("contract", "sales", "--reason", "moved", "--json", actor="omar").json["done"]
+    assert desk.do("contract", "sales", "--reason", "moved", actor="omar").code == 2
+    assert desk.ok("contract", "sales", "--reason", "moved", "--json", actor="lee").json["done"]
+    desk.ok("retract", 1, "--reason", "wrong", actor="lee")
+    assert (len(desk.rows("sales_v2")), desk.rows("sales")) == (6, [])
+    assert "dropped for good" in desk.do("switch", 1, actor="lee").err
+    desk.ok("audit", "verify", "--tables")
+
+
+def test_the_old_table_stays_until_its_cut_over_date(desk):
+    desk.onboard("a.csv", sales(("A", 1), ("B", 2)))
+    desk.edit_schema("key: [ref]", "key: [ref]\nversion: 2\ntable: sales_v2\ncut_over: 2999-01-01")
+    desk.ok("switch", desk.approve(desk.propose()["spec"]), actor="lee")
+    assert "until 2999-01-01" in desk.do("contract", "sales", "--reason", "moved", actor="omar").err
+    assert "backfill 2" in desk.ok("status").out
+
+
+def test_a_retired_column_stays_until_it_is_contracted_and_never_returns(two_feeds):
+    desk = two_feeds
+    desk.edit_schema(SOLD_ON, "")
+    agree(desk)
+    desk.ok("schema", "switch", "sales", actor="lee")
+    assert desk.rows()[0]["sold_on"] == "2026-01-15"
+    for person in ("omar", "lee"):
+        desk.ok("contract", "sales", "--column", "sold_on", "--reason", "unused", actor=person)
+    desk.ok("rebuild")
+    assert "sold_on" not in desk.rows()[0]
