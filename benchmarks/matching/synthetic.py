@@ -88,7 +88,7 @@ def _band(column: SentColumn, proposal: Proposal) -> str:
 @click.option("--provider", default="heuristic", show_default=True)
 @click.option("--model", help="The provider's model.")
 @click.option("--seed", default=1, show_default=True)
-@click.option("--senders", "each", default=25, show_default=True, help="For each of the four schemas.")
+@click.option("--senders", "each", default=15, show_default=True, help="For each of the four schemas.")
 @click.option("-v", "--verbose", is_flag=True, help="Break down every run, and list the chain's mistakes.")
 def main(provider: str, model: str | None, seed: int, each: int, verbose: bool) -> None:
     settings = Settings(provider=provider, model_id=model)

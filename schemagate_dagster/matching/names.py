@@ -35,7 +35,7 @@ _TRAILING = re.compile(
 )
 _MULTIPLIER = re.compile(
     r"(?<![\d.,])['’]?000s?\b|\b(thousands?|millions?|billions?|cents|pence|mio|tsd|[kmt](eur|usd|gbp))\b"
-    r"|[€£$]\s?(k|m|mn|bn)\b|\b[km][€£$]",
+    r"|[€£$]\s?(k|m|mn|mil|bn|bil)\b|\b[km][€£$]",
     re.IGNORECASE,
 )
 

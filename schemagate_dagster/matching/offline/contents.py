@@ -86,7 +86,9 @@ class Contents:
         elif field.type == "string" and values.kind == "decimals" and not self._holds_numbers(field):
             yield Clue(-0.5, "It holds decimals, and the field holds text.")
         elif examples := self._examples.get(field.name):
-            yield max((_resemblance(values, example) for example in examples), key=lambda clue: clue.strength)
+            best = max((_resemblance(values, example) for example in examples), key=lambda clue: clue.strength)
+            # Senders differ, so examples count less against a column where they are not all that defines the field.
+            yield Clue(best.strength / 2, best.reason) if best.strength < 0 and field.description else best
         elif field.type == "string":
             yield from self._as_text(values, field)
         elif field.type != "integer":

@@ -15,13 +15,14 @@ try:
     import numpy as np
     import onnxruntime
     from numpy.typing import NDArray
-    from tokenizers import Tokenizer
+    from tokenizers import Padding, Tokenizer, Truncation
 except ImportError as error:
     raise MissingExtra("embedding", "The provider embedding") from error
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = "onnx/model.onnx"
 _BATCH = 64
+_MOST_TOKENS = 64
 _UNRELATED = 0.5
 """The cosine of names that have little to do with each other."""
 _NEAREST = 3
@@ -42,10 +43,12 @@ class Embedding:
 class _Encoder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.enable_padding()
-        self._tokenizer.enable_truncation(64)
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Idle threads would hog a busy host.
+        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        loaded = Tokenizer.from_file(tokenizer)
+        loaded.padding, loaded.truncation = Padding(), Truncation(_MOST_TOKENS)
+        self._tokenizer = loaded.compile()
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A unit vector for each text: the mean of its tokens'."""

@@ -15,9 +15,9 @@ from schemagate_dagster.matching.protocol import VETO_BELOW, Answer, Guess, Ques
 VERSION = "1"
 _ENOUGH = 0.55
 """The least score that is proposed."""
-_MARGIN = 0.02
-"""A column whose two best open fields are closer than this waits, and stays unmapped if nothing parts them."""
-_SECOND_BEST = 0.25
+_MARGIN = 1.04
+"""How many times as much doubt a column's next open field must leave. Otherwise the column waits, or stays unmapped."""
+_SECOND_BEST = 0.22
 """A column that loses its best field does not settle for one that is worse by more than this."""
 _LEADS = 10
 _RUNNERS_UP = 3
@@ -101,7 +101,7 @@ def _assign(options: Mapping[str, list[_Option]], taken: set[str]) -> dict[str, 
 
     def is_clear(source: str, option: _Option) -> bool:
         rivals = (other for other in options[source] if other is not option and other.target not in taken)
-        return all(1 - other.score > (1 - option.score) * (1 + 2 * _MARGIN) for other in rivals)
+        return all(1 - other.score > (1 - option.score) * _MARGIN for other in rivals)
 
     while pairs := [
         (source, option) for source, option in pairs if source not in chosen and option.target not in taken

@@ -1,6 +1,7 @@
 """How much a header sounds like each field: its name, aliases, earlier headers and description."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,8 @@ _IMPLIED = {
     "boolean": {"flag"},
     "geometry": {"geometry"},
 }
+_ASIDE = re.compile(r"\[\d+\]$|\([^()]{0,6}[$€£][^()]{0,10}\)")
+"""A footnote's mark, or a currency and its multiple."""
 _SHORTLIST = 30
 
 
@@ -96,7 +99,7 @@ class Naming:
         return clues
 
     def _header(self, header: str) -> tuple[Phrase, list[Reading]]:
-        bare, unit = split_unit(header)
+        bare, unit = split_unit(_ASIDE.sub(" ", header).strip() or header)
         whole = words(bare) + (("percent",) if unit == "percent" else ())
         phrase = _after(self._header_prefix, whole)
         phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole, *_alternatives(bare)])
@@ -221,7 +224,7 @@ def _by_letters(header: Phrase, name: Phrase) -> float:
         return 0
     short, long = (header, name) if len(ours) < len(theirs) else (name, header)
     # Words of the vocabulary mean themselves: `count` does not shorten `country`.
-    if all(len(word) > 3 and word in vocabulary().english for word in short):
+    if all(len(word) > 3 and (word,) in vocabulary().meanings for word in short):
         return 0
     return abbreviates("".join(short), long)
 
