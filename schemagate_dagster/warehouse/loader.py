@@ -84,7 +84,7 @@ class Loader:
 
     def _delete(self, leaving: Sequence[Part], kept: Sequence[Part]) -> dict[str, _FreedKeys]:
         """Returns, by contest, the keys that an older load may now supply."""
-        freed = {}
+        freed: dict[str, _FreedKeys] = {}
         staying = by_contest(kept)
         for contest, parts in by_contest(leaving).items():
             if contest and contest in staying and staying[contest][-1].rank < parts[0].rank:
