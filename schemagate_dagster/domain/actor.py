@@ -6,7 +6,8 @@ from typing import Literal
 
 from schemagate_dagster.domain.errors import Invalid
 
-KnownBy = Literal["system", "typed", "os-user"]
+KnownBy = Literal["system", "typed", "os-user", "password", "oidc", "token"]
+PROOFS: tuple[KnownBy, ...] = ("password", "oidc", "token")
 
 
 def person(name: str) -> str:
@@ -27,6 +28,11 @@ class Actor:
     @property
     def person(self) -> str:
         return person(self.name)
+
+    @property
+    def is_proven(self) -> bool:
+        """Then `name` is an account's, whichever way its holder came in."""
+        return self.known_by in PROOFS
 
 
 SYSTEM = Actor("schemagate", "system")
