@@ -52,7 +52,8 @@ def ingest(
         arrivals = {arrival.parts: arrival for arrival in map(landing.arrival_of, files)}
         receipts = [_receive(project, actor, feed, arrival, placement) for arrival in arrivals.values()]
         for receipt in receipts:
-            staging.prepare(project, actor, feed, receipt.delivery.number, retry=True)
+            if not (receipt.delivery.loads or receipt.delivery.dismissed):
+                staging.prepare(project, actor, feed, receipt.delivery.number, retry=True)
     return receipts
 
 

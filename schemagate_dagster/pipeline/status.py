@@ -62,6 +62,7 @@ def _fill(project: Project, feed: FeedStatus) -> None:
         feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
+    feed.tasks += _backfill_tasks(project, state)
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
     if new := receive.unseen(state, scan.files):
@@ -97,3 +98,20 @@ def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
     elif state.unsynced:
         step = Step(f"materialize --feed {state.name}")
         yield Task("load", state.name, "The table has yet to follow the latest decision.", [step])
+
+
+def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
+    reloading = [delivery_view(project, state, number) for number in state.reloading()]
+    for view in (view for view in reloading if view.is_held):
+        yield Task("held", state.name, view.summary, view.steps, delivery=view.delivery.number)
+    if left := sum(not view.is_held for view in reloading):
+        step = Step(f"materialize --feed {state.name}")
+        yield Task("load", state.name, f"Deliveries that a backfill has yet to load again: {left}.", [step])
+    if active := state.active:
+        settled = [d for d in state.with_status(DeliveryStatus.LOADED) if not d.reload]
+        specs = [state.specs.get(d.loads.get(active.table, 0)) for d in settled]
+        if behind := sum(spec is None or spec.status is SpecStatus.REVOKED for spec in specs):
+            summary = (
+                f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
+            )
+            yield Task("load", state.name, summary, [Step(f"backfill {active.number}")])
