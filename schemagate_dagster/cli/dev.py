@@ -22,7 +22,7 @@ def dev(call: Invocation, port: int, verbose: bool) -> None:
     say("Starting Dagster...")
     from schemagate_dagster.orchestration.server import serving
 
-    with suppress(KeyboardInterrupt), _interruptible(), serving(files, port, verbose) as server:
+    with suppress(KeyboardInterrupt), _interruptible(), serving(files, port, say, verbose) as server:
         server.wait_until_ready()
         say(f"Dagster is at {server.url}", bold=True)
         say("Files dropped in the feeds' landing folders are taken by themselves. Stop with Ctrl-C.")

@@ -37,7 +37,8 @@ class Inline:
 
     def tick(self, name: str) -> Sequence[dg.RunRequest]:
         with dg.build_sensor_context(
-            instance_ref=self.instance.get_ref(),
+            instance=self.instance,
+            instance_ref=self.instance.get_ref(),  # Dagster checks partitions only through this
             cursor=self._cursors.get(name),
             repository_def=self._repository,
             sensor_name=name,

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from schemagate_dagster.pipeline.views import Step
 
-_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~!&$]|^[-+=]|(?<=\d)[.)](?=\s)")
-# Dagster's renderer makes links of addresses after it has removed the backslashes.
+_MARKUP = re.compile(r"[\\`*{}\[\]<>#|~!&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)")
+# A backslash does not keep every renderer from making a link of an address, but an invisible joiner does.
 _ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import dagster as dg
 
 from schemagate_dagster.domain.findings import Finding
+from schemagate_dagster.domain.spec import Tier
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown
 from schemagate_dagster.orchestration.catalog import Stage, TableNode
@@ -16,6 +17,7 @@ from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view,
 Metadata = dict[str, str | int | dg.MetadataValue | dg.TableSchema]
 _md = dg.MetadataValue.md
 _MOST_COLUMNS = 500
+_PLAIN_TIERS = (Tier.EXACT, Tier.DICTIONARY, Tier.SYNONYM)
 
 
 def of_stage(project: Project, state: FeedState, delivery: Delivery, stage: Stage, spec: SpecState | None) -> Metadata:
@@ -119,14 +121,13 @@ def _proposals(project: Project, state: FeedState, spec: SpecState) -> Metadata:
             number,
             proposal.source,
             proposal.target or proposal.extension or "(left out)",
-            proposal.tier,
-            f"{proposal.confidence:.2f}" if proposal.target else None,
+            f"{proposal.tier} {proposal.confidence:.2f}" if proposal.target else None,
             "needed" if proposal.needs_decision else proposal.decided_by,
-            proposal.rationale,
+            None if proposal.tier in _PLAIN_TIERS else proposal.rationale,
         ]
         for number, proposal in zip(spec.proposal_ids[:_MOST_COLUMNS], view.spec.proposals, strict=False)
     )
-    headers = ["id", "column", "target", "tier", "confidence", "decision", "why"]
+    headers = ["id", "column", "target", "tier", "decision", "why"]
     found: Metadata = {"spec": spec.number, "status": view.summary, "proposals": _md(markdown.table(headers, rows))}
     lists = {
         "changes": list(spec_changes(view.base, view.spec)) if view.base else [],

@@ -1,8 +1,10 @@
 """What the record holds and Dagster has yet to show, such as work done at the command line."""
 
+import uuid
 from collections.abc import Iterator, Mapping
 
 import dagster as dg
+from dagster._core.event_api import PartitionKeyFilter
 
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.orchestration.catalog import FeedNode, Stage, partition_key
@@ -36,6 +38,16 @@ def missing_events(
             yield events + [_evaluation(standing, stage, key) for stage in CHECKS]
 
 
+def report(instance: dg.DagsterInstance, event: Event) -> None:
+    """Outside any run."""
+    if isinstance(event, dg.AssetCheckEvaluation) and _was_reported(instance, event):
+        # Dagster stores one result for each check, partition and run, and "no run" counts as one run.
+        kind = dg.DagsterEventType.ASSET_CHECK_EVALUATION.value
+        instance.report_dagster_event(dg.DagsterEvent(kind, "", event_specific_data=event), str(uuid.uuid4()))
+    else:
+        instance.report_runless_asset_event(event)
+
+
 def publishes(feed: FeedNode, events: list[Event]) -> bool:
     return any(event.asset_key == feed.key(Stage.PUBLISHED) for event in events)
 
@@ -44,6 +56,13 @@ def _shown(instance: dg.DagsterInstance, key: dg.AssetKey) -> Mapping[str, Mappi
     return instance.event_log_storage.get_latest_tags_by_partition(
         key, dg.DagsterEventType.ASSET_MATERIALIZATION, [_VERSION_TAG]
     )
+
+
+def _was_reported(instance: dg.DagsterInstance, event: dg.AssetCheckEvaluation) -> bool:
+    history = instance.event_log_storage.get_asset_check_execution_history(
+        event.asset_check_key, limit=2**31 - 1, partition_filter=PartitionKeyFilter(key=event.partition)
+    )
+    return any(not record.run_id for record in history)
 
 
 def _evaluation(standing: Standing, stage: Stage, key: str) -> dg.AssetCheckEvaluation:

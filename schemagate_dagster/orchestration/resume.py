@@ -12,7 +12,6 @@ from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticki
 from schemagate_dagster.pipeline.due import due
 
 _HANDOVER = timedelta(minutes=1)
-_MOST_EVENTS = 400
 
 
 def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
@@ -31,10 +30,11 @@ def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
                 position = positions.get(feed_stream(feed.name))
                 if (mark := runs.mark(feed, position)) in tick.remembered:
                     tick.kept.add(mark)
-                elif position and feed.name not in busy and tick.has_time and len(tick.events) < _MOST_EVENTS:
+                elif position and feed.name not in busy and tick.has_time:
                     with tick.isolating(feed.name):
                         _follow(tick, feed, position, tables)
-            tick.events += tables.values()
+            for event in tables.values():
+                mirror.report(context.instance, event)
             return tick.result("Nothing is cleared to resume.")
 
     return follow
@@ -52,11 +52,12 @@ def _follow(tick: Tick, feed: FeedNode, position: int, tables: dict[dg.AssetKey,
             tick.works.append(work)
             return
     for events in mirror.missing_events(tick.context.instance, project, feed, state):
-        if len(tick.events) >= _MOST_EVENTS:
+        if not tick.has_time:
             return
         if feed.table and feed.table.key not in tables and mirror.publishes(feed, events):
             tables |= _table_event(tick, feed.table)
-        tick.events += events
+        for event in events:
+            mirror.report(tick.context.instance, event)
     tick.kept.add(mark)
 
 

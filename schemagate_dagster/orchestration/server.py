@@ -4,12 +4,14 @@ import contextlib
 import http.client
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from schemagate_dagster.config import ProjectFiles
@@ -45,8 +47,9 @@ class Server:
                     self._ask(_RELOAD, name=name)
 
     def _pause(self) -> None:
-        time.sleep(_POLL_SECONDS)
-        if self._process.poll() is not None:
+        has_stopped = self._process.poll() is not None
+        time.sleep(_POLL_SECONDS)  # also lets its last messages through
+        if has_stopped:
             raise Unavailable("Dagster has stopped. Its messages above say why.")
 
     def _stamps(self) -> dict[Path, int]:
@@ -72,7 +75,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(files: ProjectFiles, port: int, verbose: bool = False) -> Iterator[Server]:
+def serving(files: ProjectFiles, port: int, show: Callable[[str], None], verbose: bool = False) -> Iterator[Server]:
+    """`show` gets Dagster's warnings and errors line by line, and with `verbose` all its messages."""
     with home.exclusively(files.root):
         _require_free(port)
         with home.open_instance(files) as instance:
@@ -92,18 +96,31 @@ def serving(files: ProjectFiles, port: int, verbose: bool = False) -> Iterator[S
             cwd=files.root,
             env=os.environ | settings,
             stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        threading.Thread(target=_relay, args=(process.stdout, show, verbose), daemon=True).start()
         try:
             yield Server(files.root, port, process)
         finally:
             _stop(process)
 
 
+def _relay(lines: Iterable[bytes], show: Callable[[str], None], verbose: bool) -> None:
+    """Runs print every event, whatever the servers' log level is."""
+    for line in lines:
+        text = re.sub(r"\x1b\[[0-9;]*m", "", line.decode(errors="replace")).rstrip()
+        if verbose or not re.search(" - (DEBUG|INFO) - ", text):
+            show(text)
+
+
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     try:
+        if process.stdin:
+            process.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=_STOP_SECONDS)  # closes its standard input
+            process.wait(_STOP_SECONDS)
     finally:
         if sys.platform == "win32":
             process.kill()

@@ -37,7 +37,7 @@ class Standing:
     def versions(self) -> dict[Stage, str]:
         """For each stage that the delivery has reached: a digest that changes with what its metadata would say."""
         delivery, spec, status = self.delivery, self.spec, self.state.status(self.delivery)
-        verdict = self.state.verdict(delivery)
+        verdict = self.state.hold(delivery) or self.state.verdict(delivery)
         facts: dict[Stage, object] = {}
         if delivery.stagings:
             facts[Stage.RAW] = delivery.content_hash, self._staged and self._staged.staged
@@ -52,7 +52,7 @@ class Standing:
         if spec and (delivery.loads or (status is DeliveryStatus.CLEARED and approval.is_approved(spec))):
             facts[Stage.APPROVAL_CHECK] = spec.number, spec.digest
         if delivery.loads:
-            facts[Stage.PUBLISHED] = delivery.loads, delivery.retracted
+            facts[Stage.PUBLISHED] = delivery.loads, delivery.retracted, bool(delivery.purged)
         return {stage: digest(fact) for stage, fact in facts.items()}
 
     def metadata(self, stage: Stage) -> metadata.Metadata:
@@ -65,7 +65,7 @@ class Standing:
             passed, summary, details = not self._is_held, view.summary, metadata.drift(view)
         elif spec:
             about = spec_view(self.project, self.state, spec.number)
-            passed, summary = spec.was_active and approval.is_approved(spec), about.summary
+            passed, summary = spec.in_use and approval.is_approved(spec), about.summary
             details = metadata.next_steps(() if passed else about.steps)
         else:
             passed, summary, details = False, view.summary, metadata.next_steps(view.steps)
@@ -84,4 +84,4 @@ class Standing:
 
     @property
     def _is_held(self) -> bool:
-        return self.state.status(self.delivery) in (DeliveryStatus.HELD, DeliveryStatus.UNREADABLE)
+        return bool(self.state.hold(self.delivery)) or self.state.status(self.delivery) is DeliveryStatus.UNREADABLE

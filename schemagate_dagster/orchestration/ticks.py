@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import dagster as dg
 
 from schemagate_dagster.domain.errors import SchemagateError
-from schemagate_dagster.orchestration import mirror, runs
+from schemagate_dagster.orchestration import runs
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode
 from schemagate_dagster.pipeline.project import Project
 
@@ -28,7 +28,6 @@ class Tick:
     kept: set[str] = field(default_factory=set)
     works: list[runs.Work] = field(default_factory=list)
     partitions: list[dg.AddDynamicPartitionsRequest] = field(default_factory=list)
-    events: list[mirror.Event] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
 
@@ -58,7 +57,6 @@ class Tick:
             skip_reason=None if requests else "\n".join([idle, *faults]),
             cursor=" ".join(sorted(self.kept)) or "-",
             dynamic_partitions_requests=self.partitions,
-            asset_events=list(self.events),
         )
 
 

@@ -1,0 +1,92 @@
+import shutil
+from pathlib import Path
+
+import dagster as dg
+import pytest
+from dagster.components.testing import create_defs_folder_sandbox
+from dagster_duckdb import DuckDBResource
+
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.orchestration import SchemagateComponent, WarehouseResource, build_definitions
+from schemagate_dagster.orchestration.standalone import standalone_definitions
+from tests.orchestration.support import stages
+from tests.support import sales
+
+ROOT = Path(__file__).parents[2]
+
+
+def graph(definitions):
+    dg.Definitions.validate_loadable(definitions)
+    nodes = definitions.resolve_asset_graph().asset_nodes
+    return {node.key.to_user_string(): node for node in nodes}
+
+
+def parents(node):
+    return sorted(key.to_user_string() for key in node.parent_keys)
+
+
+def test_the_examples_feeds_lead_to_their_tables_and_name_their_owners():
+    nodes = graph(standalone_definitions(ProjectFiles(ROOT)))
+    chain = stages(feed="alder_office")
+    assert [parents(nodes[asset]) for asset in chain[1:]] == [[asset] for asset in chain[:-1]]
+    assert parents(nodes["invoice_lines"]) == [
+        f"{f}/published" for f in ("alder_office", "birch_freight", "cedar_labs")
+    ]
+    assert parents(nodes["spend_by_supplier"]) == ["invoice_lines"]
+    owners = [nodes[asset].owners for asset in ("alder_office/raw", "birch_freight/raw", "parcels")]
+    assert owners == [["payables@example.com"], ["logistics@example.com"], ["team:land-records"]]
+
+
+def test_a_project_without_feeds_loads(desk):
+    assert graph(build_definitions(desk.root)) == {}
+
+
+def test_names_that_dagster_would_refuse_or_confuse_still_load(desk):
+    desk.edit_schema("name: sales", "name: sales\ntable: Sales, été\nowner: Ann O'Neil")
+    for feed in ("a-b", "a_b", "class", "2024"):
+        desk.configure(feed)
+    assert len(graph(build_definitions(desk.root))) == 4 * 6 + 1
+
+
+def test_two_projects_merge_with_someone_elses_assets_under_prefixes(desk):
+    desk.onboard("sales.csv", sales(("A", 10), ("B", 20)))
+
+    @dg.asset(deps=[dg.AssetKey(["eu", "sales"])])
+    def total(duckdb: DuckDBResource) -> int:
+        with duckdb.get_connection() as connection:
+            return int(connection.execute("SELECT sum(amount) FROM sales").fetchone()[0])
+
+    merged = dg.Definitions.merge(
+        dg.Definitions(assets=[total]),
+        build_definitions(desk.root, key_prefix="eu"),
+        build_definitions(desk.root, key_prefix="us/east", resource_key="us_duckdb"),
+    )
+    assert {"eu/shop/raw", "us/east/shop/raw", "us/east/sales"} <= set(graph(merged))
+    assert dg.materialize([total], resources=merged.resources).output_for_node("total") == 30
+
+
+def test_the_component_gives_the_same_from_yaml(desk):
+    desk.configure()
+    kind = "schemagate_dagster.orchestration.SchemagateComponent"
+    contents = {"type": kind, "attributes": {"project": str(desk.root), "key_prefix": "eu"}}
+    with create_defs_folder_sandbox() as sandbox:
+        path = sandbox.scaffold_component(SchemagateComponent, defs_yaml_contents=contents)
+        with sandbox.load_component_and_build_defs(path) as (_, definitions):
+            assert set(graph(definitions)) == {f"eu/{asset}" for asset in [*stages(), "sales"]}
+
+
+def test_raw_staging_has_the_senders_headers_in_a_moved_project(desk, tmp_path):
+    desk.onboard("sales_2026-01.csv", sales(("A", "$10.00")))
+    desk.ingest("it's.csv", 'Ref,"Net ""due""",_sheet\nB,20,x\nC,30,y\n')
+    moved = shutil.move(desk.root, tmp_path / "moved [1]")
+    with WarehouseResource.of(ProjectFiles(Path(moved))).get_connection(raw=["shop"]) as connection:
+        query = 'SELECT _source_file, "Amount", "Net ""due""" FROM raw.shop WHERE "Ref" < \'C\' ORDER BY _delivery_id'
+        assert connection.execute(query).fetchall() == [("sales_2026-01.csv", "$10.00", None), ("it's.csv", None, "20")]
+        assert connection.execute("SELECT count(*) FROM sales").fetchall() == [(1,)]
+
+
+def test_a_failed_query_leaves_the_warehouse_free(desk):
+    desk.onboard("sales.csv", sales(("A", 10)))
+    with pytest.raises(ZeroDivisionError), WarehouseResource.of(ProjectFiles(desk.root)).get_connection() as connection:
+        connection.execute(f"SELECT {1 / 0}")
+    assert desk.amounts() == [("A", 10)]

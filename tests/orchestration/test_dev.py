@@ -1,0 +1,29 @@
+import socket
+import subprocess
+import sys
+
+from tests.support import cli
+
+
+def test_dev_serves_the_project_keeps_its_history_and_stops_with_its_children(desk):
+    desk.configure()
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    script = "import sys; from schemagate_dagster.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "-C", desk.root, "dev", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"PATH": "/usr/bin:/bin"}) as dev:
+        try:
+            assert any(f"http://127.0.0.1:{port}" in line for line in dev.stdout)
+            assert "is running on" in cli("-C", desk.root, "dev").err
+        finally:
+            dev.terminate()
+        assert dev.stdout.read().endswith("Stopped.\n")
+    assert dev.returncode == 0
+    socket.create_server(("127.0.0.1", port)).close()  # the port is free again
+    assert (desk.root / ".schemagate/dagster/history/runs.db").is_file()
+
+
+def test_a_port_in_use_is_named(desk):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        reply = desk.do("dev", "--port", taken.getsockname()[1])
+    assert (reply.code, "Pass --port" in reply.err) == (2, True)

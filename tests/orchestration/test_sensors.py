@@ -1,0 +1,125 @@
+import os
+
+import dagster as dg
+
+from tests.orchestration.support import LANDING, RESUME, stages
+from tests.support import sales
+
+JANUARY, FEBRUARY = sales(("A", 10), ("B", 20)), sales(("C", 11), ("D", 21))
+
+
+def test_a_dropped_file_waits_for_approval_without_a_failed_run_and_then_loads(desk, deploy):
+    dagster = deploy()
+    dagster.drop("sales_2026-01.csv", JANUARY)
+    assert dagster.runs() == [stages(4)]
+    waiting = dagster.check("shop/approval_check", "approved")
+    assert (waiting.passed, waiting.severity) == (False, dg.AssetCheckSeverity.WARN)
+    assert waiting.partition == dagster.partitions()[0]
+    assert "approve 1" in dagster.latest("shop/proposed_spec")["next"]
+    assert desk.rows() == []
+
+    desk.approve(1)
+    assert dagster.runs() == [[*stages(), "sales"]]
+    assert dagster.check("shop/approval_check", "approved").passed
+    assert dagster.latest("shop/approval_check")["approved by"] == "omar"
+    assert dagster.latest("sales")["dagster/row_count"] == 2
+
+
+def test_a_held_file_gets_a_remedy_and_replays_only_after_the_switch(desk, deploy):
+    desk.onboard("sales_2026-01.csv", JANUARY)
+    dagster = deploy()
+    dagster.drop("sales_2026-02.csv", FEBRUARY.replace("Customer", "Client"))
+    assert dagster.runs() == [stages(4)]
+    assert not dagster.check("shop/drift_report", "not_held").passed
+
+    desk.approve(2)
+    assert dagster.runs() == []
+    assert "switch 2" in dagster.latest("shop/proposed_spec")["next"]
+    desk.ok("switch", 2, actor="lee")
+    assert dagster.runs() == [[*stages(), "sales"]]
+    assert len(desk.rows()) == 4
+
+
+def test_a_file_is_taken_once_it_has_stopped_growing_however_old_its_timestamp(desk, deploy):
+    dagster = deploy()
+    for content in (JANUARY[:40], JANUARY):
+        os.utime(dagster.drop("sales.csv", content), (1e9, 1e9))
+        assert not dagster.tick(LANDING)
+        assert "delivery.received" not in desk.actions()
+    assert len(dagster.tick(LANDING)) == 1
+    assert not dagster.tick(RESUME), "the landing sensor has asked for the run already"
+
+
+def test_a_taken_file_is_not_opened_again_even_without_a_cursor(desk, deploy):
+    path = desk.landing() / "sales.csv"
+    path.write_text(JANUARY)
+    desk.do("run")
+    before, status = desk.actions(), path.stat()
+    path.write_text(JANUARY.replace("10", "99"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert deploy().runs() == []
+    assert desk.actions() == before
+
+
+def test_work_at_the_command_line_appears_once_and_is_not_done_again(desk, deploy):
+    desk.onboard("sales_2026-01.csv", JANUARY)
+    dagster = deploy()
+    assert dagster.runs() == []
+    assert len(dagster.partitions()) == 1
+    assert all(dagster.materialized(asset) == dagster.partitions() for asset in stages())
+    assert dagster.latest("sales")["dagster/row_count"] == 2
+
+    assert deploy().runs() == []
+    assert len(dagster.instance.fetch_materializations(dg.AssetKey("sales"), 9).records) == 1
+    desk.ok("retract", 1, "--reason", "sent in error", actor="omar")
+    dagster.runs()
+    assert dagster.latest("shop/published")["dagster/row_count"] == dagster.latest("sales")["dagster/row_count"] == 0
+
+
+def test_a_crowd_of_files_shares_one_run(desk, deploy):
+    desk.onboard("sales_2026-01-01.csv", JANUARY)
+    dagster = deploy()
+    for day in range(2, 6):
+        dagster.drop(f"sales_2026-01-0{day}.csv", sales((f"A{day}", 10), (f"B{day}", 20)))
+    assert len(dagster.runs()) == 1
+    assert len(dagster.materialized("shop/published")) == 5
+    assert len(desk.rows()) == 10
+
+
+def test_one_bad_file_or_feed_stops_no_other(desk, deploy):
+    desk.onboard("sales_2026-01.csv", JANUARY)
+    desk.configure("broken", tolerance="much")
+    desk.configure("astray", landing="no/such/folder")
+    dagster = deploy()
+    dagster.drop("photo.csv", b"\x89PNG\r\n\x1a\n\0\0\0")
+    dagster.drop("sales_2026-02.csv", FEBRUARY)
+    assert len(dagster.runs()) == 1
+    assert len(desk.rows()) == 4
+    assert len(dagster.materialized("shop/raw")) == 3
+    broken = dagster.definitions.resolve_asset_graph().get(dg.AssetKey(["broken", "raw"]))
+    assert "tolerance" in broken.description
+
+
+def test_a_failed_run_is_asked_for_again_after_a_pause_under_a_new_key(desk, deploy):
+    desk.ingest("sales.csv", JANUARY)
+    dagster = deploy()
+    [first] = dagster.tick(RESUME)
+    run = dagster.instance.add_run(
+        dg.DagsterRun("job", tags=first.tags, asset_selection=frozenset(first.asset_selection))
+    )
+    assert not dagster.tick(RESUME), "the feed is busy"
+    dagster.instance.report_run_failed(run)
+    assert not dagster.tick(RESUME), "it is too soon"
+    with dagster.instance.run_storage.connect() as connection:
+        connection.exec_driver_sql("UPDATE runs SET update_timestamp = '2020-01-01 00:00:00'")
+    [second] = dagster.tick(RESUME)
+    assert second.run_key != first.run_key
+
+
+def test_many_feeds_with_a_file_each_share_one_run(desk, deploy):
+    feeds = [f"shop{number}" for number in range(5)]
+    for feed in feeds:
+        desk.configure(feed)
+        (desk.landing(feed) / "sales.csv").write_text(JANUARY)
+    dagster = deploy()
+    assert dagster.runs() == [[asset for feed in feeds for asset in stages(4, feed)]]
