@@ -74,7 +74,7 @@ def may(project: Project, account: Account, role: Role, feed: str) -> bool:
 def _schemas(project: Project, feed: str) -> set[str]:
     """Those of its approved and pending specs too, so that an edit to the YAML hands a feed to nobody else."""
     specs = project.state(feed).specs.values()
-    names = {project.spec(spec).contract.name for spec in specs if spec.was_active or spec.is_open}
+    names = {project.spec(spec).contract.name for spec in specs if spec.in_use or spec.is_open}
     with suppress(NotFound, Invalid):
         names.add(project.files.feed(feed).schema_name)
     return names

@@ -1,0 +1,115 @@
+"""A delivery beside the accepted ones before it: the plots for its findings, and how its columns differ."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from schemagate_dagster.domain.findings import Finding
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.profile import ColumnProfile
+from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.drift import FieldMeasures, Measures
+from schemagate_dagster.pipeline import glimpses, staging
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views import DeliveryView
+from schemagate_dagster.web import plots
+
+_EARLIER = 5
+_ABOUT_ROWS = ("too-few-rows", "row-count", "rows-doubled", "no-rows")
+_NOT_ABOUT_VALUES = ("rows-rejected", "spelling-changed", "inferred-type-changed", "type-changed", "time-dropped")
+_ABOUT_EMPTY_CELLS = ("column-emptied", "null-rate")
+
+
+@dataclass(frozen=True)
+class LayoutChange:
+    before: list[ColumnProfile]
+    now: list[ColumnProfile]
+
+
+def label(delivery: Delivery) -> str:
+    return str(delivery.period or f"Delivery {delivery.number}")
+
+
+class Evidence:
+    def __init__(self, project: Project, view: DeliveryView) -> None:
+        self._project, self._view = project, view
+        others = [d for d in view.feed.accepted() if d is not view.delivery]
+        self._earlier = ([d for d in others if d.rank < view.delivery.rank] or others)[-_EARLIER:]
+
+    def plotted(self, finding: Finding) -> list[plots.Plot]:
+        if finding.kind in _NOT_ABOUT_VALUES or len(self._measures) < 2:
+            return []
+        if finding.kind in _ABOUT_ROWS:
+            return [plots.bars("Rows in each delivery", [(name, each.records) for name, each in self._measures])]
+        return [plot for field in self._fields_of(finding) for plot in self._of_field(finding.kind, field)]
+
+    def layout_change(self) -> LayoutChange | None:
+        """The columns that only one of the two files has, and those that a finding names."""
+        before, now = self._stagings
+        if not (before and now):
+            return None
+        named = {header_key(finding.column) for finding in self._view.findings if finding.column}
+        same = (before.profile.layout.positions().keys() & now.profile.layout.positions().keys()) - named
+        old, new = ([c for c in each.profile.columns if header_key(c.name) not in same] for each in (before, now))
+        return LayoutChange(old, new) if old or new else None
+
+    def outlines(self) -> list[plots.Outline]:
+        panels = []
+        for name, staged in zip(("Before", "This file"), self._stagings, strict=True):
+            column = next((column for column in staged.profile.columns if column.shapes), None) if staged else None
+            if staged and column and column.shapes:
+                facts = [f"{staged.profile.layout.records:,} rows", " and ".join(column.shapes.types), column.crs]
+                panels.append((name, ", ".join(filter(None, facts)), glimpses.shapes(self._project, staged)))
+        return plots.outlines(panels)
+
+    @cached_property
+    def _stagings(self) -> tuple[staging.Staging | None, staging.Staging | None]:
+        before = staging.stored(self._project, self._earlier[-1]) if self._earlier else None
+        return before, staging.stored(self._project, self._view.delivery)
+
+    @cached_property
+    def _measures(self) -> list[tuple[str, Measures]]:
+        """Ending with this delivery's. Empty if it has none."""
+        project, view = self._project, self._view
+        if (own := glimpses.measures(project, view.verdict)) is None:
+            return []
+        earlier = [(label(d), glimpses.measures(project, view.feed.verdict(d))) for d in self._earlier]
+        return [*((name, each) for name, each in earlier if each), ("This file", own)]
+
+    def _fields_of(self, finding: Finding) -> list[str]:
+        if not finding.field:
+            return []
+        if finding.kind != "columns-swapped" or self._view.verdict is None:
+            return [finding.field]
+        # A finding names one field, and a swap is of two.
+        mapped = self._project.spec(self._view.feed.spec(self._view.verdict.spec)).mapped
+        others = [name for name, proposal in mapped.items() if f"'{proposal.source}'" in finding.summary]
+        return list(dict.fromkeys([finding.field, *others]))[:2]
+
+    def _of_field(self, kind: str, field: str) -> Iterator[plots.Plot]:
+        series = [(name, each.fields[field]) for name, each in self._measures if field in each.fields]
+        if len(series) < 2 or field not in self._measures[-1][1].fields:
+            return
+        before, now = series[-2][1], series[-1][1]
+        if kind in _ABOUT_EMPTY_CELLS:
+            yield plots.bars(f"Rows in which {field} is filled", [(n, m.filled_share) for n, m in series], shares=True)
+        elif now.numbers:
+            yield plots.ranges(f"Values of {field}", [(n, m.numbers.deciles) for n, m in series if m.numbers])
+        elif now.dates:
+            yield plots.ranges(f"Dates in {field}", [(n, m.dates.deciles) for n, m in series if m.dates], _day)
+        else:
+            yield from _of_texts(field, before, now)
+
+
+def _of_texts(field: str, before: FieldMeasures, now: FieldMeasures) -> Iterator[plots.Plot]:
+    if before.texts and now.texts:
+        if before.texts.is_category or now.texts.is_category:
+            yield plots.pairs(f"Values of {field}, by share of the rows", before.texts.top, now.texts.top)
+        else:
+            yield plots.pairs(f"Spellings of {field} (9 a digit, A letters)", before.texts.patterns, now.texts.patterns)
+
+
+def _day(ordinal: float) -> str:
+    day = date.fromordinal(int(ordinal))
+    return f"{day.day} {day:%b %Y}"

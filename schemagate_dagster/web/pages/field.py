@@ -1,0 +1,107 @@
+"""One of the table's fields: what fills it, its value map and its other rules."""
+
+import json
+
+import pydantic
+from starlette.responses import Response
+
+from schemagate_dagster.domain import rules
+from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.pipeline import review
+from schemagate_dagster.pipeline.changes import describe_rule
+from schemagate_dagster.pipeline.screened import as_seen
+from schemagate_dagster.pipeline.views import SpecView
+from schemagate_dagster.web.mapping import Mapping
+from schemagate_dagster.web.pages.spec import context, view_of
+from schemagate_dagster.web.visit import Visit, action, page
+
+_MOST_VALUES = 100
+_INPUTS = {
+    "constant": ("field", "value"),
+    "from-name": ("field", "of", "pattern"),
+    "scale": ("field", "factor"),
+    "fill-down": ("field",),
+    "expression": ("field", "sql"),
+    "filter": ("sql",),
+    "reshape": ("field",),
+}
+
+
+def show(visit: Visit) -> Response:
+    view = view_of(visit)
+    mapping = Mapping(visit, view, samples=10)
+    target = next((target for target in mapping.targets.values() if target.at == visit.number("field")), None)
+    if target is None:
+        raise NotFound(f"Spec {view.state.number} has no such field.")
+    column = next((column for column in mapping.columns if column.target is target), None)
+    replaced = next((rule.values for rule in target.rules if isinstance(rule, rules.ValueMap)), {})
+    seen = [*column.profile.top, *column.profile.samples] if column and column.profile else []
+    return visit.render(
+        "field",
+        **context(visit, view, mapping),
+        target=target,
+        column=column,
+        replaced=replaced,
+        values=list(dict.fromkeys([*replaced, *seen[:_MOST_VALUES]])),
+        current={rule.kind: rule for rule in target.rules},
+    )
+
+
+def add_rule(visit: Visit) -> Response:
+    kind = visit.text("kind")
+    given: dict[str, object] = {name: visit.text(name) for name in _INPUTS.get(kind, ()) if visit.text(name)}
+    if kind == "reshape":
+        given["steps"] = visit.texts("step") or None
+    try:
+        rule: rules.Rule = pydantic.TypeAdapter(rules.Rule).validate_python({"kind": kind, **given})
+    except pydantic.ValidationError as error:
+        part = (error.errors()[0]["loc"] or ["kind"])[-1]
+        raise Invalid(f"The rule's {part} is missing, or is not of the kind that it takes.") from None
+    return _add(visit, view_of(visit), rule)
+
+
+def save_map(visit: Visit) -> Response:
+    view, field, emptied = view_of(visit), visit.text("field"), set(visit.texts("empty"))
+    try:
+        # As JSON, because a browser would change the line breaks in a value.
+        olds = [*(str(json.loads(old)) for old in visit.texts("old")), visit.text("other")]
+        pairs = list(enumerate(zip(olds, map(str.strip, visit.texts("new")), strict=True)))
+    except ValueError:
+        raise Invalid("That is not a value map. Open the page again.") from None
+    values = {
+        old: None if str(at) in emptied else new for at, (old, new) in pairs if old and (new or str(at) in emptied)
+    }
+    if values:
+        return _add(visit, view, rules.ValueMap(field=field, values=values))
+    for position, rule in enumerate(view.spec.rules, 1):
+        if isinstance(rule, rules.ValueMap) and rule.field == field:
+            return _remove(visit, view, position)
+    raise Invalid("Fill in what at least one value becomes.")
+
+
+def remove_rule(visit: Visit) -> Response:
+    return _remove(visit, view_of(visit), visit.number("position"))
+
+
+def _add(visit: Visit, view: SpecView, rule: rules.Rule) -> Response:
+    number = view.state.number
+    with as_seen(visit.project, number, visit.text("digest")):
+        review.add_rule(visit.project, visit.actor, number, rule)
+    place = "#rules"
+    if not isinstance(rule, rules.Filter):
+        place = f"/fields/{list(view.spec.contract.by_name).index(rule.field)}"
+    return visit.done(f"/specs/{number}{place}", f"Saved: {describe_rule(rule)}")
+
+
+def _remove(visit: Visit, view: SpecView, position: int) -> Response:
+    with as_seen(visit.project, view.state.number, visit.text("digest")) as state:
+        review.remove_rule(visit.project, visit.actor, state.number, position)
+    return visit.done(f"/specs/{state.number}#rules", "The rule is removed.")
+
+
+ROUTES = [
+    page("/specs/{spec}/fields/{field}", show),
+    action("/specs/{spec}/rules", add_rule),
+    action("/specs/{spec}/rules/map", save_map),
+    action("/specs/{spec}/rules/remove", remove_rule),
+]

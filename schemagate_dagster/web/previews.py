@@ -1,0 +1,32 @@
+"""Previews of specs, kept while nothing that decides a value changes, so that accepting a column costs none."""
+
+import hashlib
+
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.pipeline.preview import Trial, sample_rows, trial
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.values import PreviewRow
+from schemagate_dagster.web.memory import Memory
+
+_ROWS = 60
+
+
+class Previews:
+    def __init__(self) -> None:
+        self._rows: Memory[str, list[PreviewRow]] = Memory(24)
+        self._trials: Memory[str, Trial] = Memory(64)
+
+    def rows(self, project: Project, spec: Spec, delivery: Delivery) -> list[PreviewRow]:
+        key = _key(spec, delivery)
+        return self._rows.get(key) or self._rows.put(key, sample_rows(project, spec, delivery, _ROWS))
+
+    def trial(self, project: Project, spec: Spec, delivery: Delivery) -> Trial:
+        key = _key(spec, delivery)
+        return self._trials.get(key) or self._trials.put(key, trial(project, spec, delivery))
+
+
+def _key(spec: Spec, delivery: Delivery) -> str:
+    """A purge changes it, so that purged cells are never shown from here."""
+    text = spec.model_dump_json(exclude={"proposals": {"__all__": {"decided_by"}}})
+    return hashlib.sha256(f"{delivery.number} {bool(delivery.purged)} {text}".encode()).hexdigest()

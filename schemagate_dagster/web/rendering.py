@@ -1,0 +1,23 @@
+"""The templates, and the filters that they use. Everything is escaped, and no template marks anything safe."""
+
+import jinja2
+
+from schemagate_dagster.domain.actor import person
+from schemagate_dagster.pipeline.changes import describe_rule
+from schemagate_dagster.web import wording
+
+
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("schemagate_dagster.web"), autoescape=True)
+    templates.filters |= {
+        "ago": wording.ago,
+        "counted": wording.counted,
+        "kind": wording.kind_of,
+        "n": "{:,}".format,
+        "person": person,
+        "rule": describe_rule,
+        "visible": wording.visible,
+        "without_commands": wording.without_commands,
+    }
+    templates.globals |= {"words": wording}
+    return templates

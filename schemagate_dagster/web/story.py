@@ -1,0 +1,96 @@
+"""Entries of the log as sentences."""
+
+import re
+from dataclasses import dataclass
+
+from schemagate_dagster.domain import events as ev
+from schemagate_dagster.domain.events import accounts
+from schemagate_dagster.web.wording import counted
+
+_EDITS = {
+    "accept": "Accepted",
+    "override": "Chose the field of",
+    "demote": "Unmapped",
+    "add-rule": "Added a rule",
+    "remove-rule": "Removed a rule",
+}
+_VERDICTS = {
+    "none": "nothing unusual",
+    "additive": "something new",
+    "warning": "warnings",
+    "breaking-values": "held for its values",
+    "breaking-shape": "held for its layout",
+}
+
+
+@dataclass(frozen=True)
+class Told:
+    entry: ev.Entry
+    feed: str | None
+    sentence: str
+    why: str
+    """The reason or comment that the actor gave."""
+
+
+def told(entry: ev.Entry) -> Told:
+    event = entry.event
+    sentence = _of_feed(event) or _of_project(event) or re.sub("[.-]", " ", event.action).capitalize()
+    why = getattr(event, "reason", "") or getattr(event, "comment", "")
+    return Told(entry, ev.feed_of(entry.stream), sentence, why)
+
+
+def _of_feed(event: ev.Event) -> str | None:
+    match event:
+        case ev.Received():
+            return f"Received {event.file}"
+        case ev.Repeated():
+            return f"Seen again as {event.file}"
+        case ev.Staged():
+            return f"Read {counted(event.rows, 'row')}"
+        case ev.Judged():
+            return f"Checked under spec {event.spec}: {_VERDICTS[event.severity]}"
+        case ev.Bound():
+            return f"Goes by the earlier spec {event.spec}"
+        case ev.Loaded():
+            return f"Loaded {counted(event.rows, 'row')} into {event.table} under spec {event.spec}"
+        case ev.TableSynced():
+            return "The table caught up with the record"
+        case ev.Proposed():
+            return f"Proposed for delivery {event.delivery}"
+        case ev.Edited():
+            return _EDITS[event.change] + (f" {counted(len(event.proposals), 'column')}" if event.proposals else "")
+        case ev.ApprovalGiven():
+            return f"Approved digest {event.digest[:12]}"
+        case ev.Approved():
+            return "Has all the approvals that it needs"
+        case ev.BackfillOrdered():
+            return f"Ordered a backfill of {counted(len(event.deliveries), 'delivery', 'deliveries')}"
+        case ev.Switched():
+            return "Put in use"
+    return None
+
+
+def _of_project(event: ev.Event) -> str | None:
+    match event:
+        case ev.PolicySet():
+            private, shared = event.approval.new_table_approvers, event.approval.shared_table_approvers
+            return f"Policy: {counted(private, 'approver')} for a private table, {shared} for a shared one"
+        case ev.TableJoined():
+            return f"{event.feed} now feeds {event.table}"
+        case accounts.IdentitySet():
+            return f"Identity is {'required' if event.required else 'optional'}"
+        case accounts.AccountAdded():
+            return f"Added the account {event.account}: {', '.join(map(str, event.grants))}"
+        case accounts.RolesSet():
+            return f"Set the roles of {event.account}: {', '.join(map(str, event.grants))}"
+        case accounts.PasswordSet():
+            return f"Set the password of {event.account}"
+        case accounts.Linked():
+            return f"Linked {event.account} to subject {event.subject} of {event.issuer}"
+        case accounts.Disabled() | accounts.Enabled():
+            return f"{'Disabled' if isinstance(event, accounts.Disabled) else 'Enabled'} the account {event.account}"
+        case accounts.TokenIssued():
+            return f"Issued token {event.token} to {event.account}, until {event.expires:%Y-%m-%d}"
+        case accounts.TokenRevoked():
+            return f"Revoked token {event.token} of {event.account}"
+    return None

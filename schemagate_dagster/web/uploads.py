@@ -1,0 +1,37 @@
+"""Uploaded files, saved under their own names because a name can hold the file's date."""
+
+import re
+import shutil
+from pathlib import Path
+
+from starlette.datastructures import FormData, UploadFile
+
+from schemagate_dagster.domain.errors import Invalid
+
+_BESIDE_A_SHAPEFILE = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd", ".xml")
+_LONGEST_NAME = 240
+
+
+def save(form: FormData, folder: Path) -> list[Path]:
+    """In order of name. A shapefile's other parts are saved beside it, and not listed."""
+    saved: list[Path] = []
+    for upload in form.getlist("file"):
+        if isinstance(upload, UploadFile) and upload.filename:
+            path = folder / _name(upload.filename)
+            if path.exists():
+                raise Invalid(f"Two of the files are named {path.name}. Upload them one after the other.")
+            with path.open("wb") as copy:
+                shutil.copyfileobj(upload.file, copy)
+            saved.append(path)
+    if not saved:
+        raise Invalid("Choose a file to upload.")
+    stems = [path.stem.lower() for path in saved if path.suffix.lower() == ".shp"]
+    parts = {f"{stem}{middle}{end}" for stem in stems for middle in ("", ".shp") for end in _BESIDE_A_SHAPEFILE}
+    return sorted(path for path in saved if path.name.lower() not in parts)
+
+
+def _name(given: str) -> str:
+    name = re.sub(r"[\x00-\x1f:]", "_", re.split(r"[/\\]", given)[-1])
+    if not name.strip(". ") or len(name.encode(errors="replace")) > _LONGEST_NAME:
+        raise Invalid(f"A file needs a name, of up to {_LONGEST_NAME} characters. Rename it, and upload it again.")
+    return name

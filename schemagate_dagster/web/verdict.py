@@ -1,0 +1,32 @@
+"""Whether the record verifies, without hashing a large archive for every look at the log."""
+
+import threading
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from schemagate_dagster import store
+from schemagate_dagster.pipeline.project import Project
+
+_CHEAP_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Check:
+    result: store.Verified
+    at: datetime
+    seconds: float
+
+
+class LatestCheck:
+    def __init__(self) -> None:
+        self._latest: Check | None = None
+        self._lock = threading.Lock()
+
+    def get(self, project: Project, afresh: bool = False) -> Check:
+        with self._lock:
+            if afresh or self._latest is None or self._latest.seconds < _CHEAP_SECONDS:
+                start = time.monotonic()
+                result = store.verify(project.log, project.archive)
+                self._latest = Check(result, datetime.now(UTC), time.monotonic() - start)
+            return self._latest

@@ -1,0 +1,97 @@
+"""The site's plain words for the product's terms."""
+
+import re
+from datetime import UTC, datetime
+
+from schemagate_dagster.domain.schema import Field
+
+TIERS = {
+    "human": "Chosen by hand",
+    "exact": "Same name",
+    "dictionary": "Known alias",
+    "synonym": "Synonym",
+    "rename": "Likely renamed",
+    "model": "Model's guess",
+    "none": "No match",
+}
+READINGS = {
+    "day-first": "Day first",
+    "month-first": "Month first",
+    "decimal-point": "Decimal point",
+    "decimal-comma": "Decimal comma",
+}
+LOAD_MODES = {
+    "upsert": "A row replaces the earlier one with its key",
+    "append": "Each file's rows are added",
+    "snapshot": "The latest file is the feed's whole content",
+    "period": "A file replaces the one for its period",
+}
+KNOWN_BY = {
+    "system": "the product itself",
+    "typed": "typed name",
+    "os-user": "computer's user",
+    "password": "password",
+    "oidc": "single sign-on",
+    "token": "token",
+}
+RESHAPES = {
+    "multi": "Make every shape multi-part",
+    "drop-z": "Drop heights",
+    "fix-winding": "Turn rings the standard way",
+    "repair": "Repair invalid shapes",
+    "reproject": "Reproject to the table's coordinate system",
+}
+SEVERITIES = {
+    "none": ("Note", "plain"),
+    "additive": ("New", "info"),
+    "warning": ("Warning", "warn"),
+    "breaking-values": ("Holds the file", "bad"),
+    "breaking-shape": ("Holds the file", "bad"),
+}
+TONES = {
+    **dict.fromkeys(["loaded", "active"], "good"),
+    **dict.fromkeys(["pending", "waiting"], "warn"),
+    **dict.fromkeys(["approved", "cleared"], "info"),
+    **dict.fromkeys(["held", "unreadable", "revoked"], "bad"),
+}
+_TYPES = {"string": "text", "integer": "whole number", "datetime": "date and time", "boolean": "yes or no"}
+_COMMAND = re.compile(r"(?:^|(?<=\.) )[A-Z][^.]*?(?:: schemagate [a-z]+| --[a-z]{2,})[^.]*\.?$")
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
+
+
+def without_commands(message: str) -> str:
+    """A step's message without its closing advice for a terminal, for which the site has buttons."""
+    message = re.sub(r" \(--actor [^)]*\)", "", message)
+    return _COMMAND.sub("", message) or message
+
+
+def visible(text: str) -> str:
+    """Characters that would hide or reorder a sender's text are spelled out."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def kind_of(field: Field) -> str:
+    unit = field.currency.upper() if field.currency else field.unit
+    return _TYPES.get(field.type, field.type) + (f", {unit}" if unit else "")
+
+
+def figure(value: float) -> str:
+    """Short enough for an axis."""
+    if value and not 1e-3 <= abs(value) < 1e15:
+        return f"{value:.2g}"
+    for suffix, size in (("tn", 1e12), ("bn", 1e9), ("m", 1e6)):
+        if abs(value) >= size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
