@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.alerts import alerting
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.outcomes import EXIT_BLOCKED, EXIT_REFUSED, print_receipt, report_outcomes
 from schemagate_dagster.cli.output import complain, json_option, print_json, say
@@ -95,7 +96,8 @@ def materialize(
     """Check each waiting delivery for drift, and load those that the gate clears."""
     if dialect or sql_only or out:
         return _write_script(call, feed, spec, dialect, out, as_json)
-    outcome = steps.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
+    with alerting(call, is_by_hand=spec is not None or delivery is not None) as runs, runs.of(feed):
+        outcome = steps.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
     return report_outcomes(call, [outcome], as_json, f"Nothing waits in {feed}.")
 
 
@@ -130,14 +132,16 @@ def run(call: Invocation, files: tuple[Path, ...], feed: str | None, as_json: bo
     if files and len(names) != 1:
         raise click.UsageError("Say whose files these are with --feed.")
     outcomes, errors = [], {}
-    for name in names:
-        try:
-            outcomes.append(steps.run(call.project, call.actor, name, files))
-        except (SchemagateError, OSError) as error:
-            if feed or files:
-                raise
-            errors[name] = str(error)
-            complain(f"{name}: {error}")
+    with alerting(call, is_by_hand=bool(files)) as runs:
+        for name in names:
+            try:
+                with runs.of(name):
+                    outcomes.append(steps.run(call.project, call.actor, name, files))
+            except (SchemagateError, OSError) as error:
+                if feed or files:
+                    raise
+                errors[name] = str(error)
+                complain(f"{name}: {error}")
     nothing = (
         "Nothing is new." if names else f"There is no feed yet. Add one: {call.command('feed add NAME --schema S')}"
     )

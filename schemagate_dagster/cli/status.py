@@ -1,13 +1,16 @@
 """`status`: what needs me?"""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import click
 
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say
+from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.pipeline import status as statuses
+from schemagate_dagster.pipeline.closing import period_status
 from schemagate_dagster.pipeline.views import Step
 
 _LEFT_OUT_SHOWN = 5
@@ -15,12 +18,15 @@ _LEFT_OUT_SHOWN = 5
 
 @click.command()
 @options.any_feed
+@options.period
 @json_option
 @click.pass_obj
-def status(call: Invocation, feed: str | None, as_json: bool) -> None:
-    """Show what needs a person, and how each feed stands."""
+def status(call: Invocation, feed: str | None, period: Period | None, as_json: bool) -> None:
+    """Show what needs a person, and how each feed stands: now, or for a period."""
     if feed:
         call.project.files.feed(feed)
+    if period:
+        return _print_period(call, period, [feed] if feed else (), as_json)
     feeds = statuses.status(call.project, [feed] if feed else ())
     tasks = [task for each in feeds for task in each.tasks]
     if as_json:
@@ -34,6 +40,28 @@ def status(call: Invocation, feed: str | None, as_json: bool) -> None:
     for task in tasks:
         say(f"{task.feed}: {task.summary}")
         call.suggest(task.steps, " ")
+    return None
+
+
+def _print_period(call: Invocation, period: Period, feeds: Sequence[str], as_json: bool) -> None:
+    lines = period_status(call.project, period, datetime.now(UTC), feeds)
+    if as_json:
+        return print_json({"period": str(period), "feeds": lines})
+    rows = (
+        [
+            line.feed,
+            line.status,
+            line.owner,
+            *((f"{n:,}" if line.deliveries else None) for n in (len(line.deliveries), line.rows, line.rejected)),
+            "\n".join(f"{name} {total:,f}" for name, total in line.totals.items()),
+        ]
+        for line in lines
+    )
+    print_table(["feed", str(period), "owner", "files", "rows", "rejected", "totals"], rows)
+    say()
+    for line in (line for line in lines if line.summary):
+        say(f"{line.feed}: {line.summary}")
+        call.suggest(line.steps, " ")
     return None
 
 

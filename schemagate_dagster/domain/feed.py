@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pydantic
 
 from schemagate_dagster.domain.dating import Grain
+from schemagate_dagster.domain.guarantees import Guarantees
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.model import Model
 from schemagate_dagster.domain.schema import Name, Schema
@@ -47,6 +48,8 @@ class Feed(Model):
     allow_empty: bool = False
     """Lets a file of only a header load."""
     drift: DriftSettings = DriftSettings()
+    guarantees: Guarantees = Guarantees()
+    """What the sender promises. Each key that is set here replaces the schema's."""
 
     @pydantic.field_validator("timezone")
     @classmethod
@@ -66,6 +69,9 @@ class Feed(Model):
         except re.error as error:
             raise ValueError(f"not a regular expression: {error}") from error
         return pattern
+
+    def promises(self, schema: Schema) -> Guarantees:
+        return self.guarantees.over(schema.guarantees)
 
     def terms(self, schema: Schema) -> Terms:
         return Terms(

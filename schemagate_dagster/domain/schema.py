@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
+from schemagate_dagster.domain.guarantees import Guarantees
 from schemagate_dagster.domain.model import Model
 
 FieldType = Literal["string", "integer", "number", "date", "datetime", "boolean", "geometry"]
@@ -118,6 +119,8 @@ class Schema(Model):
     """The table's columns."""
     checks: tuple[Check, ...] = ()
     """Rules across columns. A row that breaks one is rejected."""
+    guarantees: Guarantees = Guarantees()
+    """What each feed promises, unless it says otherwise."""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -142,4 +145,6 @@ class Schema(Model):
     def contract(self) -> Self:
         """Only what decides a published value, so that an edit to anything else makes no spec due."""
         fields = tuple(field.but(description="", aliases=()) for field in self.fields)
-        return self.but(description="", owner=None, synonyms={}, published=False, fields=fields)
+        return self.but(
+            description="", owner=None, guarantees=Guarantees(), synonyms={}, published=False, fields=fields
+        )

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 import pydantic
 
+from schemagate_dagster.domain.alerting import Alerts
 from schemagate_dagster.domain.layout import Limits
 from schemagate_dagster.domain.model import Model
 
@@ -78,6 +79,14 @@ class Settings(Model):
     """The URL of the database that holds the audit log. By default, SQLite in `.schemagate/`."""
     warehouse: str | None = None
     """The URL of the database that holds the tables. By default, DuckDB in `.schemagate/`."""
+    archive: str | None = None
+    """A folder or fsspec URL for the senders' files and the log's heads. By default, `.schemagate/archive/`."""
+    key_file: str | None = None
+    """The path of the key that signs the log. By default, `.schemagate/signing.key`."""
+    broker: str | None = pydantic.Field(default=None, pattern=r"^rediss?://")
+    """A Redis URL. With one, Dagster hands its steps to `schemagate worker` processes."""
+    redeliver_seconds: int = pydantic.Field(default=900, ge=1)
+    """After how long a step whose worker has vanished goes to another. Keep it above the longest step."""
     mirror: str | None = None
     """A folder that gets each table as Parquet after every load, so that no reader has to lock the warehouse."""
     provider: str = "heuristic"
@@ -91,6 +100,7 @@ class Settings(Model):
     identity: Literal["optional", "required"] = "optional"
     """With `required`, only a signed-in account or its token decides. Lifting it takes an admin: `user relax`."""
     site: Site = Site()
+    alerts: Alerts = Alerts()
     limits: Limits = Limits()
     memory_limit: str | None = pydantic.Field(default=None, pattern=r"(?i)^[0-9.]+ ?[KMGT]i?B$")
     """DuckDB's memory limit, such as `512MB`. Larger work spills to disk."""

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
-from schemagate_dagster.pipeline import receive
+from schemagate_dagster.domain.timetable import Breach
+from schemagate_dagster.pipeline import punctuality, receive
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import is_due
 from schemagate_dagster.pipeline.views import Step, delivery_view, spec_view
 
-TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "load", "fault"]
+TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault"]
+_BREACHES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class FeedStatus:
     name: str
     schema: str | None = None
     table: str | None = None
+    owner: str | None = None
     active_spec: int | None = None
     deliveries: dict[DeliveryStatus, int] = field(default_factory=dict)
     last_file: str | None = None
@@ -40,21 +43,23 @@ class FeedStatus:
     tasks: list[Task] = field(default_factory=list)
 
 
-def status(project: Project, feeds: Sequence[str] = ()) -> list[FeedStatus]:
+def status(project: Project, feeds: Sequence[str] = (), now: datetime | None = None) -> list[FeedStatus]:
     """A feed whose YAML, record or landing folder is broken shows that as a task, and hides no other."""
     statuses = [FeedStatus(name) for name in feeds or project.files.feed_names()]
     for feed in statuses:
         try:
-            _fill(project, feed)
+            _fill(project, feed, now or datetime.now(UTC))
         except (SchemagateError, OSError) as error:
             feed.tasks.append(Task("fault", feed.name, str(error)))
     return statuses
 
 
-def _fill(project: Project, feed: FeedStatus) -> None:
-    feed.schema = project.files.feed(feed.name).schema_name
-    state = project.state(feed.name)
-    feed.table = state.active.table if state.active else project.files.schema(feed.schema).table
+def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
+    config = project.files.feed(feed.name)
+    feed.schema = config.schema_name
+    record, schema = punctuality.read_feed(project, feed.name), project.files.schema(feed.schema)
+    state = record.state
+    feed.table, feed.owner = state.active.table if state.active else schema.table, config.owner or schema.owner
     feed.active_spec = state.active.number if state.active else None
     for delivery in state.deliveries.values():
         standing = state.status(delivery)
@@ -63,6 +68,7 @@ def _fill(project: Project, feed: FeedStatus) -> None:
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
     feed.tasks += _backfill_tasks(project, state)
+    feed.tasks += _late_tasks(feed.name, punctuality.timetable(record, config, config.promises(schema), now).breaches())
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
     if new := receive.unseen(state, scan.files):
@@ -85,9 +91,10 @@ def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
 
 
 def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
-    for delivery in state.with_status(DeliveryStatus.HELD, DeliveryStatus.UNREADABLE):
+    backfills = [state.delivery(number) for number in state.reloading() if state.hold(state.delivery(number))]
+    for delivery in (*state.with_status(DeliveryStatus.HELD, DeliveryStatus.UNREADABLE), *backfills):
         view = delivery_view(project, state, delivery.number)
-        kind: TaskKind = "held" if view.status is DeliveryStatus.HELD else "unreadable"
+        kind: TaskKind = "held" if view.is_held else "unreadable"
         summary = " ".join([view.summary, *(finding.summary for finding in view.findings[:1])])
         yield Task(kind, state.name, summary, view.steps, delivery.arrived, delivery=delivery.number)
     waiting = state.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
@@ -115,3 +122,10 @@ def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
                 f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
             )
             yield Task("load", state.name, summary, [Step(f"backfill {active.number}")])
+
+
+def _late_tasks(feed: str, breaches: Sequence[Breach]) -> Iterator[Task]:
+    newest = sorted(breaches, key=lambda breach: breach.deadline, reverse=True)
+    for at, breach in enumerate(newest[:_BREACHES_SHOWN], 1):
+        more = f" {len(newest) - at:,} more went before it." if at == _BREACHES_SHOWN < len(newest) else ""
+        yield Task("late", feed, breach.summary + more, [punctuality.excuse_step(feed, breach)], breach.deadline)

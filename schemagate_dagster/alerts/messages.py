@@ -1,0 +1,73 @@
+"""Alerts as one message in plain text, in which a sender's text stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from schemagate_dagster.domain.alerting import DIGEST_TOPICS, Topic
+
+_MOST_ALERTS, _MOST_DETAILS, _MOST_FEEDS, _WIDTH = 20, 4, 3, 400
+_NOUNS: dict[Topic, tuple[str, str]] = {
+    "audit": ("audit fault", "audit faults"),
+    "failure": ("failure", "failures"),
+    "hold": ("held file", "held files"),
+    "unreadable": ("unreadable file", "unreadable files"),
+    "late": ("late file", "late files"),
+    "approval": ("spec to decide", "specs to decide"),
+    "warning": ("file with warnings", "files with warnings"),
+    "additive": ("file with new columns", "files with new columns"),
+}
+# Chat services find mentions and addresses even in escaped text. An invisible joiner breaks them up.
+_LIVE = re.compile(r"(?<=[<@])(?=\S)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=\])(?=\()", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+@dataclass(frozen=True)
+class Alert:
+    topic: Topic
+    feed: str | None
+    summary: str
+    details: Sequence[str] = ()
+    commands: Sequence[str] = ()
+    """Unlike the summary and details, these hold no text of the sender's."""
+    owner: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    is_urgent: bool = False
+
+
+def compose(project: str, alerts: Sequence[Alert], site: str | None = None) -> Message:
+    """Gravest first. The title holds no text of a sender's, since services treat titles in many ways."""
+    alerts = sorted(alerts, key=lambda alert: get_args(Topic).index(alert.topic))
+    is_digest = all(alert.topic in DIGEST_TOPICS for alert in alerts)
+    counts = (f"{count:,} {_NOUNS[topic][count > 1]}" for topic, count in Counter(a.topic for a in alerts).items())
+    feeds = list(dict.fromkeys(alert.feed for alert in alerts if alert.feed))
+    where = f" in {', '.join(feeds) if len(feeds) <= _MOST_FEEDS else f'{len(feeds):,} feeds'}" if feeds else ""
+    parts = ["\n".join(_lines(alert)) for alert in alerts[:_MOST_ALERTS]]
+    if rest := Counter(alert.feed or "the project" for alert in alerts[_MOST_ALERTS:]):
+        named = ", ".join(f"{feed} ({count:,})" for feed, count in rest.most_common(_MOST_ALERTS))
+        parts.append(f"{rest.total():,} more, in {named}{' and others' * (len(rest) > _MOST_ALERTS)}.")
+    title = f"[schemagate {inert(project)}] {'Daily digest: ' * is_digest}{', '.join(counts)}{where}"
+    return Message(title, "\n\n".join([*parts, *([site] if site else [])]), not is_digest)
+
+
+def inert(text: str) -> str:
+    """One line, which can neither pose as another nor mention anyone."""
+    line = " ".join(text.split())
+    shown = "".join(char if char.isprintable() else "\ufffd" for char in line[:_WIDTH])
+    return _LIVE.sub(_WORD_JOINER, shown) + "…" * (len(line) > _WIDTH)
+
+
+def _lines(alert: Alert) -> Iterator[str]:
+    owner = f" (owner: {alert.owner})" if alert.owner else ""
+    yield f"{alert.feed or 'The project'}{owner}: {inert(alert.summary)}"
+    yield from (f"- {inert(detail)}" for detail in alert.details[:_MOST_DETAILS])
+    if len(alert.details) > _MOST_DETAILS:
+        yield f"- and {len(alert.details) - _MOST_DETAILS:,} more"
+    yield from (f"Next: {command}" for command in alert.commands)

@@ -1,0 +1,57 @@
+"""Late files and their excuses, failed runs, and who was told."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from schemagate_dagster.domain.events.base import Event, FeedEvent
+
+
+class Overdue(FeedEvent):
+    action: Literal["feed.overdue"] = "feed.overdue"
+    breach: str
+    deadline: datetime
+
+
+class Excused(FeedEvent):
+    """No file is owed for these days. With `withdrawn`, the excuses that touch them end."""
+
+    action: Literal["feed.excused"] = "feed.excused"
+    first: date
+    last: date
+    reason: str
+    withdrawn: bool = False
+
+
+class RunFailed(Event):
+    """Kept in the project's stream, since the feed may be locked, or be what is broken."""
+
+    file_fields = ("report",)
+    action: Literal["run.failed"] = "run.failed"
+    feed: str
+    error: str
+    """The kind of error. Its message may quote a cell, and so is in the report."""
+    report: str
+    run: str | None = None
+    """Dagster's id for it."""
+
+
+class RunRecovered(Event):
+    action: Literal["run.recovered"] = "run.recovered"
+    feed: str
+
+
+class RouteOpened(Event):
+    action: Literal["alerts.opened"] = "alerts.opened"
+    route: str
+    since: datetime
+    """What happened before this is not sent."""
+
+
+class AlertSent(Event):
+    action: Literal["alerts.sent"] = "alerts.sent"
+    route: str
+    entries: tuple[int, ...]
+    """The entries of the log that the message told of."""
+
+
+NoticeEvents = Overdue | Excused | RunFailed | RunRecovered | RouteOpened | AlertSent

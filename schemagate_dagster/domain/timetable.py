@@ -1,0 +1,222 @@
+"""When a feed's files are due, and which of them have not come."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property, lru_cache
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from schemagate_dagster.domain.dating import Grain, Period
+from schemagate_dagster.domain.guarantees import Guarantees
+from schemagate_dagster.domain.state import Delivery
+
+BreachKind = Literal["late", "missing", "gap"]
+Days = tuple[date, date]
+"""The first and the last."""
+_DAY, _INSTANT = timedelta(days=1), timedelta(seconds=1)
+_GRAIN_DAYS: dict[Grain, int] = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
+_PERIODS_BACK, _DAYS_BACK, _ARRIVALS_BACK = 400, 3660, 30
+
+
+@dataclass(frozen=True)
+class Breach:
+    kind: BreachKind
+    key: str
+    """The same for as long as the breach lasts."""
+    days: Days
+    """What an excuse must cover."""
+    deadline: datetime
+    """The latest one that it has broken."""
+    summary: str
+
+
+@dataclass(frozen=True)
+class Timetable:
+    guarantees: Guarantees
+    zone: str
+    deliveries: Sequence[Delivery]
+    """Those that count as having come, in order of arrival."""
+    excused: Sequence[Days]
+    now: datetime
+
+    def breaches(self) -> list[Breach]:
+        overdue = self._unfilled_periods() if self.guarantees.every else self._silence()
+        return [*overdue, *self._gaps()]
+
+    def days_of(self, delivery: Delivery) -> Days:
+        """What a file is for: the period in its name, or else the one that was due when it came."""
+        if delivery.period:
+            return delivery.period.start, delivery.period.end
+        day = self._day(delivery.arrived)
+        if grain := self.guarantees.every:
+            period = self._step(Period.around(day, grain), -self.guarantees.lag)
+            return period.start, period.end
+        return day, day
+
+    def is_excused(self, days: Days) -> bool:
+        return not any(_uncovered(days, self.excused))
+
+    def next_deadline(self, days: Days) -> datetime | None:
+        """The first one still ahead for a file for these days."""
+        if self.guarantees.every:
+            periods = self._periods(max(days[0], self.guarantees.since or days[0]), days[1])
+            deadlines = (self._deadline(period) for period in periods if self._is_owed(period))
+            return next((deadline for deadline in deadlines if deadline >= self.now), None)
+        if self.guarantees.due:
+            start = self._start(max(days[0], self.guarantees.since or days[0])) - _INSTANT
+            due = self._unexcused(max(start, self.now - self.guarantees.grace, self._last_due_met() or start), days[1])
+            return due + self.guarantees.grace if self._day(due) <= days[1] else None
+        return None
+
+    def expects(self, days: Days) -> bool:
+        """Whether a file is due for these days. Without a schedule, one is taken to be."""
+        if self.guarantees.since and days[1] < self.guarantees.since:
+            return False
+        if self.guarantees.every:
+            return any(self._periods(*days))
+        return not self.guarantees.due or self._day(self._due_after(self._start(days[0]) - _INSTANT)) <= days[1]
+
+    def shown(self, moment: datetime) -> str:
+        return f"{moment.astimezone(ZoneInfo(self.zone)):%Y-%m-%d %H:%M} {self.zone}"
+
+    @cached_property
+    def _covered(self) -> list[Days]:
+        return [self.days_of(delivery) for delivery in self.deliveries]
+
+    def _unfilled_periods(self) -> Iterator[Breach]:
+        """The newest overdue period is late, and earlier ones are missing."""
+        today = self._day(self.now)
+        horizon = today - timedelta(min(_PERIODS_BACK * _GRAIN_DAYS[self.guarantees.every or "day"], _DAYS_BACK))
+        first = self.guarantees.since or min((start for start, _ in self._covered), default=None)
+        deadlines = {period: self._deadline(period) for period in self._periods(max(first or horizon, horizon), today)}
+        overdue = [period for period, deadline in deadlines.items() if deadline < self.now]
+        # Until its first file, a feed that names no start owes only the newest period.
+        for period in overdue if first else overdue[-1:]:
+            if self._is_owed(period):
+                kind: BreachKind = "late" if period == overdue[-1] else "missing"
+                summary = f"The file for {period} is {kind}: it was due by {self.shown(deadlines[period])}."
+                yield Breach(kind, str(period), (period.start, period.end), deadlines[period], summary)
+
+    def _is_owed(self, period: Period) -> bool:
+        days = period.start, period.end
+        return not (any(overlap(days, covered) for covered in self._covered) or self.is_excused(days))
+
+    def _silence(self) -> Iterator[Breach]:
+        if not self.guarantees.due:
+            return
+        grace, met = self.guarantees.grace, self._last_due_met()
+        latest = self._due_before(self.now - grace)
+        if self.guarantees.since:
+            start = self._start(self.guarantees.since) - _INSTANT
+            met = max(met or start, start)
+        owed = self._unexcused(met or latest - _INSTANT, self._day(latest))
+        if owed <= latest:
+            summary = f"A file is late: it was due by {self.shown(owed + grace)}."
+            key = f"{owed:%Y-%m-%dT%H:%MZ}" if met else "first"
+            yield Breach("late", key, (self._day(owed), self._day(latest)), latest + grace, summary)
+
+    def _unexcused(self, after: datetime, last: date) -> datetime:
+        """The next due time that is not excused, or else the first one past `last`."""
+        due = self._due_after(after)
+        while (day := self._day(due)) <= last and self.is_excused((day, day)):
+            due = self._due_after(self._start(day + _DAY) - _INSTANT)
+        return due
+
+    def _last_due_met(self) -> datetime | None:
+        """A file counts for the next due time, unless it is in the grace of the last one, or makes up for that."""
+        met: datetime | None = None
+        for arrived in list(self._news())[-_ARRIVALS_BACK:]:
+            before, after = self._due_before(arrived), self._due_after(arrived - _INSTANT)
+            is_owed = (met is None or met < before) and not self.is_excused((day := self._day(before), day))
+            makes_up = is_owed and arrived - before < after - arrived
+            counts_for = before if makes_up or arrived <= before + self.guarantees.grace else after
+            met = max(met or counts_for, counts_for)
+        return met
+
+    def _news(self) -> Iterator[datetime]:
+        """The arrivals, without those of corrections and old files."""
+        newest = date.min
+        for delivery in self.deliveries:
+            period = delivery.period
+            if period is None or period.start > newest or (period.start == newest and period.grain == "day"):
+                newest = period.start if period else newest
+                yield delivery.arrived
+
+    def _gaps(self) -> Iterator[Breach]:
+        most, since = self.guarantees.max_gap_days, self.guarantees.since
+        first = since or min((start for start, _ in self._covered), default=None)
+        if most is None or first is None:
+            return
+        covered = list(self._covered)
+        if covered:
+            # Files follow the days that they are for, so the open gap counts from the last arrival.
+            end = max(end for _, end in covered)
+            covered.append((end, max(end, self._day(max(self._news())))))
+        yesterday = self._day(self.now - self.guarantees.grace) - _DAY
+        for start, end in _uncovered((first, yesterday), [*covered, *self.excused]):
+            if (length := (end - start).days + 1) > most:
+                summary = f"No file covers {start} to {end}: a gap of {length:,} days, and at most {most} are allowed."
+                deadline = self._start(end + _DAY) + self.guarantees.grace
+                yield Breach("gap", f"gap {start}", (start, end), deadline, summary)
+
+    def _periods(self, first: date, last: date) -> Iterator[Period]:
+        period = self._step(Period.around(first, self.guarantees.every or "day"), 0)
+        while period.start <= last:
+            yield period
+            period = self._step(period, 1)
+
+    def _step(self, period: Period, steps: int) -> Period:
+        """Along the periods that have a file. With no step, the first such period from this one on."""
+        due = self.guarantees.due
+        if steps == 0 and due:
+            return Period.around(self._day(self._due_after(self._start(period.start) - _INSTANT)), period.grain)
+        for _ in range(steps):
+            period = self._step(Period.around(period.end + _DAY, period.grain), 0)
+        for _ in range(-steps):
+            day = self._day(self._due_before(self._start(period.start))) if due else period.start - _DAY
+            period = Period.around(day, period.grain)
+        return period
+
+    def _deadline(self, period: Period) -> datetime:
+        """Without a schedule, a file may come at any time in the period in which it is due."""
+        later = self._step(period, self.guarantees.lag)
+        if self.guarantees.due:
+            return self._due_after(self._start(later.start) - _INSTANT) + self.guarantees.grace
+        return self._start(later.end + _DAY) + self.guarantees.grace
+
+    def _due_after(self, moment: datetime) -> datetime:
+        return tick(self.guarantees.due or "", self.zone, moment)
+
+    def _due_before(self, moment: datetime) -> datetime:
+        return tick(self.guarantees.due or "", self.zone, moment, backwards=True)
+
+    def _day(self, moment: datetime) -> date:
+        return moment.astimezone(ZoneInfo(self.zone)).date()
+
+    def _start(self, day: date) -> datetime:
+        return datetime.combine(day, time(), ZoneInfo(self.zone)).astimezone(UTC)
+
+
+@lru_cache(maxsize=2**14)
+def tick(schedule: str, zone: str, moment: datetime, backwards: bool = False) -> datetime:
+    """The schedule's first time after the moment, or its last before it, in UTC."""
+    from croniter import croniter
+
+    times = croniter(schedule, moment.astimezone(ZoneInfo(zone)))
+    found: datetime = (times.get_prev if backwards else times.get_next)(datetime)
+    return found.astimezone(UTC)
+
+
+def overlap(one: Days, other: Days) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def _uncovered(days: Days, covered: Sequence[Days]) -> Iterator[Days]:
+    day, last = days
+    for start, end in sorted(covered):
+        if day < start and day <= last:
+            yield day, min(start - _DAY, last)
+        day = max(day, min(end, last) + _DAY)
+    if day <= last:
+        yield day, last

@@ -1,0 +1,70 @@
+"""Failed runs. A feed that keeps failing in one way is on record once, until a run of it succeeds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.errors import SchemagateError, Tampered
+from schemagate_dagster.domain.events import Entry
+from schemagate_dagster.domain.events.notices import RunFailed, RunRecovered
+from schemagate_dagster.domain.findings import Finding, Report, Severity
+from schemagate_dagster.pipeline.notices import Notice, Words
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views import Step
+
+
+@dataclass(frozen=True)
+class RunEnd:
+    feed: str
+    error: str | None = None
+    """The kind of error, if the run failed."""
+    message: str = ""
+    run: str | None = None
+
+    @classmethod
+    def failed(cls, feed: str, error: Exception) -> Self:
+        """Only the product's own messages are known to hold no secret."""
+        message = str(error) if isinstance(error, SchemagateError) else getattr(error, "strerror", None)
+        return cls(feed, type(error).__name__, message or f"An unexpected {type(error).__name__}.")
+
+
+def record_ends(project: Project, ends: Sequence[RunEnd]) -> None:
+    with project.project_journal() as journal:
+        unmended = _unmended(journal.stream.entries)
+        for end in ends:
+            if end.error is None and end.feed in unmended:
+                journal.record(SYSTEM, RunRecovered(feed=end.feed))
+            elif end.error and end.error not in unmended.get(end.feed, {}):
+                finding = Finding(kind="run-failed", severity=Severity.NONE, summary=end.message)
+                report = project.archive.add_model(Report(findings=(finding,)))
+                journal.record(SYSTEM, RunFailed(feed=end.feed, error=end.error, report=report, run=end.run))
+            else:
+                continue
+            unmended = _unmended(journal.stream.entries)
+
+
+def failure_notices(project: Project, entries: Sequence[Entry]) -> Iterator[Notice]:
+    for failures in _unmended(entries).values():
+        for entry, event in failures.values():
+            is_audit = event.error == Tampered.__name__
+            words = partial(_words, project, event)
+            yield Notice(entry.seq, "audit" if is_audit else "failure", event.feed, entry.at, words)
+
+
+def _unmended(entries: Sequence[Entry]) -> dict[str, dict[str, tuple[Entry, RunFailed]]]:
+    """By feed and kind of error."""
+    failures: dict[str, dict[str, tuple[Entry, RunFailed]]] = {}
+    for entry in entries:
+        if isinstance(event := entry.event, RunFailed):
+            failures.setdefault(event.feed, {})[event.error] = entry, event
+        elif isinstance(event, RunRecovered):
+            failures.pop(event.feed, None)
+    return failures
+
+
+def _words(project: Project, event: RunFailed) -> Words:
+    causes = [finding.summary for finding in project.archive.model(event.report, Report).findings]
+    summary = f"The Dagster run {event.run} failed." if event.run else "A run failed."
+    return Words(summary, causes, [Step(f"run --feed {event.feed}", "once that is mended")])
