@@ -5,7 +5,7 @@ from typing import Any
 
 from schemagate_dagster.cli.output import print_table, say, shorten
 from schemagate_dagster.domain.profile import Profile
-from schemagate_dagster.domain.spec import Proposal, Tier
+from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
 
 _SAMPLES = 3
 
@@ -51,8 +51,8 @@ def _reasons(proposal: Proposal, verbose: bool) -> list[str]:
     lines = [proposal.rationale]
     if proposal.decided_by:
         lines.append(f"Decided by {proposal.decided_by}.")
-    elif proposal.tier is not Tier.MODEL or verbose:
-        lines += proposal.doubts
+    else:
+        lines += [doubt for doubt in proposal.doubts if doubt != MODEL_DOUBT]  # the tier says that
     if proposal.choices and not proposal.read_as:
         lines.append(f"Reads two ways: {' or '.join(proposal.choices)}?")
     elif proposal.read_as:

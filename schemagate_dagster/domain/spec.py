@@ -10,6 +10,7 @@ from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
 from schemagate_dagster.domain.schema import Schema
 
 LoadMode = Literal["upsert", "append", "snapshot", "period"]
+MODEL_DOUBT = "A model proposed it."
 
 
 class Tier(StrEnum):

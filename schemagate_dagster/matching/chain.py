@@ -7,7 +7,7 @@ from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.rules import Rule
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.settings import Settings
-from schemagate_dagster.domain.spec import Candidate, ModelTrace, Proposal, Tier
+from schemagate_dagster.domain.spec import MODEL_DOUBT, Candidate, ModelTrace, Proposal, Tier
 from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.fitting import fit, value_map
 from schemagate_dagster.matching.knowledge import Knowledge
@@ -159,7 +159,7 @@ class Chain:
         confidence = round(max(proposal.confidence - (policy.compat_penalty if share < FULL_FIT else 0), 0), 6)
         doubts = []
         if proposal.tier is Tier.MODEL:
-            doubts.append("A model proposed it.")
+            doubts.append(MODEL_DOUBT)
         elif confidence < policy.gate_threshold:
             doubts.append(f"Its confidence is under {policy.gate_threshold:g}: {fitting}")
         if conflict := unit_conflict(column.header, field):

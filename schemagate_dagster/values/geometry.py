@@ -1,6 +1,7 @@
 """Geometry: what a column of WKT holds, and its way to WKB in the field's CRS."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
@@ -115,7 +116,9 @@ def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
         if "drop-z" in steps:
             found = shapely.force_2d(found)
         if "reproject" in steps and source and target:
-            found = _reproject(found, source, target)
+            # pyproj keeps state for each Python thread, and crashes on DuckDB's, which Python forgets between calls.
+            with ThreadPoolExecutor(1) as thread:
+                found = thread.submit(_reproject, found, source, target).result()
         found[~numpy.isfinite(shapely.bounds(found)).all(axis=1) & ~shapely.is_empty(found)] = None
         if "repair" in steps:
             broken = ~shapely.is_valid(found)

@@ -11,7 +11,6 @@ from tests.drift.support import Feed, orders
 @pytest.fixture(scope="session")
 def drift_db(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Engine]:
     with connect(tmp_path_factory.mktemp("engine")) as db:
-        db.execute("SET threads = 1")  # the files are tiny
         yield db
 
 
