@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 READY := .venv/.installed
 
-.PHONY: test lint demo dev lock
+.PHONY: bench test lint demo dev lock
 
 test: lint
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
@@ -20,6 +20,16 @@ demo: $(READY)
 dev: $(READY)
 	$(BIN)/schemagate -C $(if $(wildcard demo/schemagate.yaml),demo,.) dev
 
+bench: $(READY) .peers/.installed
+	$(BIN)/python -m compileall -q schemagate_dagster
+	$(BIN)/python -m benchmarks.speed $(BENCH_ARGS)
+
+# Other tools get a venv of their own, with the same DuckDB, pandas and pandera as ours.
+.peers/.installed: $(UV) benchmarks/speed/peers.txt requirements.lock
+	$(PYTHON) -m venv --without-pip .peers
+	$(UV) pip install --quiet --python .peers/bin/python --compile-bytecode -c requirements.lock -r benchmarks/speed/peers.txt
+	touch $@
+
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra all --group dev pyproject.toml -o requirements.lock
@@ -30,4 +40,5 @@ $(UV):
 
 $(READY): $(UV) requirements.lock pyproject.toml
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	$(BIN)/python -m compileall -q schemagate_dagster
 	touch $@

@@ -1,5 +1,7 @@
 """The command group, and the way from an error to an exit code."""
 
+import atexit
+import gc
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +13,7 @@ from schemagate_dagster.cli.output import complain
 from schemagate_dagster.domain.errors import SchemagateError
 
 SECTIONS = {
-    "Set up": {"init": "setup", "feed": "setup", "schema": "schemas"},
+    "Set up": {"init": "setup", "feed": "setup", "schema": "schemas", "validate": "validate"},
     "Load": {"status": "status", "run": "loading", "ingest": "loading", "materialize": "loading", "export": "export"},
     "Run in Dagster": {"demo": "demo", "dev": "dev"},
     "Review": {
@@ -30,7 +32,7 @@ SECTIONS = {
     "Run as a team": dict.fromkeys(["doctor", "move", "worker"], "team"),
     "People": {"serve": "serve", "user": "users"},
     "Investigate": {**dict.fromkeys(["history", "diff", "trace"], "investigating"), "audit": "audit"},
-    "Without a project": {"inspect": "inspect", "match": "match"},
+    "Without a project": {"inspect": "inspect", "match": "match", "check": "check", "completion": "completion"},
 }
 """Each command's module, which is imported only when the command runs."""
 
@@ -66,6 +68,10 @@ def schemagate(ctx: click.Context, folder: Path | None, actor: str | None) -> No
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command in this process, and returns its exit code."""
+    if argv is None:
+        # The process is ours. Imports and workbooks make millions of lasting objects, which are not worth scanning.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         code = schemagate.main(argv, prog_name="schemagate", standalone_mode=False)
     except click.ClickException as error:

@@ -9,12 +9,13 @@ from typing import Any
 import duckdb
 
 from schemagate_dagster.domain.errors import Unavailable
-from schemagate_dagster.engine import Engine, connect, identifier
+from schemagate_dagster.engine import Engine, connect, identifier, literal
 from schemagate_dagster.warehouse.columns import Column, names
 from schemagate_dagster.warehouse.database import Database
 from schemagate_dagster.warehouse.dialects import DUCKDB
 
 _IN_USE = re.compile("Could not set lock|different configuration|file handle conflict|used by another process")
+_LARGE_LOAD = 100_000
 
 
 def with_geometry(function: str, columns: Sequence[Column]) -> str:
@@ -56,7 +57,16 @@ class DuckDB(Database):
         )
 
     def append(self, table: str, columns: Sequence[Column], select: str) -> int:
-        return self.execute(f"INSERT INTO {identifier(table)} ({names(columns)}) {self.stage(table, columns, select)}")
+        rows = self.execute(f"INSERT INTO {identifier(table)} ({names(columns)}) {self.stage(table, columns, select)}")
+        if rows >= _LARGE_LOAD:
+            self._put_off_compaction(table)
+        return rows
+
+    def _put_off_compaction(self, table: str) -> None:
+        """After a large load, DuckDB would rewrite much of the table for a few deleted rows. Wait for many."""
+        stored = f"SELECT max(estimated_size) FROM duckdb_tables() WHERE table_name = {literal(table)}"
+        [(with_deleted, live)] = self.query(f"SELECT ({stored}), count(*) FROM {identifier(table)}")
+        self.execute("SET max_vacuum_tasks = 0" if (with_deleted or 0) < 1.25 * live else "RESET max_vacuum_tasks")
 
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         return f"(SELECT {with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"

@@ -1,0 +1,133 @@
+"""Timing whole processes, and setting up the projects that they run in."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.speed import invoices
+from schemagate_dagster.cli import main
+
+SCHEMAGATE = [sys.executable, "-c", "import sys; from schemagate_dagster.cli import main; sys.exit(main())"]
+FEED = "supplier"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    ours: str
+    beside: str
+    target: str
+    met: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    """A command that runs in a fresh copy of `start`, which `{}` stands for."""
+
+    command: Sequence[object]
+    start: Path | None = None
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    peers_python: Path
+    rows: int
+    repeats: int
+
+    def made(self, name: str, make: Callable[[Path], object]) -> Path:
+        """Made once, and kept for later runs in the same folder."""
+        path, done = self.folder / name, self.folder / f".{name}.done"
+        if not done.exists():
+            print(f"making {name}", file=sys.stderr)
+            shutil.rmtree(path, ignore_errors=True)
+            make(path)
+            done.touch()
+        return path
+
+    def file(self, write: Callable[[Path, int, int], Path], rows: int, batch: int, suffix: str = "csv") -> Path:
+        return self.made(f"{write.__name__}-n{rows}-b{batch}.{suffix}", lambda path: write(path, rows, batch))
+
+    def project(self, first: Path, settings: str = "") -> Path:
+        return self.made(f"project-{first.stem}", lambda root: onboard(root, first, settings))
+
+    def peer(self, tool: str, file: Path, earlier: Path | None = None) -> Task:
+        def command(source: Path, folder: object) -> list[object]:
+            return [self.peers_python, Path(__file__).with_name("peers.py"), tool, source, f"{folder}/peer.duckdb"]
+
+        def load_earlier(folder: Path) -> None:
+            folder.mkdir()
+            timed(command(earlier or file, folder))
+
+        return Task(command(file, "{}"), self.made(f"{tool}-{earlier.stem}", load_earlier) if earlier else None)
+
+    def race(self, *tasks: Task, repeats: int | None = None) -> list[Timing]:
+        """They take turns, so that a slow minute falls on all alike. Each gets its median time and highest peak."""
+        rounds = [[self._once(task) for task in tasks] for _ in range(repeats or self.repeats)]
+        return [
+            Timing(statistics.median(each.seconds for each in runs), max(each.peak_mib for each in runs))
+            for runs in zip(*rounds, strict=True)
+        ]
+
+    def _once(self, task: Task) -> Timing:
+        copy = self.folder / "work"
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(task.start, copy) if task.start else copy.mkdir()
+        os.sync()
+        return timed([str(word).replace("{}", str(copy)) for word in task.command])
+
+
+def run_task(project: Path, *files: Path) -> Task:
+    return Task([*SCHEMAGATE, "-C", "{}", "run", "--feed", FEED, *files], project)
+
+
+def timed(command: Sequence[object]) -> Timing:
+    # A forked child starts with its parent's peak memory, so a small process in between does the measuring.
+    meter = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "code = subprocess.call(sys.argv[1:], stdout=sys.stderr); seconds = time.perf_counter() - start;"
+        "print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024); sys.exit(code)"
+    )
+    ended = subprocess.run([sys.executable, "-c", meter, *map(str, command)], capture_output=True, text=True)
+    if ended.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{ended.stderr[-2000:]}")
+    return Timing(*map(float, ended.stdout.split()))
+
+
+def cli(root: Path, *words: object, actor: str = "dana") -> dict:
+    out = io.StringIO()
+    with contextlib.redirect_stdout(out):
+        code = main(["-C", str(root), "--actor", actor, *map(str, words), "--json"])
+    if code:
+        raise SystemExit(f"schemagate {' '.join(map(str, words))} exited with {code}:\n{out.getvalue()[-2000:]}")
+    return json.loads(out.getvalue())
+
+
+def onboard(root: Path, first: Path, settings: str = "") -> None:
+    cli(root, "init")
+    (root / "schemas/invoice.yaml").write_text(invoices.SCHEMA)
+    (root / "schemagate.yaml").write_text(settings)
+    cli(root, "ingest", "--feed", FEED, "--schema", "invoice", first)
+    cli(root, "approve", cli(root, "propose", "--feed", FEED)["spec"], actor="omar")
+    cli(root, "materialize", "--feed", FEED)
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
