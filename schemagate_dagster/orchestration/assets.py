@@ -132,7 +132,9 @@ def _report(
             for events in _unshown(context, project, feed):
                 has_changed |= mirror.publishes(feed, events)
                 yield from events
-        except (SchemagateError, OSError) as error:
+        except Exception as error:  # whatever is wrong with one feed, the others go on
+            if not isinstance(error, SchemagateError):
+                context.log.exception(feed.name)
             faults.append(f"{feed.name}: {error}")
     if has_changed and (found := metadata.of_table(project, table)):
         yield dg.MaterializeResult(table.key, found)

@@ -40,7 +40,9 @@ class Tick:
     def isolating(self, name: str) -> Iterator[None]:
         try:
             yield
-        except (SchemagateError, OSError) as error:
+        except Exception as error:  # whatever is wrong with one feed, the others go on
+            if not isinstance(error, SchemagateError):
+                self.context.log.exception(name)
             self.faults.append(f"{name}: {error}")
 
     def add_partitions(self, feed: FeedNode, keys: list[str]) -> None:
