@@ -15,6 +15,15 @@ from schemagate_dagster.domain.errors import Invalid, NotFound
 M = TypeVar("M", bound=pydantic.BaseModel)
 Place = Sequence[str | int]
 
+_NO_LIMIT = {"pattern": "", "allowed_values": []}
+"""Taken literally, these would refuse every value."""
+_FORMER_KEYS: dict[tuple[str | int, ...], str] = {
+    ("schemas_dir",): "schemas are always in schemas/",
+    ("synonym_threshold",): "a synonym matches in full or not at all",
+    ("approval", "allow_self_approval"): "a proposer never approves",
+}
+_MOVING = "Its approvals do not carry over, so make a new project with `schemagate -C NEW init --schema FILE`."
+
 _Loader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -36,8 +45,10 @@ def parse(path: Path, model: type[M]) -> M:
     except pydantic.ValidationError as error:
         # A bad item also makes its list too short, which says nothing new.
         faults = [fault for fault in error.errors() if fault["type"] != "too_short"] or error.errors()
-        lines = (f"{path}, line {_line(root, fault['loc'])}: {_explain(fault, model)}" for fault in faults)
-        raise Invalid("\n".join(lines)) from error
+        lines = (f"{path}, line {_line(root, fault['loc'])}: {explain(fault, model)}" for fault in faults)
+        is_former = any(fault["loc"] in _FORMER_KEYS for fault in faults)
+        advice = [f"This looks like a project of schemadriftgate. {_MOVING}"] if is_former else []
+        raise Invalid("\n".join([*lines, *advice])) from error
 
 
 def _plain(node: yaml.Node, path: Path) -> Any:
@@ -55,7 +66,7 @@ def _plain(node: yaml.Node, path: Path) -> Any:
             raise Invalid(f"{path}, line {key.start_mark.line + 1}: '{key.value}' is set twice. Keep one.")
         else:
             mapping[str(key.value)] = _plain(value, path)
-    return merged | {key: value for key, value in mapping.items() if value is not None}
+    return merged | {key: value for key, value in mapping.items() if value not in (None, _NO_LIMIT.get(key))}
 
 
 def _line(node: yaml.Node | None, place: Place) -> int:
@@ -71,8 +82,10 @@ def _line(node: yaml.Node | None, place: Place) -> int:
     return int(line) + 1
 
 
-def _explain(fault: ErrorDetails, model: type[pydantic.BaseModel]) -> str:
+def explain(fault: ErrorDetails, model: type[pydantic.BaseModel]) -> str:
     key = next((step for step in reversed(fault["loc"]) if isinstance(step, str)), None)
+    if fault["loc"] in _FORMER_KEYS:
+        return f"'{key}' is not a setting here: {_FORMER_KEYS[fault['loc']]}."
     if fault["type"] == "extra_forbidden":
         nearest = difflib.get_close_matches(str(key), _keys_at(model, fault["loc"][:-1]), 1, 0)
         return f"unknown key '{key}'." + "".join(f" Did you mean '{known}'?" for known in nearest)

@@ -1,0 +1,250 @@
+"""The Python API. Its types are its own, so that the pipeline's may change without breaking a script."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from schemagate_dagster import values
+from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.pipeline import approve, materialize, propose, receive, resolve, review, setup, views
+from schemagate_dagster.pipeline.identity import identify
+from schemagate_dagster.pipeline.project import Project as OpenProject
+
+if TYPE_CHECKING:
+    import pandas
+    from pandera.pandas import DataFrameSchema
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Something that a check found in a delivery."""
+
+    kind: str
+    """A stable word, such as `column-renamed`."""
+    severity: str
+    """`none`, `additive`, `warning`, `breaking-values` or `breaking-shape`. The last two hold the delivery."""
+    summary: str
+    column: str | None
+    field: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """One arrival of a file, as it stood when the call returned."""
+
+    id: int
+    feed: str
+    file: str
+    status: str
+    """`waiting`, `unreadable`, `held`, `cleared`, `loaded`, `dismissed` or `retracted`."""
+    spec: int | None
+    """The spec that it was checked under."""
+    good_rows: int | None
+    """None until its rows have been checked."""
+    rejected_rows: int | None
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """What a spec does with one of the sender's columns."""
+
+    id: int
+    source: str
+    """The header, as written."""
+    target: str | None
+    tier: str
+    confidence: float
+    rationale: str
+    needs_decision: bool
+    choices: tuple[ReadAs, ...]
+    """If there are any, `accept` needs one as `read_as`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """A version of a feed's mapping, as it stood when the call returned."""
+
+    id: int
+    feed: str
+    table: str
+    status: str
+    """`pending`, `approved`, `active`, `superseded`, `rejected` or `revoked`."""
+    digest: str
+    proposer: str
+    approvers: tuple[str, ...]
+    proposals: tuple[Proposal, ...]
+
+
+class Project:
+    """The project in `folder`, or around the working directory. It holds nothing open between calls.
+
+    It acts as the holder of $SCHEMAGATE_TOKEN, or else as `actor`, $SCHEMAGATE_ACTOR or the OS user.
+    """
+
+    def __init__(self, folder: Path | str | None = None, *, actor: str | None = None) -> None:
+        self._files = ProjectFiles.find(Path(folder) if folder else None)
+        self._actor = actor
+
+    def __repr__(self) -> str:
+        return f"Project({str(self._files.root)!r}, actor={self._actor!r})"
+
+    def ingest(self, feed: str, file: Path | str, *, schema: str | None = None) -> Delivery:
+        """Archives, stages and profiles a file. A new feed needs `schema`."""
+        with self._acting() as (project, actor):
+            receive.require_files([Path(file)])
+            setup.ensure_feed(project, feed, schema, None, ReadOptions())
+            [receipt] = receive.ingest(project, actor, feed, [Path(file)])
+            return _delivery(project, project.state(feed), receipt.delivery.number)
+
+    def propose(self, feed: str, *, delivery: int | None = None) -> Spec:
+        """The spec that holds today's YAML and fits `delivery`. It is proposed if there is none."""
+        with self._acting() as (project, actor):
+            remedy = None if delivery is None else propose.remediate(project, actor, feed, delivery)
+            return _spec(project, (remedy or propose.propose(project, actor, feed, delivery)).number)
+
+    def review(self, feed: str | None = None) -> list[Spec]:
+        """The specs that wait for an approval or a switch."""
+        with OpenProject(self._files) as project:
+            states = [_state(project, feed)] if feed else map(project.state, self._files.feed_names())
+            return [_spec(project, n) for state in states for n, spec in state.specs.items() if spec.is_open]
+
+    def accept(self, proposal: int, *, read_as: ReadAs | None = None, comment: str = "") -> Spec:
+        """Agrees with a proposal."""
+        if read_as not in (None, *get_args(ReadAs)):
+            raise Invalid(f"read_as is one of {', '.join(get_args(ReadAs))}.")
+        with self._acting() as (project, actor):
+            [spec] = review.accept(project, actor, [proposal], [read_as] if read_as else [], comment)
+            return _spec(project, spec.number)
+
+    def override(self, proposal: int, target: str, *, reason: str) -> Spec:
+        """Sets a column's target by hand."""
+        with self._acting() as (project, actor):
+            return _spec(project, review.override(project, actor, proposal, target, _given(reason)).number)
+
+    def demote(self, proposal: int, *, reason: str, drop: bool = False) -> Spec:
+        """Publishes a column as text in an extension column, or with `drop` leaves it out."""
+        with self._acting() as (project, actor):
+            return _spec(project, review.demote(project, actor, proposal, _given(reason), drop).number)
+
+    def approve(self, spec: Spec, *, comment: str = "") -> Spec:
+        """Approves the spec as you saw it. It is refused if the spec has been edited since."""
+        with self._acting() as (project, actor):
+            return _spec(project, approve.approve(project, actor, spec.id, comment, spec.digest).number)
+
+    def reject(self, spec: Spec, *, reason: str) -> Spec:
+        """Turns a pending spec down."""
+        with self._acting() as (project, actor):
+            return _spec(project, approve.reject(project, actor, spec.id, _given(reason)).number)
+
+    def switch(self, spec: Spec) -> Spec:
+        """Makes an approved spec its feed's active one."""
+        with self._acting() as (project, actor):
+            return _spec(project, approve.switch(project, actor, spec.id).number)
+
+    def load(self, feed: str) -> list[Delivery]:
+        """Checks what waits, and loads what the gate clears. Returns what it loaded, and what is held or waiting."""
+        with self._acting() as (project, actor):
+            outcome = materialize.materialize(project, actor, feed)
+            numbers = sorted({delivery.number for delivery in (*outcome.loaded, *outcome.blocked)})
+            return [_delivery(project, outcome.state, number) for number in numbers]
+
+    def deliveries(self, feed: str) -> list[Delivery]:
+        """All of the feed's, in order of arrival."""
+        with OpenProject(self._files) as project:
+            state = _state(project, feed)
+            return [_delivery(project, state, number) for number in state.deliveries]
+
+    def release(self, delivery: int, *, reason: str) -> Delivery:
+        """Loads the good rows of a delivery that is held for its values."""
+        with self._acting() as (project, actor):
+            resolve.release(project, actor, delivery, _given(reason))
+            return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
+
+    def dismiss(self, delivery: int, *, reason: str) -> Delivery:
+        """Gives up a delivery that has not loaded."""
+        with self._acting() as (project, actor):
+            resolve.dismiss(project, actor, delivery, _given(reason))
+            return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
+
+    def read(self, table: str) -> "pandas.DataFrame":
+        """A published table with its lineage, in Arrow types: decimals stay exact, and geometry is WKB."""
+        import pandas
+        import pyarrow
+
+        with OpenProject(self._files) as project, project.warehouse() as tables, tables.snapshot(table) as snapshot:
+            rows = snapshot.batches().read_all()
+        # The engine labels instants with the machine's time zone.
+        in_utc = [f.with_type(pyarrow.timestamp("us", "UTC")) if hasattr(f.type, "tz") else f for f in rows.schema]
+        return rows.cast(pyarrow.schema(in_utc)).to_pandas(types_mapper=pandas.ArrowDtype)
+
+    def pandera_schema(self, schema: str) -> "DataFrameSchema":
+        """The schema's types, required fields, patterns, allowed values and ranges, for frames like `read`'s."""
+        return values.pandera_schema(self._files.schema(schema))
+
+    @contextmanager
+    def _acting(self) -> Iterator[tuple[OpenProject, Actor]]:
+        with OpenProject(self._files) as project:
+            yield project, identify(project, self._actor, "actor=")
+
+
+def _given(reason: str) -> str:
+    if not reason.strip():
+        raise Invalid("The reason goes on record, so it cannot be empty.")
+    return reason
+
+
+def _state(project: OpenProject, feed: str) -> FeedState:
+    project.files.feed(feed)
+    return project.state(feed)
+
+
+def _delivery(project: OpenProject, state: FeedState, number: int) -> Delivery:
+    view = views.delivery_view(project, state, number)
+    return Delivery(
+        id=number,
+        feed=state.name,
+        file=view.delivery.file,
+        status=view.status.value,
+        spec=view.verdict.spec if view.verdict else None,
+        good_rows=view.counts.loaded if view.counts else None,
+        rejected_rows=view.counts.rejected if view.counts else None,
+        findings=tuple(
+            Finding(kind=f.kind, severity=f.severity.value, summary=f.summary, column=f.column, field=f.field)
+            for f in view.findings
+        ),
+    )
+
+
+def _spec(project: OpenProject, number: int) -> Spec:
+    state = project.state(project.feed_of_spec(number)).spec(number)
+    spec = project.spec(state)
+    return Spec(
+        id=number,
+        feed=spec.feed,
+        table=state.table,
+        status=state.status.value,
+        digest=state.digest,
+        proposer=state.proposer,
+        approvers=tuple(state.approvers.values()),
+        proposals=tuple(
+            Proposal(
+                id=proposal_id,
+                source=proposal.header,
+                target=proposal.target,
+                tier=proposal.tier.value,
+                confidence=proposal.confidence,
+                rationale=proposal.rationale,
+                needs_decision=proposal.needs_decision,
+                choices=proposal.choices,
+            )
+            for proposal_id, proposal in zip(state.proposal_ids, spec.proposals, strict=True)
+        ),
+    )

@@ -1,0 +1,48 @@
+"""`validate`."""
+
+import click
+
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.output import complain, json_option, print_json, say
+
+EXIT_BREAKING, EXIT_INVALID = 1, 2
+
+
+@click.command()
+@click.option("--against", metavar="REV", help="A git revision or a project's folder to compare with.")
+@json_option
+@click.pass_obj
+def validate(call: Invocation, against: str | None, as_json: bool) -> int:
+    """Check the project's YAML, and name the specs that an edit makes due.
+
+    Exits with 2 for a fault in the YAML, and 1 for a change that published rows could not follow.
+    """
+    from schemagate_dagster.config import ProjectFiles
+    from schemagate_dagster.pipeline import validation
+
+    found = validation.validate(ProjectFiles.find(call.folder), against)
+    code = EXIT_INVALID if found.errors else EXIT_BREAKING if found.breaking else 0
+    if as_json:
+        print_json(vars(found) | {"schemas": list(found.schemas), "feeds": list(found.feeds)})
+        return code
+    for error in found.errors:
+        complain(error)
+    if not found.errors:
+        schemas, feeds = len(found.schemas), len(found.feeds)
+        say(f"The YAML is valid: {schemas} schema{'s' * (schemas != 1)} and {feeds} feed{'s' * (feeds != 1)}.")
+    feeds_by_change: dict[tuple[str, ...], list[str]] = {}
+    for due in found.due:
+        label = f"{due.feed} (after spec {due.spec})" if due.spec else due.feed
+        feeds_by_change.setdefault(tuple(due.changes), []).append(label)
+    for changes, labels in feeds_by_change.items():
+        say(f"A new spec is due for {', '.join(labels)}:", color="yellow")
+        say("\n".join(f"  {change}" for change in changes))
+    for change in found.breaking:
+        say(f"Breaking: {change}", color="red")
+    for note in found.notes:
+        say(note)
+    if found.compared_with is None and not found.errors:
+        say("There is no record here. To see which specs an edit makes due, pass --against with a git revision.")
+    elif not (found.due or found.errors):
+        say(f"No spec is due, compared with {found.compared_with}.")
+    return code

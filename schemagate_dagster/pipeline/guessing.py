@@ -1,0 +1,103 @@
+"""A field's name, type and unit, as a column's header and profile suggest them."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import count
+
+from schemagate_dagster.config.drafts import FieldDraft, quoted
+from schemagate_dagster.domain.findings import Example
+from schemagate_dagster.domain.profile import ColumnProfile, Profile
+from schemagate_dagster.domain.schema import CURRENCIES, Field, Schema
+from schemagate_dagster.matching.facts import Names
+from schemagate_dagster.matching.names import split_unit, words
+from schemagate_dagster.values.numbers import CURRENCY_SIGNS
+
+_IDENTIFIERS = "id key code no nr num number ref reference sku ean upc isbn iban zip zipcode postcode phone fips uuid"
+_CATEGORIES = "status state type kind category class gender sex priority channel method unit flag level grade"
+_AMOUNTS = "amount amt price cost total fee tax balance revenue rate value net gross weight"
+_LONGEST_NAME = 60  # in bytes: PostgreSQL cuts identifiers at 63
+
+
+def is_identifier(name: str) -> bool:
+    return name.rpartition("_")[2] in _IDENTIFIERS.split()
+
+
+def is_category(name: str) -> bool:
+    """A list of names or places grows, however settled it looks in one file."""
+    return name.rpartition("_")[2] in _CATEGORIES.split()
+
+
+def schema_name(file: str) -> str:
+    """The file's name, less its date."""
+    parts = [word for word in words(file.partition(".")[0]) if word.isascii() and not word.isdigit()]
+    return "_".join(parts)[:_LONGEST_NAME] or "records"
+
+
+def first_fields(profile: Profile, padded: Sequence[bool]) -> list[FieldDraft]:
+    drafts: dict[str, FieldDraft] = {}
+    for column, is_padded in zip(profile.columns, padded, strict=True):
+        name = _name(column, drafts)
+        field = Field(name=name)
+        if column.header and not Names(Schema(name="draft", fields=(field,))).facts(column.header):
+            is_repeated = sum(other.header == column.header for other in profile.columns) > 1
+            field = field if is_repeated else field.but(aliases=(column.header,))
+        drafts[name] = _typed(field, column, is_padded)
+    return list(drafts.values())
+
+
+def widened(draft: FieldDraft, misfit: Example) -> FieldDraft:
+    field = draft.field
+    if field.type == "string":
+        return draft
+    if field.type == "integer":
+        return FieldDraft(field.but(type="number"))
+    if field.unit:
+        return FieldDraft(field.but(unit=None))
+    why = f"Text, because row {misfit.row} holds {quoted((misfit.value or '')[:40])}. Most of it is a {field.type}."
+    return FieldDraft(field.but(type="string", crs=None), (why,))
+
+
+def _name(column: ColumnProfile, taken: Collection[str]) -> str:
+    bare, unit = split_unit(column.header)
+    stem = "_".join(words(f"{bare} {unit}" if unit else column.header or column.name)) or "column"
+    stem = re.sub("^ext_", "ext", stem).encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip("_")
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
+
+
+def _typed(field: Field, column: ColumnProfile, is_padded: bool) -> FieldDraft:
+    kind, has_fractions = column.inferred, bool(column.decimal_mark.shown or column.decimal_mark.open)
+    if not column.distinct:
+        return FieldDraft(field, ("Empty in this file, so its type is unknown.",))
+    if kind == "geometry":
+        return FieldDraft(field.but(type=kind, crs=column.crs))
+    if is_padded and kind != "date" and column.parse_rates["number"] > 0.5:
+        return FieldDraft(field, ("Text, so that leading zeros and signs stay.",))
+    if kind in ("integer", "date") and is_identifier(field.name):
+        return FieldDraft(field, ("Text, because it looks like an identifier.",))
+    if kind == "boolean" and column.distinct < 2:
+        return FieldDraft(field)
+    if kind == "integer" and "date" in field.name.split("_") and column.parse_rates["date"] == 1:
+        return FieldDraft(field.but(type="date"))
+    if kind not in ("integer", "number"):
+        return FieldDraft(field.but(type=kind))
+    unit, is_sure = _unit(column)
+    if kind == "integer" and not (unit or has_fractions or set(field.name.split("_")) & set(_AMOUNTS.split())):
+        return FieldDraft(field.but(type=kind), ("Whole numbers in this file. If fractions may come, use number.",))
+    draft = FieldDraft(field.but(type="number"))
+    if unit in CURRENCIES and not is_sure:
+        draft = replace(draft, notes=("If it is money, name the currency: it is then stored as an exact decimal.",))
+    return draft.with_key("unit", unit, is_sure=is_sure) if unit else draft
+
+
+def _unit(column: ColumnProfile) -> tuple[str | None, bool]:
+    """And whether it is certain: a dollar sign stands for many currencies."""
+    stated = split_unit(column.header)[1]
+    if "%" in column.signs:
+        return "percent", True
+    if stated and stated not in CURRENCY_SIGNS:
+        return stated, True
+    meanings = [CURRENCY_SIGNS[sign].split() for sign in (stated, *column.signs) if sign in CURRENCY_SIGNS]
+    shared = [code for code in meanings[0] if all(code in other for other in meanings)] if meanings else []
+    likeliest = "usd" if "usd" in shared else next(iter(shared), None)
+    return likeliest, len(shared) == 1 or likeliest == "gbp"
