@@ -19,6 +19,7 @@ from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
 
 SETTINGS_FILE = "schemagate.yaml"
+_PLACES = ("store", "warehouse", "archive", "key_file", "broker")
 _TEMPLATE = Path(__file__).with_name("template")
 
 
@@ -28,7 +29,7 @@ def load_schema(path: Path) -> Schema:
 
 def load_settings(root: Path | None) -> Settings:
     settings = parse(root / SETTINGS_FILE, Settings) if root else Settings()
-    overrides = {key: os.environ.get(f"SCHEMAGATE_{key.upper()}") for key in ("store", "warehouse", "provider")}
+    overrides = {key: os.environ.get(f"SCHEMAGATE_{key.upper()}") for key in (*_PLACES, "provider")}
     return settings.but(**{key: value for key, value in overrides.items() if value})
 
 
@@ -66,7 +67,7 @@ class ProjectFiles:
             target = root / path.relative_to(self.root)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
-        if named := parse(self.root / SETTINGS_FILE, Settings).model_fields_set & {"store", "warehouse", "archive"}:
+        if named := parse(self.root / SETTINGS_FILE, Settings).model_fields_set & set(_PLACES):
             with editing(root / SETTINGS_FILE) as settings:
                 for key in named:
                     del settings[key]

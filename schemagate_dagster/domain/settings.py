@@ -83,7 +83,7 @@ class Settings(Model):
     """A folder or fsspec URL for the senders' files and the log's heads. By default, `.schemagate/archive/`."""
     key_file: str | None = None
     """The path of the key that signs the log. By default, `.schemagate/signing.key`."""
-    broker: str | None = pydantic.Field(default=None, pattern=r"^rediss?://")
+    broker: str | None = None
     """A Redis URL. With one, Dagster hands its steps to `schemagate worker` processes."""
     redeliver_seconds: int = pydantic.Field(default=900, ge=1)
     """After how long a step whose worker has vanished goes to another. Keep it above the longest step."""

@@ -12,14 +12,14 @@ def backup(project: Project, folder: Path) -> store.Verified:
     """The copy is an embedded project of its own, whatever databases this one uses, and is verified."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Invalid(f"{folder} is not empty. Name a new folder for each backup.")
-    state = folder / STATE_FOLDER
-    state.mkdir(parents=True, mode=0o700)
+    (folder / STATE_FOLDER).mkdir(parents=True, mode=0o700)
     with project.working("Backing up"), Project(project.files.copy_to(folder)) as copy:
-        copy.settings = copy.settings.but(store=None, warehouse=None)
+        copy.settings = copy.settings.but(store=None, warehouse=None, archive=None, key_file=None)
         # Writers wait, so that key, heads and log are of one moment. Archived files never change, and can follow.
         with project.log.locks.hold(store.LOG_LOCK):
             project.log.key()
-            shutil.copy(project.log.key_file, state / project.log.key_file.name)
+            shutil.copyfile(project.key_file, copy.key_file)
+            copy.key_file.chmod(0o600)
             copy.log.insert(project.log.rows())
             for stream in project.log.heads.streams():
                 for head in project.log.heads.of(stream)[-1:]:

@@ -18,7 +18,7 @@ from schemagate_dagster.domain.events import PROJECT_STREAM, Proposed, feed_of, 
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import FeedState, ProjectState, SpecState
 from schemagate_dagster.pipeline.journal import Journal
-from schemagate_dagster.store import Archive, Log
+from schemagate_dagster.store import Archive, Heads, Log, Remote, RemoteArchive, RemoteHeads
 from schemagate_dagster.warehouse import Warehouse, open_warehouse
 
 STATE_FOLDER = ".schemagate"
@@ -33,7 +33,6 @@ class Project:
         self.root = files.root
         self.state_folder = files.root / STATE_FOLDER
         self.settings = load_settings(files.root)
-        self.archive = Archive(self.state_folder / "archive" / "files", lambda: self.scratch)
         self._progress = progress
         self._open = ExitStack()
         self._journals: dict[str, Journal[FeedState]] = {}
@@ -55,10 +54,33 @@ class Project:
     @cached_property
     def log(self) -> Log:
         self.state_folder.mkdir(exist_ok=True)
-        url = self._url(self.settings.store or f"sqlite:///{STATE_FOLDER}/governance.db")
-        log = Log(url, self.state_folder, self.settings.wait_seconds)
+        heads = RemoteHeads(self.remote) if self.remote else Heads(self.state_folder / "archive" / "heads")
+        log = Log(self.store_url, heads, self.key_file, self.state_folder / "locks", self.settings.wait_seconds)
         self._open.callback(log.close)
         return log
+
+    @property
+    def store_url(self) -> str:
+        return self._url(self.settings.store or f"sqlite:///{STATE_FOLDER}/governance.db")
+
+    @property
+    def key_file(self) -> Path:
+        return self.root / Path(self.settings.key_file or f"{STATE_FOLDER}/signing.key").expanduser()
+
+    @cached_property
+    def archive(self) -> Archive:
+        if self.remote:
+            return RemoteArchive(self.remote, self.state_folder / "cache", lambda: self.scratch)
+        return Archive(self.state_folder / "archive" / "files", lambda: self.scratch)
+
+    @cached_property
+    def remote(self) -> Remote | None:
+        """Where the archive is, unless that is the project's own folder."""
+        if not (place := self.settings.archive):
+            return None
+        remote = Remote(place if "://" in place else str(self.root / Path(place).expanduser()))
+        self._open.callback(remote.close)
+        return remote
 
     @cached_property
     def db(self) -> engine.Engine:
@@ -81,9 +103,14 @@ class Project:
     def warehouse_url(self) -> str:
         return self._url(self.settings.warehouse or f"duckdb:///{STATE_FOLDER}/warehouse.duckdb")
 
-    def warehouse(self) -> AbstractContextManager[Warehouse]:
+    @contextmanager
+    def warehouse(self) -> Iterator[Warehouse]:
         """Keep it open briefly: a DuckDB file serves one process at a time."""
-        return open_warehouse(self.warehouse_url, self.scratch, self.settings.wait_seconds, self.settings.memory_limit)
+        settings = self.settings
+        with open_warehouse(self.warehouse_url, self.scratch, settings.wait_seconds, settings.memory_limit) as opened:
+            if "log" in vars(self):
+                self.log.locks.confirm()  # what was decided under a lost lock must not load
+            yield opened
 
     @contextmanager
     def working(self, what: str) -> Iterator[Path]:

@@ -30,7 +30,7 @@ class Archive:
         """Hashes a copy, so that a sender who is still writing cannot make name and content differ."""
         path = self._draft()
         shutil.copyfile(file, path)
-        return Draft(path, _sha256(path))
+        return Draft(path, sha256(path))
 
     def add_model(self, model: pydantic.BaseModel) -> str:
         draft = self._draft()
@@ -38,7 +38,7 @@ class Archive:
         return self.add(draft)
 
     def add(self, path: Path) -> str:
-        return self.keep(Draft(path, _sha256(path)))
+        return self.keep(Draft(path, sha256(path)))
 
     def keep(self, draft: Draft) -> str:
         """Moves a file from the scratch folder into the archive, whole or not at all."""
@@ -58,10 +58,14 @@ class Archive:
         if not path.is_file():
             raise Tampered(f"The archived file {path} is missing. Restore it from a backup.")
         if self._checked.get(digest) != (stamp := _stamp(path)):
-            if _sha256(path) != digest:
+            if sha256(path) != digest:
                 raise Tampered(f"The archived file {path} has been changed. Restore it from a backup.")
             self._checked[digest] = stamp
         return path
+
+    def check(self, digest: str) -> None:
+        """Raises Tampered unless the archive itself, and not some cache of it, holds the file."""
+        self.path(digest)
 
     def model(self, digest: str, kind: type[M]) -> M:
         return kind.model_validate_json(self.path(digest).read_bytes())
@@ -83,7 +87,7 @@ def flush(path: Path) -> None:
             os.close(descriptor)
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

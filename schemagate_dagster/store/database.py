@@ -1,12 +1,13 @@
 """The connection to the store's database, and its migrations."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from schemagate_dagster.domain.errors import Invalid, MissingExtra, Unavailable
+from schemagate_dagster.store import urls
 
 REVISION = "0001"
 VERSION_TABLE = "schemagate_version"
@@ -23,19 +24,17 @@ AUDIT_LOG = sa.table(
 
 class Database:
     def __init__(self, url: str, wait_seconds: float) -> None:
-        try:
-            # A file's path is taken as it is: a folder's name may hold ? or %.
-            path = url.removeprefix("sqlite:///")
-            address = sa.make_url(url) if path == url else sa.URL.create("sqlite", database=path)
-        except (sa.exc.ArgumentError, ValueError):
-            raise Invalid("The store is not a URL. Use sqlite:///PATH or postgresql://HOST/DATABASE.") from None
+        address = _address(url)
         self.is_embedded = address.get_backend_name() == "sqlite"
         self.name = address.database if self.is_embedded else address.set(query={}).render_as_string()
         if self.is_embedded:
             self._engine = sa.create_engine(address, connect_args={"timeout": wait_seconds})
         elif address.get_backend_name() in ("postgresql", "postgres"):
+            query = {"connect_timeout": "10", **address.query, "client_encoding": "utf8"}
+            address = address.set(drivername="postgresql+psycopg", query=query)
             try:
-                self._engine = sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+                # Each statement must see what others have committed, whatever the server's default is.
+                self._engine = sa.create_engine(address, pool_pre_ping=True, isolation_level="READ COMMITTED")
             except ImportError:
                 raise MissingExtra("postgres", "A store in PostgreSQL") from None
         else:
@@ -54,7 +53,7 @@ class Database:
         try:
             yield
         except (sa.exc.DBAPIError, sa.exc.PendingRollbackError) as error:
-            cause = str(getattr(error, "orig", "the connection was lost")).partition("\n")[0]
+            cause = str(getattr(error, "orig", "the connection was lost")).partition("\n")[0].rstrip(".")
             raise Unavailable(f"The store {self.name} failed: {cause}. Mend that, then run this again.") from error
 
     def is_current(self) -> bool:
@@ -81,5 +80,58 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
+    def identity(self) -> tuple[object, ...]:
+        """The same for two spellings of one address."""
+        if self.is_embedded:
+            return (Path(self.name or "").resolve(),)
+        query = "SELECT pg_postmaster_start_time(), current_database(), 'audit_log'::regclass::oid"
+        with self.transaction() as connection:
+            return tuple(connection.execute(sa.text(query)).one())
+
+    def retire(self) -> None:
+        """Refuses every further entry, also from a process that has it open, so that a moved log cannot fork."""
+        refusal = "'its log has moved, and `store` in schemagate.yaml must name the new one'"
+        with self.transaction() as connection:
+            if self.is_embedded:
+                action = f"BEGIN SELECT RAISE(ABORT, {refusal}); END"
+            else:
+                connection.exec_driver_sql(
+                    "CREATE OR REPLACE FUNCTION audit_log_moved() RETURNS trigger LANGUAGE plpgsql "
+                    f"AS $$ BEGIN RAISE EXCEPTION {refusal}; END $$"
+                )
+                action = "EXECUTE FUNCTION audit_log_moved()"
+            if not self.is_retired():
+                connection.exec_driver_sql(f"CREATE TRIGGER audit_log_moved BEFORE INSERT ON audit_log {action}")
+
+    def _triggers(self) -> set[str]:
+        """The log's, less any that are switched off."""
+        query = (
+            "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'audit_log'"
+            if self.is_embedded
+            else "SELECT tgname FROM pg_trigger WHERE tgrelid = 'audit_log'::regclass AND tgenabled IN ('O', 'A')"
+        )
+        with self.transaction() as connection:
+            return set(connection.scalars(sa.text(query)))
+
+    def is_retired(self) -> bool:
+        return "audit_log_moved" in self._triggers()
+
+    def is_append_only(self) -> bool:
+        guards = {"audit_log_no_update", "audit_log_no_delete"} if self.is_embedded else {"audit_log_append_only"}
+        return guards <= self._triggers()
+
     def close(self) -> None:
         self._engine.dispose()
+
+
+def _address(url: str) -> sa.URL:
+    if url.startswith("sqlite:///"):
+        # A file's path is taken as it is: a folder's name may hold ? or %.
+        return sa.URL.create("sqlite", database=url.removeprefix("sqlite:///"))
+    with suppress(sa.exc.ArgumentError, ValueError):
+        if urls.is_plain(url):
+            return sa.make_url(url)
+    raise Invalid(
+        "The store's URL must be sqlite:///FILE or postgresql://USER@HOST:PORT/DATABASE. "
+        "Percent-encode a password, or set PGPASSWORD instead."
+    )

@@ -24,12 +24,17 @@ class Heads:
         return sorted(path.name for path in self._folder.glob("*/"))
 
     def of(self, stream: str) -> list[Head]:
-        folder = self._folder / stream
-        names = (_NAME.fullmatch(path.name) for path in folder.iterdir()) if folder.is_dir() else ()
-        return sorted(Head(int(name[1]), name[2]) for name in names if name)
+        return sorted(Head(int(name[1]), name[2]) for name in map(_NAME.fullmatch, self._names(stream)) if name)
 
     def add(self, stream: str, head: Head) -> None:
+        self._create(stream, f"{head.seq:012d}-{head.hash}")
+
+    def _names(self, stream: str) -> list[str]:
+        folder = self._folder / stream
+        return [path.name for path in folder.iterdir()] if folder.is_dir() else []
+
+    def _create(self, stream: str, name: str) -> None:
         folder = self._folder / stream
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{head.seq:012d}-{head.hash}").touch()
+        (folder / name).touch()
         flush(folder)

@@ -22,6 +22,7 @@ class SigningKey:
     def create(cls, path: Path) -> Self:
         private = Ed25519PrivateKey.generate()
         draft = path.with_suffix(".new")
+        path.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(private.private_bytes_raw().hex() + "\n")
         flush(draft)
@@ -36,7 +37,8 @@ class SigningKey:
         except (FileNotFoundError, ValueError) as error:
             state = "missing" if isinstance(error, FileNotFoundError) else "damaged"
             raise Invalid(
-                f"The signing key {path} is {state}. Restore it from a backup: a new key could not vouch for this log."
+                f"The signing key {path} is {state}. Restore it from a backup, or name the team's key in "
+                "SCHEMAGATE_KEY_FILE: a new key could not vouch for this log."
             ) from None
 
     def sign(self, text: str) -> str:

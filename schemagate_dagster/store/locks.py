@@ -1,7 +1,6 @@
 """Named locks that all of a project's processes respect, and that die with their holder."""
 
 import hashlib
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,12 @@ from schemagate_dagster.domain.errors import Unavailable
 from schemagate_dagster.store.database import Database
 
 _POLL_SECONDS = 0.02
+_TIMED_OUT = "55P03"
+# By default the server would keep the locks of a machine that has lost power for two hours.
+_SESSION = (
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; "
+    "SET statement_timeout = 0"
+)
 
 
 class Locks:
@@ -50,26 +55,44 @@ class Locks:
 
     @contextmanager
     def _advisory(self, name: str, key: int) -> Iterator[None]:
-        deadline, number = time.monotonic() + self._wait_seconds, sa.literal(key, sa.BigInteger)
-        while not self._ask(sa.func.pg_try_advisory_lock(number)):
-            if time.monotonic() > deadline:
-                raise self._busy(name)
-            time.sleep(_POLL_SECONDS)
+        number = sa.literal(key, sa.BigInteger)
+        with self._database.explaining():
+            session = self._connected()
+            try:
+                session.execute(sa.select(sa.func.pg_advisory_lock(number)))  # waiters are served in turn
+            except sa.exc.OperationalError as error:
+                if getattr(error.orig, "sqlstate", None) == _TIMED_OUT:
+                    raise self._busy(name) from None
+                raise
         try:
             yield
         finally:
-            with suppress(Unavailable):  # a lost connection has given its locks up
-                self._ask(sa.func.pg_advisory_unlock(number))
+            with suppress(Unavailable), self._database.explaining():  # a lost connection has given its locks up
+                session.execute(sa.select(sa.func.pg_advisory_unlock(number)))
 
-    def _ask(self, function: sa.ColumnElement[bool]) -> bool:
-        with self._database.explaining():
-            if self._session is None or (self._session.invalidated and not self._held):
-                self._session = self._database.session()
-            return bool(self._session.scalar(sa.select(function)))
+    def confirm(self) -> None:
+        """Raises Unavailable if the locks were lost with their connection, as in a restart of the database."""
+        if self._session and self._held:
+            with self._database.explaining():
+                self._session.execute(sa.select(1))
+
+    def _connected(self) -> sa.Connection:
+        """While it holds a lock, a session is never replaced: the new one would not hold it."""
+        if self._session and not self._held:
+            try:
+                self._session.execute(sa.select(1))
+            except (sa.exc.DBAPIError, sa.exc.PendingRollbackError):
+                self.close()
+        if self._session is None:
+            self._session = self._database.session()
+            self._session.exec_driver_sql(f"SET lock_timeout = {max(1, round(self._wait_seconds * 1000))}; {_SESSION}")
+        return self._session
 
     def close(self) -> None:
         if self._session:
+            self._session.invalidate()  # its settings must not reach the pool
             self._session.close()
+            self._session = None
 
     def _busy(self, name: str) -> Unavailable:
         return Unavailable(

@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.errors import Unavailable
+from schemagate_dagster.domain.errors import Tampered, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry, KeyRotated
 from schemagate_dagster.store.database import AUDIT_LOG, Database
 from schemagate_dagster.store.heads import Head, Heads
@@ -32,11 +32,11 @@ class Stream:
 
 
 class Log:
-    def __init__(self, url: str, state: Path, wait_seconds: float) -> None:
+    def __init__(self, url: str, heads: Heads, key_file: Path, locks: Path, wait_seconds: float) -> None:
         self.database = Database(url, wait_seconds)
-        self.locks = Locks(self.database, state / "locks", wait_seconds)
-        self.heads = Heads(state / "archive" / "heads")
-        self.key_file = state / "signing.key"
+        self.locks = Locks(self.database, locks, wait_seconds)
+        self.heads = heads
+        self.key_file = key_file
         try:
             self._prepare()
         except BaseException:
@@ -60,8 +60,8 @@ class Log:
         if successor.exists():
             with self.locks.hold(LOG_LOCK):
                 if successor.exists():
-                    last = self._select(sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(1))
-                    if last and last[0].is_signed_by(SigningKey.load(successor).public):
+                    last = self._last()
+                    if last and last.is_signed_by(SigningKey.load(successor).public):
                         successor.replace(self.key_file)
                     else:
                         successor.unlink()
@@ -108,7 +108,18 @@ class Log:
             newest = self.head(stream.name)
             if (newest and newest.hash) != stream.tip:
                 raise Unavailable(f"{stream.name} changed while this command ran. Run it again.")
+            if stream.tip is None:
+                self.require_own_key()  # reading an empty stream has proved nothing about it
             return self._commit(self.key(), actor, [(stream, event) for event in events])
+
+    def require_own_key(self) -> None:
+        """One entry signed with another project's key, or a rotated one, would break the log for good."""
+        with self.locks.hold(LOG_LOCK):
+            if (last := self._last()) and not last.is_signed_by(self.key().public):
+                raise Tampered(
+                    f"The newest entry in {self.database.name} is not signed with the key {self.key_file}. "
+                    "Give this machine the project's current key. If it has that, run: schemagate audit verify"
+                )
 
     def _commit(self, key: SigningKey, actor: Actor, events: Sequence[tuple[Stream, AnyEvent]]) -> list[Entry]:
         seq, previous = self.head() or (0, None)
@@ -129,6 +140,8 @@ class Log:
             entries.append(entry)
             rows.append(Row.sealed(entry, key))
             previous = tips[stream.name] = rows[-1].hash
+        # The tips were read under the lock. If it is lost after this, a rival's entry takes `seq` and ours is refused.
+        self.locks.confirm()
         self.insert(rows)
         for name, row in {row.stream: row for row in rows}.items():
             self.heads.add(name, Head(row.seq, row.hash))
@@ -145,9 +158,15 @@ class Log:
                 connection.execute(sa.insert(AUDIT_LOG), batch)
 
     def head(self, stream: str | None = None) -> Head | None:
+        row = self._last(stream)
+        return Head(row.seq, row.hash) if row else None
+
+    def holds(self, head: Head) -> bool:
+        return bool(self._select(sa.select(AUDIT_LOG).where(_C.seq == head.seq, _C.hash == head.hash)))
+
+    def _last(self, stream: str | None = None) -> Row | None:
         query = sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(1)
-        rows = self._select(query.where(_C.stream == stream) if stream else query)
-        return Head(rows[0].seq, rows[0].hash) if rows else None
+        return next(iter(self._select(query.where(_C.stream == stream) if stream else query)), None)
 
     def positions(self) -> dict[str, int]:
         """Each stream's newest entry, by number: a cheap way to see what has changed."""

@@ -96,7 +96,7 @@ def verify(log: Log, archive: Archive, expect_head: str | None = None) -> Verifi
         return chain.result("The log's last entries are not signed with this project's key.", len(chain.hashes))
     for digest, seq in chain.files.items():
         try:
-            archive.path(digest)
+            archive.check(digest)
         except Tampered as error:
             return chain.result(f"Entry {seq}: {error}", seq)
     return result
