@@ -25,7 +25,7 @@ class Server:
         try:
             self._socket = socket.create_server((host, port), family=family)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise Unavailable(f"The review site cannot use port {port} of {host}: {cause}. Name another.") from None
         own = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
         self.url = (settings.url or own).rstrip("/")

@@ -1,6 +1,7 @@
 """Sign-ins, kept in the server's memory. The cookie is only a random key, and forms carry a MAC of it."""
 
 import hmac
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -42,7 +43,8 @@ class Sessions:
 
     def key(self, request: Request) -> str:
         """The browser's, or a new one that `keep` must hand to it."""
-        return request.cookies.get(self._cookie) or secrets.token_urlsafe(32)
+        key = request.cookies.get(self._cookie, "")
+        return key if re.fullmatch("[A-Za-z0-9_-]{43}", key) else secrets.token_urlsafe(32)
 
     def keep(self, response: Response, key: str) -> None:
         response.set_cookie(self._cookie, key, httponly=True, samesite="lax", secure=self.secure)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from schemagate_dagster.domain import events as ev
-from schemagate_dagster.domain.events import accounts
+from schemagate_dagster.domain.events import accounts, notices
 from schemagate_dagster.web.wording import counted
 
 _EDITS = {
@@ -53,6 +53,8 @@ def _of_feed(event: ev.Event) -> str | None:
             return f"Goes by the earlier spec {event.spec}"
         case ev.Loaded():
             return f"Loaded {counted(event.rows, 'row')} into {event.table} under spec {event.spec}"
+        case notices.Excused():
+            return f"A file is {'owed again' if event.withdrawn else 'not owed'} from {event.first} to {event.last}"
         case ev.TableSynced():
             return "The table caught up with the record"
         case ev.Proposed():

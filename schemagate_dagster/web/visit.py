@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -14,6 +14,7 @@ from starlette.routing import Route
 
 from schemagate_dagster.domain import errors
 from schemagate_dagster.domain.accounts import Account
+from schemagate_dagster.domain.dating import Period, parse_period
 from schemagate_dagster.domain.events.accounts import Role
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.pipeline import access
@@ -95,6 +96,13 @@ class Visit(Caller):
         """From the path, or else from the form."""
         return whole_number(self.request.path_params.get(name) or self.text(name))
 
+    def period(self, name: str) -> Period | None:
+        text = self.text(name)
+        period = parse_period(text) if text else None
+        if text and period is None:
+            raise errors.Invalid(f"“{text}” is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
+        return period
+
     def reason(self) -> str:
         if not self.text("reason"):
             raise errors.Invalid("Give a reason. It goes on record.")
@@ -105,8 +113,8 @@ class Visit(Caller):
         shared = {"me": self.account, "notice": notice, "draft": notice.draft if notice else {}}
         return super().render(template, status, project=self.project.root.name, **shared | context)
 
-    def done(self, path: str, text: str, tone: Literal["good", "warn"] = "good") -> Response:
-        self.session.notice = Notice(text, tone)
+    def done(self, path: str, text: str, warn: bool = False) -> Response:
+        self.session.notice = Notice(text, "warn" if warn else "good")
         return RedirectResponse(path, 303)
 
     def refuse(self, error: errors.SchemagateError) -> Response:

@@ -39,8 +39,8 @@ def show(visit: Visit) -> Response:
 
 
 def verify(visit: Visit) -> Response:
-    sound = not visit.site.check.get(visit.project, afresh=True).result.fault
-    return visit.done("/audit", "Checked again just now.", "good" if sound else "warn")
+    fault = visit.site.check.get(visit.project, afresh=True).result.fault
+    return visit.done("/audit", "Checked again just now.", warn=bool(fault))
 
 
 def _matching(visit: Visit, chosen: dict[str, str], before: int) -> Iterator[Entry]:

@@ -6,8 +6,7 @@ from tempfile import TemporaryDirectory
 from starlette.responses import Response
 
 from schemagate_dagster.domain.actor import SYSTEM
-from schemagate_dagster.domain.dating import parse_period
-from schemagate_dagster.domain.errors import Invalid, Refused
+from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.pipeline import glimpses, propose, resolve, staging
@@ -75,10 +74,7 @@ def remediate(visit: Visit) -> Response:
 
 
 def release(visit: Visit) -> Response:
-    view, as_of = _view(visit), visit.text("as_of")
-    period = parse_period(as_of) if as_of else None
-    if as_of and period is None:
-        raise Invalid(f"“{as_of}” is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
+    view, period = _view(visit), visit.period("as_of")
     number, part = view.delivery.number, visit.text("part") == "yes"
     with visit.project.journal(view.feed.name):
         verdict = _view(visit).verdict

@@ -8,8 +8,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
-from schemagate_dagster.pipeline import glimpses, materialize
+from schemagate_dagster.pipeline import glimpses, materialize, punctuality
 from schemagate_dagster.pipeline import propose as proposing
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.status import status
@@ -60,11 +61,10 @@ def upload(visit: Visit) -> Response:
     [receipt] = outcome.received
     delivery = receipt.delivery
     if receipt.is_repeat:
-        return visit.done(f"/deliveries/{delivery.number}", "That file is here already, so it adds nothing.", "warn")
+        return visit.done(f"/deliveries/{delivery.number}", "That file is here already, so it adds nothing.", warn=True)
     if outcome.proposed and outcome.state.active is None:
         return visit.done(f"/specs/{outcome.proposed[0].number}", f"Received {delivery.file}, and proposed a mapping.")
-    tone = "good" if delivery.loads else "warn"
-    return visit.done(f"/deliveries/{delivery.number}", f"Received {delivery.file}.", tone)
+    return visit.done(f"/deliveries/{delivery.number}", f"Received {delivery.file}.", warn=not delivery.loads)
 
 
 def run(visit: Visit) -> Response:
@@ -81,6 +81,14 @@ def propose(visit: Visit) -> Response:
     return visit.done(f"/specs/{spec.number}", f"Spec {spec.number} is {'proposed' if spec.is_open else spec.status}.")
 
 
+def excuse(visit: Visit) -> Response:
+    name, period = _name(visit), visit.period("period")
+    if period is None:
+        raise Invalid("Say for which day or period no file is owed.")
+    punctuality.excuse(visit.project, visit.actor, name, (period.start, period.end), visit.reason())
+    return visit.done(f"/feeds/{name}", f"No file is owed for {period}.")
+
+
 def outcome_in_words(outcome: materialize.Outcome) -> str:
     state, said = outcome.state, []
     if verdicts := [verdict for delivery in outcome.loaded if (verdict := state.verdict(delivery))]:
@@ -91,7 +99,7 @@ def outcome_in_words(outcome: materialize.Outcome) -> str:
     if unread := sum(state.status(receipt.delivery) is DeliveryStatus.UNREADABLE for receipt in outcome.received):
         said.append(f"{counted(unread, 'file')} could not be read.")
     said += [f"Spec {spec.number} is proposed, and waits for review." for spec in outcome.proposed]
-    return " ".join(said) or "Nothing could load yet." * bool(outcome.blocked) or "Nothing was waiting to load."
+    return " ".join(said) or ("Nothing could load yet." if outcome.blocked else "Nothing was waiting to load.")
 
 
 def _name(visit: Visit) -> str:
@@ -102,8 +110,7 @@ def _name(visit: Visit) -> str:
 
 def _report(visit: Visit, outcome: materialize.Outcome) -> Response:
     received = f"Received {counted(len(outcome.received), 'file')}. " if outcome.received else ""
-    tone = "warn" if outcome.blocked else "good"
-    return visit.done(f"/feeds/{outcome.state.name}", received + outcome_in_words(outcome), tone)
+    return visit.done(f"/feeds/{outcome.state.name}", received + outcome_in_words(outcome), warn=bool(outcome.blocked))
 
 
 def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
@@ -130,4 +137,4 @@ def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
             yield plots.trend(f"Empty cells in {field}", empty[field], shares=True)
 
 
-ROUTES = [page("/feeds/{feed}", show), action("/feeds/{feed}/run", run), action("/feeds/{feed}/propose", propose)]
+ROUTES = [page("/feeds/{feed}", show), *(action(f"/feeds/{{feed}}/{s.__name__}", s) for s in (run, propose, excuse))]

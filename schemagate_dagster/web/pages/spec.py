@@ -116,10 +116,10 @@ def _load(visit: Visit, number: int, decided: str) -> Response:
         outcome = screened.catch_up(visit.project, visit.actor, feed)
     except SchemagateError as error:
         # The decision stands, so this must not look like a refusal of it.
-        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(str(error))}", "warn")
+        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(str(error))}", warn=True)
     touched = [*outcome.loaded, *outcome.blocked]
     path = f"/deliveries/{touched[0].number}" if len(touched) == 1 else f"/feeds/{feed}"
-    return visit.done(path, f"{decided} {outcome_in_words(outcome)}", "warn" if outcome.blocked else "good")
+    return visit.done(path, f"{decided} {outcome_in_words(outcome)}", warn=bool(outcome.blocked))
 
 
 def _groups(view: SpecView, columns: list[Column]) -> list[Group]:
