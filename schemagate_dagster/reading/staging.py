@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.layout import Column, Layout, header_key
 from schemagate_dagster.reading import crosstab
-from schemagate_dagster.reading.table import Batch, Fault, Job, Table, counted
+from schemagate_dagster.reading.table import Batch, Fault, Job, Table, ahead, counted
 
 _GROUP_ROWS = 120_000
 _GROUP_BYTES = 2**25
@@ -34,7 +34,7 @@ def write(job: Job, tables: Sequence[Table], out: Path) -> Layout:
         dictionary_pagesize_limit=2**17, write_statistics=["_row_number", "_skip", "_fault"], store_schema=False,
     ) as writer:  # fmt: skip
         group: list[pa.RecordBatch] = []
-        for sheet, batch in batches:
+        for sheet, batch in ahead(batches):
             tally.add(sheet, batch)
             group.append(_record_batch(schema, sheet, batch))
             if sum(map(len, group)) >= _GROUP_ROWS or sum(rows.nbytes for rows in group) > _GROUP_BYTES:

@@ -38,8 +38,8 @@ def profile(db: Engine, staged: Path, layout: Layout) -> Profile:
     sample = f"(FROM {parquet(staged)} WHERE _skip IS NULL AND hash(file_row_number) % {step} = 0)"
     if step <= 1:
         sample = records
-    [(plain_text,)] = db.execute(f"SELECT count(_kinds) = 0 FROM {records}").fetchall()
-    [(rows,)] = db.execute(f"SELECT count(*) FROM {sample}").fetchall()
+    counts = f"SELECT count(_kinds) = 0, (SELECT count(*) FROM {sample}) FROM {records}"
+    [(plain_text, rows)] = db.execute(counts).fetchall()
     summaries = _summarise(db, _cells(sample, layout, list(range(len(layout.columns)))))
     totals = _totals(db, records, layout, plain_text) if step > 1 else {}
     if sparse := [at for at, total in totals.items() if total.filled and at not in summaries]:
