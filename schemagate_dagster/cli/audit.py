@@ -1,5 +1,6 @@
 """`audit`: reading and checking the log."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,6 +46,8 @@ def show(
     """List entries, oldest first."""
     stream = feed and feed_stream(feed)
     entries = call.project.log.search(limit, entity_type=entity_type, entity_id=entity_id, stream=stream)[::-1]
+    if feed and not entries:
+        call.project.files.feed(feed)
     if as_json:
         return print_json({"entries": entries})
     return print_entries(entries, verbose)
@@ -70,6 +73,8 @@ def verify(
         raise click.UsageError("--log and --public-key go together, and without --tables.")
     if expect_head and Path(expect_head).is_file():
         expect_head = store.read_head(Path(expect_head))
+    elif expect_head is not None and not re.fullmatch(r"\s*[0-9a-fA-F]+\s*", expect_head):
+        raise click.BadParameter(f"'{expect_head}' is neither a head nor a file.", param_hint="--expect-head")
     if exported and public_key:
         result = store.verify_export(exported, public_key.strip().lower(), expect_head)
     else:

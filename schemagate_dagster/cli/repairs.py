@@ -11,7 +11,7 @@ from schemagate_dagster.cli.outcomes import report_outcomes
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say
 from schemagate_dagster.cli.row_changes import print_changes
 from schemagate_dagster.cli.showing import view_spec
-from schemagate_dagster.domain.state import SpecStatus
+from schemagate_dagster.domain import approval
 from schemagate_dagster.pipeline import backfill as backfilling
 from schemagate_dagster.pipeline import dropping, tables
 from schemagate_dagster.pipeline.backup import backup as back_up
@@ -69,7 +69,7 @@ def backfill(
 
 def _print_plan(call: Invocation, plan: backfilling.Plan, only: str) -> None:
     if not plan.deliveries:
-        return say(f"Every loaded delivery is in {plan.table} under spec {plan.spec} already.")
+        return say(f"No delivery is left to load into {plan.table} under spec {plan.spec}.")
     print_table(
         ["delivery", "file", "loaded under", "rows", "rejected", f"under spec {plan.spec}"],
         (
@@ -90,7 +90,8 @@ def _print_plan(call: Invocation, plan: backfilling.Plan, only: str) -> None:
     )
     view = view_spec(call, plan.spec)
     steps = [Step(f"backfill {plan.spec}{only} --apply", "nothing has changed yet")]
-    if view.state.status is SpecStatus.PENDING:
+    if not approval.is_approved(view.state):
+        say(view.summary)
         steps = view.steps
     if plan.changes:
         say()

@@ -4,9 +4,11 @@ from schemagate_dagster.cli.output import print_table, say, shorten
 from schemagate_dagster.pipeline.comparing import RowChanges
 
 _MOVES_SHOWN = 10
+_PLACES = {"_delivery_id": "delivery", "_sheet": "sheet", "_row_number": "row"}
 
 
 def print_changes(changes: RowChanges) -> None:
+    key = ", ".join(_PLACES.get(name, name) for name in changes.key)
     say(
         f"Rows: {changes.added:,} added, {changes.removed:,} removed, {changes.changed:,} changed, "
         f"{changes.unchanged:,} unchanged.",
@@ -16,7 +18,7 @@ def print_changes(changes: RowChanges) -> None:
         say("Changed, by column: " + ", ".join(f"{name} {count:,}" for name, count in changes.by_column.items()))
     if changes.examples:
         print_table(
-            ["for example", ", ".join(changes.key), "change"],
+            ["for example", key, "change"],
             (
                 [
                     row.kind,
@@ -30,7 +32,7 @@ def print_changes(changes: RowChanges) -> None:
         say(f"Shapes that moved: {len(changes.moves):,}. In units of their CRS, the largest first:")
         moves = changes.moves[:_MOVES_SHOWN]
         rows = ([_key(move.key), move.field, f"{move.area:.6g}", f"{move.distance:.6g}"] for move in moves)
-        print_table([", ".join(changes.key), "field", "area gained or lost", "centre moved by"], rows)
+        print_table([key, "field", "area gained or lost", "centre moved by"], rows)
 
 
 def _key(key: tuple[str | None, ...]) -> str:

@@ -2,7 +2,7 @@
 
 import click
 
-from schemagate_dagster.cli import options
+from schemagate_dagster.cli import options, translating
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.outcomes import report_outcomes
 from schemagate_dagster.cli.output import json_option, print_json, say
@@ -12,7 +12,7 @@ from schemagate_dagster.pipeline.materialize import materialize
 from schemagate_dagster.pipeline.views import Step
 
 
-@click.group()
+@click.group(commands=translating.COMMANDS)
 def schema() -> None:
     """Work on a target schema."""
 
@@ -75,6 +75,9 @@ def backfill(call: Invocation, name: str, comment: str, as_json: bool) -> int:
     feeds = schema_change.order_backfill(project, call.actor, name, comment)
     outcomes = [materialize(project, call.actor, feed) for feed in feeds if project.state(feed).reloading()]
     code = report_outcomes(call, outcomes, as_json, "No delivery is left to load again.")
+    for feed, numbers in ({} if as_json else schema_change.left_behind(project, name)).items():
+        say(f"{feed}: no approved spec carries on the mapping of deliveries {', '.join(map(str, numbers))}.")
+        call.suggest([Step(f"propose --feed {feed} --delivery {numbers[-1]} --force", "then backfill that spec")])
     if not as_json and schema_change.review(project, name).specs:
         call.suggest([Step(f"schema switch {name}", "to load new deliveries in the same way")])
     return code
@@ -90,7 +93,8 @@ def switch(call: Invocation, name: str, as_json: bool) -> None:
     if as_json:
         return print_json({"schema": name, "feeds": feeds})
     say(f"Switched: {', '.join(feeds)}.")
-    return call.suggest([Step(f"schema backfill {name}", "if past deliveries are to follow too")])
+    steps = [Step(f"schema backfill {name}", "if past deliveries are to follow too")]
+    return call.suggest(steps if schema_change.left_behind(call.project, name) else [])
 
 
 def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -> None:

@@ -18,6 +18,15 @@ def breaks(old: Schema, new: Schema) -> Iterator[str]:
             yield f"{name} {change}"
 
 
+def clashes(one: Schema, other: Schema) -> Iterator[str]:
+    """Why rows under the two cannot share a table, whichever came first."""
+    if (one.key, one.key_scope) != (other.key, other.key_scope):
+        yield "the key changes"
+    for name, field in other.by_name.items():
+        if (was := one.by_name.get(name)) and (change := _break(was, field)) and _break(field, was):
+            yield f"{name} {change}"
+
+
 def require_undropped(project: ProjectState, contract: Schema) -> None:
     if contract.table.lower() in project.dropped_tables:
         raise Refused(f"The table {contract.table} was dropped for good. Give the schema another table.")

@@ -9,6 +9,7 @@ from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import Delivery, FeedState
 
+HIDING = ("snapshot", "period")
 _RECENT = 5
 
 
@@ -26,30 +27,39 @@ def repeated(
 
 
 def unhidden(live: Iterable[Delivery], mode_of: Callable[[Delivery], LoadMode]) -> list[Delivery]:
-    """In order of rank. A snapshot hides all that came before it, a period what came before it for that period."""
+    """In order of rank."""
     shown: list[Delivery] = []
-    for delivery in sorted(live, key=lambda d: d.rank):
-        mode = mode_of(delivery)
-        if mode == "snapshot":
-            shown = [d for d in shown if delivery.part and d.day == delivery.day]
-        elif mode == "period" and not delivery.part:
-            shown = [d for d in shown if not _same_period(d, delivery)]
+    for delivery in sorted(live, key=_place):
+        if (mode := mode_of(delivery)) in HIDING:
+            shown = [d for d in shown if not _covers(delivery, d, mode)]
         shown.append(delivery)
-    return shown
+    return sorted(shown, key=lambda d: d.rank)
+
+
+def hides(one: Delivery, other: Delivery, mode: LoadMode) -> bool:
+    """A snapshot hides all that came before it, a period what came before it for that period. `mode` is `one`'s."""
+    return _place(other) < _place(one) and _covers(one, other, mode)
+
+
+def _covers(later: Delivery, earlier: Delivery, mode: LoadMode) -> bool:
+    if mode == "snapshot":
+        return not (later.part and earlier.day == later.day)
+    return mode == "period" and not later.part and _same_period(earlier, later)
+
+
+def _place(delivery: Delivery) -> tuple[date, int, bool, int]:
+    return delivery.day, delivery.turn, delivery.part, delivery.number
 
 
 def rivals(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:
-    """The others for the same date. Undated snapshots simply follow one another."""
-    if mode == "period" or (mode == "snapshot" and delivery.period):
+    """The others for the same date. Undated snapshots simply follow one another, and a replacement has its place."""
+    if (mode == "period" or (mode == "snapshot" and delivery.period)) and not (delivery.replaces and delivery.taken):
         return [d for d in others if _same_period(d, delivery)]
     return []
 
 
-def doubts_of_order(
-    state: FeedState, delivery: Delivery, accepted: Sequence[Delivery], mode: LoadMode, feed: Feed
-) -> Iterator[Finding]:
-    """`accepted` leaves out this delivery and the one that it replaces."""
-    if feed.same_date == "ask" and not delivery.replaces and (same_date := rivals(delivery, accepted, mode)):
+def second_file(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode, feed: Feed) -> Iterator[Finding]:
+    if feed.same_date == "ask" and (same_date := rivals(delivery, others, mode)):
         first = same_date[-1]
         yield _hold(
             "second-file",
@@ -58,8 +68,15 @@ def doubts_of_order(
             "a second one",
             "It is either a correction of the first file or a further part of it.",
         )
+
+
+def doubts_of_order(
+    state: FeedState, delivery: Delivery, accepted: Sequence[Delivery], mode: LoadMode, feed: Feed
+) -> Iterator[Finding]:
+    """`accepted` leaves out this delivery and the one that it replaces."""
     recent = accepted[-_RECENT:]
-    if not delivery.period and len(recent) > 1 and sum(bool(d.period) for d in recent) > len(recent) / 2:
+    is_undated = not (delivery.period or (delivery.replaces and delivery.taken))
+    if is_undated and len(recent) > 1 and sum(bool(d.period) for d in recent) > len(recent) / 2:
         yield _hold(
             "undated",
             "The file's name has no date, although this feed's files usually have one.",

@@ -1,8 +1,9 @@
 """A feed's state: a pure fold of its entries. Every command decides from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
+from itertools import takewhile
 
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.actor import person
@@ -27,6 +28,9 @@ class DeliveryStatus(StrEnum):
     LOADED = "loaded"
     DISMISSED = "dismissed"
     RETRACTED = "retracted"
+
+
+_ACCEPTED = (DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
 
 
 @dataclass
@@ -59,6 +63,11 @@ class SpecState:
         return range(self.proposed.first_proposal, self.proposed.first_proposal + self.proposed.proposals)
 
     @property
+    def is_schema_change(self) -> bool:
+        """It is decided together with the other feeds' specs, unless someone has edited it."""
+        return self.proposed.schema_change and self.digest == self.proposed.digest
+
+    @property
     def is_open(self) -> bool:
         """It waits for approvals or for a switch."""
         return self.status in (SpecStatus.PENDING, SpecStatus.APPROVED)
@@ -80,6 +89,8 @@ class Delivery:
     loads: dict[str, int] = field(default_factory=dict)
     """The spec that loaded it into each table, the newest last."""
     part: bool = False
+    taken: tuple[date, int] | None = None
+    """The day and turn that it took from the delivery that it replaces, or from those that it is a part of."""
     dismissed: bool = False
     retracted: bool = False
     reload: int | None = None
@@ -89,7 +100,12 @@ class Delivery:
 
     @property
     def day(self) -> date:
-        return self.period.start if self.period else self.arrived.date()
+        return self.period.start if self.period else self.taken[0] if self.taken else self.arrived.date()
+
+    @property
+    def turn(self) -> int:
+        """Among the deliveries of its day, for what hides what."""
+        return self.taken[1] if self.taken else self.number
 
     @property
     def rank(self) -> tuple[date, int]:
@@ -107,7 +123,13 @@ class Delivery:
 
     def is_cleared(self, spec: int) -> bool:
         verdict = self.verdicts.get(spec)
-        return bool(verdict and verdict.typed and (not verdict.severity.holds or spec in self.releases))
+        if not (verdict and verdict.typed):
+            return False
+        # A backfill that leaves out the very rows that a person has released already does not ask again.
+        released = (self.verdicts[number] for number in self.releases if number == spec or self.loads)
+        return not verdict.severity.holds or any(
+            old.left_out == verdict.left_out and set(verdict.kinds) <= set(old.kinds) for old in released
+        )
 
 
 @dataclass
@@ -161,7 +183,7 @@ class FeedState:
         return sorted((d for d in self.deliveries.values() if self.status(d) in statuses), key=lambda d: d.rank)
 
     def accepted(self) -> list[Delivery]:
-        return self.with_status(DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
+        return self.with_status(*_ACCEPTED)
 
     def reloading(self) -> dict[int, int]:
         """The spec for each delivery that a backfill has yet to load again, in order of rank."""
@@ -179,13 +201,40 @@ class FeedState:
             return None if delivery.is_cleared(delivery.reload) else delivery.verdicts.get(delivery.reload)
         return self.verdict(delivery) if self.status(delivery) is DeliveryStatus.HELD else None
 
+    def mends_the_past(self, spec: SpecState) -> bool:
+        """It was proposed for a layout that the active spec has left behind, so nobody waits to switch to it."""
+        base = spec.proposed.based_on
+        return bool(self.active and base and base != self.active.number and not spec.proposed.schema_change)
+
+    def standing_for(self, number: int) -> list[Delivery]:
+        """The delivery if it is live, or else the live ones that have replaced it."""
+        if self.deliveries[number].is_live:
+            return [self.deliveries[number]]
+        heirs = (d for d in self.deliveries.values() if d.replaces == number and d.loads)
+        return [live for heir in heirs for live in self.standing_for(heir.number)]
+
+    def placed(self, delivery: Delivery, period: Period | None, replaces: int | None, part: bool) -> Delivery:
+        """A copy with what a person or the feed's setting has said of its place."""
+        new = replace(delivery, period=period or delivery.period, replaces=replaces or delivery.replaces)
+        if (new.period, new.replaces) != (delivery.period, delivery.replaces):
+            new.part, new.taken = False, None
+        if new.replaces and not new.loads and (old := self.deliveries[new.replaces]).period == new.period:
+            new.part, new.taken = old.part, (old.day, old.turn)
+        if part and not new.loads:
+            # It was held while others of its day loaded. They must not hide it.
+            later = takewhile(lambda d: d.number > new.turn, reversed(self.deliveries.values()))
+            turns = [d.turn for d in later if d.day == new.day and self.status(d) in _ACCEPTED]
+            new.taken = new.day, max([new.turn, *turns])
+        new.part |= part
+        return new
+
     def apply(self, entry: ev.Entry) -> None:
         event = entry.event
         if isinstance(event, ev.Received):
             period = parse_period(event.period) if event.period else None
-            self.deliveries[event.delivery] = Delivery(
-                event.delivery, event.file, event.content_hash, entry.at, period, event.replaces
-            )
+            delivery = Delivery(event.delivery, event.file, event.content_hash, entry.at, period, None)
+            self.deliveries[event.delivery] = delivery
+            self._place(delivery, None, event.replaces, False)
         if isinstance(event, ev.Proposed):
             self.specs[event.spec] = SpecState(event.spec, event, entry.actor, entry.at, event.digest)
         if isinstance(event, ev.Dismissed | ev.Revoked | ev.Switched | ev.BackfillOrdered) and self.loadable():
@@ -207,14 +256,12 @@ class FeedState:
                 delivery.stagings[event.reading] = event
             case ev.Judged():
                 delivery.verdicts[event.spec] = event
-                delivery.part |= event.part
+                self._place(delivery, None, None, event.part)
             case ev.Bound():
                 delivery.bindings[event.active] = event.spec
             case ev.Released():
                 delivery.releases[event.spec] = event
-                delivery.period = parse_period(event.period) if event.period else delivery.period
-                delivery.replaces = event.replaces or delivery.replaces
-                delivery.part |= event.part
+                self._place(delivery, parse_period(event.period) if event.period else None, event.replaces, event.part)
             case ev.Dismissed():
                 delivery.dismissed = True
             case ev.Loaded():
@@ -223,13 +270,17 @@ class FeedState:
                 delivery.reload = None
                 self.unsynced = False
             case ev.Retracted() | ev.Restored():
-                delivery.retracted = isinstance(event, ev.Retracted)
+                delivery.retracted, delivery.dismissed = isinstance(event, ev.Retracted), False
                 delivery.purge_askers = set()
                 self.unsynced = True
             case ev.PurgeAsked():
                 delivery.purge_askers.add(person(actor))
             case ev.Purged():
                 delivery.purged, delivery.stagings = event, {}
+
+    def _place(self, delivery: Delivery, period: Period | None, replaces: int | None, part: bool) -> None:
+        if period or replaces or part:
+            vars(delivery).update(vars(self.placed(delivery, period, replaces, part)))
 
     def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, actor: str) -> None:
         match event:
@@ -256,6 +307,8 @@ class FeedState:
                 self._order_backfill(spec, ())
             case ev.BackfillOrdered():
                 spec.was_backfilled = True
+                if spec.status is SpecStatus.APPROVED and self.mends_the_past(spec):
+                    spec.status = SpecStatus.SUPERSEDED
                 self._order_backfill(spec, event.deliveries)
 
     def _order_backfill(self, spec: SpecState, numbers: tuple[int, ...]) -> None:

@@ -15,8 +15,10 @@ from schemagate_dagster.domain.events import (
 from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import ProjectState, SpecState, SpecStatus
+from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.publish import publish
 from schemagate_dagster.pipeline.setup import record_policy
 
 
@@ -34,6 +36,7 @@ def approve(project: Project, actor: Actor, number: int, comment: str = "", dige
         required = required_approvers(project, shared.state, spec)
         approval.require_approver(state, spec, actor, required)
         require_undropped(shared.state, spec.contract)
+        tables.require_agreement(project, spec.contract)
         events: list[AnyEvent] = [ApprovalGiven(spec=number, digest=state.digest, required=required, comment=comment)]
         if approval.is_enough(state, [*state.approvers, actor.person], required):
             if feed not in shared.state.feeds_of(state.table):
@@ -73,8 +76,8 @@ def switch(project: Project, actor: Actor, number: int) -> SpecState:
         if not approval.is_approved(state):
             raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be switched to.")
         if state.status is not SpecStatus.ACTIVE:
-            require_undropped(project.project_state(), project.spec(state).contract)
-            journal.record(actor, Switched(spec=number))
+            with tables.using(project, project.spec(state).contract):
+                journal.record(actor, Switched(spec=number))
         return state
 
 
@@ -88,6 +91,8 @@ def revoke(project: Project, actor: Actor, number: int, reason: str) -> SpecStat
             if not approval.is_approved(state):
                 raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be revoked.")
             journal.record(actor, Revoked(spec=number, reason=reason))
+        if journal.state.unsynced:
+            publish(project, actor, feed)
         return state
 
 

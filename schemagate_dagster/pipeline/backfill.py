@@ -9,14 +9,14 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.events import BackfillOrdered, Counts, Judged
-from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.findings import Severity, worst
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.pipeline import staging, tables
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.comparing import RowChanges, compare
-from schemagate_dagster.pipeline.judge import shape_under
+from schemagate_dagster.pipeline.judge import same_date, shape_under
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.publish import publish
 
 _PLACE = ("_delivery_id", "_sheet", "_row_number")
 
@@ -53,7 +53,7 @@ def plan(project: Project, actor: Actor, number: int, only: Collection[int] = ()
                 delivery = state.delivery(candidate.delivery)
                 verdict, hold = _trial(project, actor, state, delivery, spec, drafts, typed_files)
                 future.deliveries[delivery.number] = replace(
-                    delivery, loads={spec.table: number}, verdicts={number: verdict}
+                    delivery, loads={spec.table: number}, verdicts={number: verdict}, part=delivery.part or verdict.part
                 )
                 candidate = replace(candidate, counts=verdict.counts, hold=hold)
             listed.append(candidate)
@@ -69,13 +69,12 @@ def order(project: Project, actor: Actor, number: int, only: Collection[int] = (
         state, spec = journal.state, journal.state.spec(number)
         if not approval.is_approved(spec):
             raise Refused(f"Spec {number} is {spec.status}, and only an approved spec can be backfilled.")
-        require_undropped(project.project_state(), project.spec(spec).contract)
         standing = {delivery for delivery, ordered in state.reloading().items() if ordered == number}
         fitting = {c.delivery for c in candidates(project, actor, state, spec, only) if not c.misfit}
-        if fitting - standing:
-            journal.record(
-                actor, BackfillOrdered(spec=number, deliveries=tuple(sorted(fitting | standing)), reason=reason)
-            )
+        with tables.using(project, project.spec(spec).contract):
+            if fitting - standing:
+                deliveries = tuple(sorted(fitting | standing))
+                journal.record(actor, BackfillOrdered(spec=number, deliveries=deliveries, reason=reason))
         return sorted(fitting)
 
 
@@ -84,9 +83,11 @@ def cancel(project: Project, actor: Actor, number: int) -> list[int]:
     feed = project.feed_of_spec(number)
     authorize(project, actor, "operator", feed)
     with project.journal(feed) as journal:
-        left = [delivery for delivery, ordered in journal.state.reloading().items() if ordered == number]
+        left = [delivery.number for delivery in journal.state.deliveries.values() if delivery.reload == number]
         if left:
             journal.record(actor, BackfillOrdered(spec=number, deliveries=()))
+        if journal.state.unsynced:
+            publish(project, actor, feed)
         return left
 
 
@@ -121,7 +122,8 @@ def _trial(
     folder.mkdir()
     staged = staging.stage(project, actor, state.name, delivery.number, body.reading)
     typed = values.type_rows(project.db, staged.path, staged.profile, body, delivery.file, folder)
-    findings = [*staged.profile.layout.findings, *typed.findings]
+    part, second = same_date(project, state, delivery, spec)
+    findings = [*staged.profile.layout.findings, *typed.findings, *second]
     typed_files[folder.name] = typed.rows
     counts = Counts(read=typed.read, loaded=typed.loaded, rejected=typed.rejected, skipped=typed.skipped)
     verdict = Judged(
@@ -131,6 +133,7 @@ def _trial(
         report="",
         typed=folder.name,
         counts=counts,
+        part=part,
     )
     return verdict, next((finding.summary for finding in findings if finding.severity.holds), None)
 

@@ -30,10 +30,19 @@ def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -
                 events.append(Bound(delivery=delivery.number, active=active.number, spec=spec.number))
             journal.record(actor, *events)
         for number, ordered in state.reloading().items():
-            delivery, spec = state.delivery(number), state.spec(ordered)
-            if up_to in (None, number) and ordered not in delivery.verdicts:
-                shape = shape_under(project, actor, state, delivery, spec)
-                journal.record(actor, _verdict(project, actor, state, delivery, spec, shape))
+            if up_to in (None, number):
+                retype(project, actor, state, state.delivery(number), state.spec(ordered))
+
+
+def retype(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> Finding | None:
+    """Gives a delivery that has loaded its verdict under another spec. Returns what holds it there."""
+    with project.journal(state.name) as journal:
+        if spec.number not in delivery.verdicts:
+            shape = shape_under(project, actor, state, delivery, spec)
+            journal.record(actor, _verdict(project, actor, state, delivery, spec, shape))
+    if delivery.is_cleared(spec.number):
+        return None
+    return project.archive.model(delivery.verdicts[spec.number].report, Report).findings[0]
 
 
 def shape_under(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> list[Finding]:
@@ -46,6 +55,18 @@ def shape_under(project: Project, actor: Actor, state: FeedState, delivery: Deli
         return [staging.unreadable(f"It cannot be read with the options of spec {spec.number}. {error}")]
     previous = history.previous_profile(project, state, delivery, spec)
     return drift.compare_shape(body, profile, previous, project.files.feed(state.name).strict)
+
+
+def same_date(project: Project, state: FeedState, delivery: Delivery, spec: SpecState) -> tuple[bool, list[Finding]]:
+    """Whether the feed's setting makes it a further part for its date, and the hold if a person must say."""
+    feed, mode = project.files.feed(state.name), project.spec(spec).terms.load
+    others = history.others_accepted(state, delivery)
+    if loaded := state.verdict(delivery) if delivery.loads else None:
+        # A published delivery has its place, unless the question never came up in the mode that loaded it.
+        is_settled = delivery.part or project.spec(state.spec(loaded.spec)).terms.load in ranking.HIDING
+        others = [] if is_settled else [other for other in others if other.rank < delivery.rank]
+    part = feed.same_date == "add" and bool(ranking.rivals(delivery, others, mode))
+    return part, list(ranking.second_file(delivery, others, mode, feed))
 
 
 def _verdict(
@@ -100,6 +121,7 @@ def _typed(
     feed, spec, archive = project.files.feed(state.name), project.spec(spec_state), project.archive
     staged = staging.stage(project, actor, state.name, delivery.number, spec.reading)
     accepted = history.others_accepted(state, delivery)
+    part, second = same_date(project, state, delivery, spec_state)
     with project.working(f"Checking {delivery.file}") as drafts:
         typed = values.type_rows(project.db, staged.path, staged.profile, spec, delivery.file, drafts)
         measures = drift.measure(project.db, typed.rows, staged.path, staged.profile, spec)
@@ -109,12 +131,10 @@ def _typed(
             measures=archive.add_model(measures),
             sketch=measures.sketch,
             counts=Counts(read=typed.read, loaded=typed.loaded, rejected=typed.rejected, skipped=typed.skipped),
-            part=feed.same_date == "add"
-            and not delivery.loads
-            and bool(ranking.rivals(delivery, accepted, spec.terms.load)),
+            part=part,
         )
-        findings = [*staged.profile.layout.findings, *typed.findings]
-        # A delivery that is already published keeps its place, whichever spec types it again.
+        findings = [*staged.profile.layout.findings, *typed.findings, *second]
+        # A delivery that is already published is not compared with history again.
         if not delivery.loads:
             baseline = [history.observed(project, d, known) for d in accepted if (known := state.verdict(d))]
             current = history.observed(project, delivery, verdict)

@@ -29,7 +29,8 @@ def propose(project: Project, actor: Actor, feed: str, number: int | None = None
         waiting = [spec for spec in state.specs.values() if spec.is_open]
         if not force:
             for spec in [*reversed(waiting), *filter(None, [state.active])]:
-                if project.spec(spec).terms == terms and number in (None, spec.proposed.delivery):
+                is_current = project.spec(spec).terms == terms and not _is_orphan(state, spec)
+                if is_current and number in (None, spec.proposed.delivery):
                     return spec
         pending = next((spec for spec in reversed(waiting) if spec.status is SpecStatus.PENDING), None)
         delivery = state.delivery(number) if number else _example(project, actor, state, pending)
@@ -72,7 +73,7 @@ def lacking_spec(project: Project, state: FeedState, number: int | None = None) 
         blocked = verdict.severity is Severity.SHAPE if verdict else state.active is None
         if number not in (None, delivery.number) or delivery.number in tried or not blocked:
             continue
-        if state.active is None and any(spec.is_open for spec in state.specs.values()):
+        if state.active is None and any(s.is_open and not _is_orphan(state, s) for s in state.specs.values()):
             break  # other layouts are best proposed as changes to the first one
         if not _covering(project, state, delivery):
             yield delivery
@@ -85,13 +86,19 @@ def is_due(project: Project, state: FeedState) -> bool:
     return state.active is not None and all(project.spec(spec).terms != terms for spec in standing)
 
 
+def _is_orphan(state: FeedState, spec: SpecState) -> bool:
+    """It may map a file that was never meant for this feed, and must not keep the right ones waiting."""
+    return spec.status is SpecStatus.PENDING and state.delivery(spec.proposed.delivery).dismissed
+
+
 def _example(project: Project, actor: Actor, state: FeedState, pending: SpecState | None) -> Delivery:
     """The delivery to propose from: the first to wait for a first spec, or else the latest in the active layout."""
     if pending and state.status(state.delivery(pending.proposed.delivery)) in _USABLE:
         return state.delivery(pending.proposed.delivery)
     for delivery in state.with_status(DeliveryStatus.WAITING, DeliveryStatus.UNREADABLE):
         staging.prepare(project, actor, state.name, delivery.number)
-    usable = state.with_status(*_USABLE)
+    # After a revocation, the deliveries to restore under a new spec may be all that there is.
+    usable = state.with_status(*_USABLE) or [d for d in state.with_status(DeliveryStatus.RETRACTED) if not d.purged]
     if not usable:
         raise NotFound(
             f"The feed '{state.name}' has no readable delivery to propose from. "

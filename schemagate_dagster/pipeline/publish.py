@@ -8,7 +8,7 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.events import Loaded, Retracted, TableSynced
-from schemagate_dagster.domain.state import Delivery, FeedState
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.project import Project
 
@@ -46,7 +46,11 @@ def publish(
 
 def pass_gate(state: FeedState, joining: Sequence[Joining]) -> list[Loaded | Retracted]:
     """The entries that loading would add. Raises Refused unless every delivery may load."""
-    return [event for join in joining for event in _pass_gate(state, join)]
+    events: list[Loaded | Retracted] = []
+    for join in joining:
+        # Two files may replace the same one. The second must see the first, and take its place.
+        events += _pass_gate(after(state, events) if state.delivery(join.delivery).replaces else state, join)
+    return events
 
 
 def after(state: FeedState, events: Sequence[Loaded | Retracted]) -> FeedState:
@@ -61,13 +65,18 @@ def after(state: FeedState, events: Sequence[Loaded | Retracted]) -> FeedState:
     return replace(state, deliveries=deliveries)
 
 
+def loaded(delivery: Delivery, spec: SpecState) -> Loaded:
+    rows, approvers = delivery.verdicts[spec.number].counts.loaded, tuple(spec.approvers.values())
+    return Loaded(delivery=delivery.number, spec=spec.number, table=spec.table, rows=rows, approvers=approvers)
+
+
 def _pass_gate(state: FeedState, join: Joining) -> Iterator[Loaded | Retracted]:
     delivery, spec = state.delivery(join.delivery), state.spec(join.spec)
     approval.require_gate(spec)
     if delivery.dismissed or delivery.retracted or not delivery.is_cleared(spec.number):
         raise Refused(f"Delivery {delivery.number} is not cleared to load under spec {spec.number}.")
-    if delivery.replaces and not delivery.loads and state.delivery(delivery.replaces).is_live:
-        yield Retracted(delivery=delivery.replaces, reason=f"Replaced by delivery {delivery.number}.")
+    if delivery.replaces and not delivery.loads:
+        for old in state.standing_for(delivery.replaces):
+            yield Retracted(delivery=old.number, reason=f"Replaced by delivery {delivery.number}.")
     if delivery.loads.get(spec.table) != spec.number:
-        rows, approvers = delivery.verdicts[spec.number].counts.loaded, tuple(spec.approvers.values())
-        yield Loaded(delivery=delivery.number, spec=spec.number, table=spec.table, rows=rows, approvers=approvers)
+        yield loaded(delivery, spec)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
-from schemagate_dagster.domain.events import PurgeAsked, Purged, feed_of
-from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.events import PurgeAsked, Purged, Rejected, feed_of
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecStatus
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.publish import publish
@@ -41,8 +41,14 @@ def purge(project: Project, actor: Actor, number: int, reason: str) -> Purge:
             if actor.person in delivery.purge_askers:
                 raise Refused(f"{actor.name} has asked for this purge already. A second person must run it too.")
             agreed = len(delivery.purge_askers) + 1 >= _PEOPLE
-            done = [Purged(delivery=number, erased=tuple(sorted(delivery.files - kept)))] if agreed else []
-            journal.record(actor, PurgeAsked(delivery=number, reason=reason), *done)
+            done = [Purged(delivery=number, erased=tuple(sorted(delivery.files - kept))), *_rejections(state, number)]
+            journal.record(actor, PurgeAsked(delivery=number, reason=reason), *(done if agreed else []))
         for file in set(delivery.purged.erased if delivery.purged else ()) - kept:
             project.archive.erase(file)
         return Purge(delivery, [other.number for other in others if delivery.content_hash in other.files])
+
+
+def _rejections(state: FeedState, number: int) -> list[Rejected]:
+    """Nobody could review a spec without the delivery that it was proposed from."""
+    pending = [s for s in state.specs.values() if s.status is SpecStatus.PENDING and s.proposed.delivery == number]
+    return [Rejected(spec=spec.number, comment=f"Delivery {number} was purged.") for spec in pending]

@@ -1,16 +1,19 @@
 """Decisions on a delivery: release, dismiss, retract, restore."""
 
-from schemagate_dagster.domain import approval
+from collections.abc import Iterator
+
+from schemagate_dagster.domain import approval, ranking
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
-from schemagate_dagster.domain.events import Dismissed, Released, Restored, Retracted
+from schemagate_dagster.domain.events import Dismissed, Judged, Loaded, Released, Restored, Retracted
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline.access import authorize
-from schemagate_dagster.pipeline.judge import judge
+from schemagate_dagster.pipeline.judge import judge, retype
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.publish import cleared, publish
+from schemagate_dagster.pipeline.publish import cleared, loaded, publish
 from schemagate_dagster.pipeline.receive import Placement, in_grain, require_replaceable
+from schemagate_dagster.pipeline.tables import require_agreement
 
 
 def release(
@@ -27,28 +30,53 @@ def release(
         verdict = state.hold(delivery)
         if verdict is None and (not delivery.releases or delivery.dismissed or delivery.retracted):
             raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a held one can be released.")
+        period = in_grain(placement.as_of, project.files.feed(feed))
+        moves = period not in (None, delivery.period) or placement.replaces not in (None, delivery.replaces)
+        if (moves and (delivery.loads or not verdict)) or (part and not (delivery.part or verdict)):
+            raise Refused(
+                f"Delivery {number} has its place already. To give its file another: "
+                f"schemagate ingest --feed {feed} --replaces {number} --as-of DATE FILE"
+            )
         if verdict:
             if verdict.severity is Severity.SHAPE:
                 raise Refused(
                     f"Delivery {number} is held for its shape, which only a new spec can clear. "
                     f"Next: schemagate drift --feed {feed} --delivery {number} --remediate"
                 )
-            if placement.replaces:
-                require_replaceable(state, placement.replaces)
-            period = in_grain(placement.as_of, project.files.feed(feed))
-            if placement.replaces and not (period or delivery.period):
-                period = state.delivery(placement.replaces).period
-            released = Released(
-                delivery=number,
-                spec=verdict.spec,
-                reason=reason,
-                period=period and str(period),
-                replaces=placement.replaces,
-                part=part,
-            )
-            journal.record(actor, released)
+            journal.record(actor, _released(project, state, verdict, reason, placement, part))
         publish(project, actor, feed, [join for join in cleared(state) if join.delivery == number])
         return delivery
+
+
+def _released(
+    project: Project, state: FeedState, verdict: Judged, reason: str, placement: Placement, part: bool
+) -> Released:
+    feed, delivery = project.files.feed(state.name), state.delivery(verdict.delivery)
+    period = in_grain(placement.as_of, feed)
+    if placement.replaces:
+        require_replaceable(state, placement.replaces)
+        period = period or (None if delivery.period else state.delivery(placement.replaces).period)
+    placed = state.placed(delivery, period, placement.replaces, part)
+    mode = project.spec(state.spec(verdict.spec)).terms.load
+    others = [d for d in state.accepted() if d.number not in (placed.number, placed.replaces)]
+    if not (placed.part or placed.loads) and (rivals := ranking.rivals(placed, others, mode)):
+        # The verdict's question may have been about another date, or others may have loaded while it was held.
+        was_asked = "second-file" in verdict.kinds and placed.period == delivery.period
+        if feed.same_date == "ask" and (not was_asked or any(ranking.hides(d, placed, mode) for d in rivals)):
+            rival = rivals[-1]
+            raise Refused(
+                f"Delivery {rival.number} ({rival.file}) already covers {placed.period or placed.day}. Add "
+                f"--replaces {rival.number} if this file takes its place, or --part if it is a further part."
+            )
+        part = feed.same_date == "add"
+    return Released(
+        delivery=delivery.number,
+        spec=verdict.spec,
+        reason=reason,
+        period=period and str(period),
+        replaces=placement.replaces,
+        part=part,
+    )
 
 
 def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
@@ -80,18 +108,33 @@ def retract(project: Project, actor: Actor, number: int, reason: str) -> Deliver
 
 
 def restore(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
-    """Undoes a retraction. The rows pass the gate again."""
+    """Undoes a retraction or a dismissal. The rows pass the gate again."""
     feed = project.feed_of_delivery(number)
     authorize(project, actor, "operator", feed)
     with project.journal(feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
-        if not delivery.loads:
-            raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a retracted one can be restored.")
+        if not (delivery.loads or delivery.dismissed):
+            raise Refused(f"Delivery {number} is {state.status(delivery)}, not retracted or dismissed.")
         if delivery.purged:
             raise Refused(f"Delivery {number} was purged, so there is nothing to restore.")
-        if delivery.retracted:
-            for spec in delivery.loads.values():
-                approval.require_gate(state.spec(spec))
-            journal.record(actor, Restored(delivery=number, reason=reason))
+        if delivery.retracted or delivery.dismissed:
+            dropped = project.project_state().dropped_tables
+            specs = [state.spec(spec) for table, spec in delivery.loads.items() if table.lower() not in dropped]
+            again = [event for spec in specs for event in _regate(project, actor, state, delivery, spec)]
+            journal.record(actor, *again, Restored(delivery=number, reason=reason))
         publish(project, actor, feed)
         return delivery
+
+
+def _regate(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> Iterator[Loaded]:
+    """If the spec that loaded it has been revoked, it comes back under the active one."""
+    if spec.status is SpecStatus.REVOKED:
+        revoked = f"Delivery {delivery.number} loaded under spec {spec.number}, which is revoked"
+        if not (state.active and state.active.table == spec.table):
+            raise Refused(f"{revoked}. Switch to an approved spec for {spec.table} first.")
+        spec = state.active
+        if finding := retype(project, actor, state, delivery, spec):
+            raise Refused(f"{revoked}, and the active spec {spec.number} would hold it. {finding.summary}")
+        yield loaded(delivery, spec)
+    approval.require_gate(spec)
+    require_agreement(project, project.spec(spec).contract)

@@ -1,7 +1,7 @@
 """One change to a schema, decided once for all its feeds: sixty feeds do not cost sixty reviews."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from schemagate_dagster import values
@@ -9,7 +9,6 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import Switched
-from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.rules import Filter
 from schemagate_dagster.domain.schema import Schema
@@ -22,7 +21,7 @@ from schemagate_dagster.pipeline.changes import spec_changes
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import put_on_record
 from schemagate_dagster.pipeline.setup import current_terms
-from schemagate_dagster.pipeline.tables import require_room
+from schemagate_dagster.pipeline.tables import require_room, using
 
 
 @dataclass(frozen=True)
@@ -97,22 +96,32 @@ def approve(project: Project, actor: Actor, name: str, comment: str = "", digest
 
 
 def order_backfill(project: Project, actor: Actor, name: str, reason: str = "") -> list[str]:
-    """Each loaded delivery goes by the newest spec of today's schema that fits it. Returns the feeds."""
+    """Each loaded delivery goes by the heir of the spec that loaded it, so no mapping changes. Returns the feeds."""
     contract, feeds = project.files.schema(name).contract(), _feeds(project, name)
-    if review(project, name).pending:
+    if (change := review(project, name)).pending:
         raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
+    held = (project.spec(spec).contract for feed in change.apart for spec in project.state(feed).specs.values())
+    if feeds and change.apart == feeds and contract not in held:
+        raise _unproposed(name)
     for feed in feeds:
         with project.journal(feed) as journal:
             state = journal.state
             specs = [
                 s for s in state.specs.values() if approval.is_approved(s) and project.spec(s).contract == contract
             ]
-            current = {spec.number for spec in specs}
             for spec in reversed(specs):
-                loaded = state.with_status(DeliveryStatus.LOADED)
-                if behind := [d.number for d in loaded if not current & {d.loads.get(contract.table), d.reload}]:
-                    backfill.order(project, actor, spec.number, behind, reason)
+                behind = _behind(project, state, contract)
+                heir_to = {old for old in set(behind.values()) if _succeeds(project, state, spec, state.spec(old))}
+                if numbers := [number for number, old in behind.items() if old in heir_to]:
+                    backfill.order(project, actor, spec.number, numbers, reason)
     return feeds
+
+
+def left_behind(project: Project, name: str) -> dict[str, list[int]]:
+    """By feed, the loaded deliveries that neither follow today's schema nor are ordered to."""
+    contract = project.files.schema(name).contract()
+    behind = {feed: list(_behind(project, project.state(feed), contract)) for feed in _feeds(project, name)}
+    return {feed: numbers for feed, numbers in behind.items() if numbers}
 
 
 def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
@@ -120,11 +129,11 @@ def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
     change = _standing(project, name)
     if change.pending:
         raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
-    require_undropped(project.project_state(), project.files.schema(name))
+    contract = project.files.schema(name).contract()
     for feed in dict(change.specs):
         authorize(project, actor, "operator", feed)
     for feed in dict(change.specs):
-        with project.journal(feed) as journal:
+        with project.journal(feed) as journal, using(project, contract):
             specs = [journal.state.spec(spec.number) for owner, spec in change.specs if owner == feed]
             journal.record(actor, *(Switched(spec=spec.number) for spec in specs if approval.is_approved(spec)))
     return change
@@ -132,8 +141,12 @@ def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
 
 def _standing(project: Project, name: str) -> SchemaChange:
     if not (change := review(project, name)).specs:
-        raise NotFound(f"No change to {name} is proposed. After editing it: schemagate schema propose {name}")
+        raise _unproposed(name)
     return change
+
+
+def _unproposed(name: str) -> NotFound:
+    return NotFound(f"No change to {name} is proposed. After editing it: schemagate schema propose {name}")
 
 
 def _feeds(project: Project, name: str) -> list[str]:
@@ -145,20 +158,40 @@ def _is_behind(project: Project, state: FeedState, contract: Schema) -> bool:
 
 
 def _is_member(project: Project, spec: SpecState, contract: Schema) -> bool:
-    untouched = spec.proposed.schema_change and spec.digest == spec.proposed.digest
-    return untouched and spec.is_open and project.spec(spec).contract == contract
+    return spec.is_schema_change and spec.is_open and project.spec(spec).contract == contract
 
 
 def _layouts(project: Project, state: FeedState) -> list[SpecState]:
-    """For each layout that has loaded deliveries, its newest spec. The active one comes last."""
+    """For each way in which loaded deliveries were mapped, its newest spec. The active one comes last."""
     used = {verdict.spec for d in state.with_status(DeliveryStatus.LOADED) if (verdict := state.verdict(d))}
     earlier = [spec for spec in state.specs.values() if spec.number in used and spec.status is SpecStatus.SUPERSEDED]
-    newest: dict[frozenset[tuple[str, str | None]], SpecState] = {}
+    newest: dict[Hashable, SpecState] = {}
     for spec in [*earlier, *filter(None, [state.active])]:
-        layout = frozenset((header_key(p.source), p.read_as) for p in project.spec(spec).mapped.values())
-        newest.pop(layout, None)
-        newest[layout] = spec
+        newest.pop(mapping := _mapping(project.spec(spec)), None)
+        newest[mapping] = spec
     return list(newest.values())
+
+
+def _mapping(spec: Spec) -> Hashable:
+    """What decides a field's values, apart from the schema."""
+    columns = frozenset((header_key(p.source), p.target, p.read_as) for p in spec.mapped.values())
+    rules = tuple(rule.model_dump_json() for rule in spec.rules)
+    return columns, rules, spec.reading.model_dump_json(), spec.terms.load, spec.terms.timezone
+
+
+def _behind(project: Project, state: FeedState, contract: Schema) -> dict[int, int]:
+    """The spec that loaded each delivery that does not follow the contract, and is not ordered to."""
+    current = {number for number, spec in state.specs.items() if project.spec(spec).contract == contract}
+    loaded = [d for d in state.with_status(DeliveryStatus.LOADED) if not current & {*d.loads.values(), d.reload}]
+    return {delivery.number: verdict.spec for delivery in loaded if (verdict := state.verdict(delivery))}
+
+
+def _succeeds(project: Project, state: FeedState, new: SpecState, old: SpecState) -> bool:
+    """It maps as the old one does, or it brought such a spec in line with the schema."""
+    spec = project.spec(new)
+    base = project.spec(state.spec(new.proposed.based_on or new.number))
+    mapping = _mapping(project.spec(old))
+    return _mapping(spec) == mapping or (base.contract != spec.contract and _mapping(base) == mapping)
 
 
 def _upgraded(project: Project, state: FeedState, base: SpecState, contract: Schema) -> tuple[Delivery, Spec | None]:

@@ -1,7 +1,7 @@
 """A table follows from the record: what the record implies for it, and making the warehouse agree."""
 
-from collections.abc import Collection
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from schemagate_dagster import warehouse as warehouses
 from schemagate_dagster.domain import evolution, ranking
@@ -88,18 +88,40 @@ def differences(project: Project, table: str) -> list[warehouses.Difference]:
 
 def require_room(project: Project, contract: Schema) -> None:
     """Refuses, before anyone reviews it, a contract that the table's published rows could not follow."""
-    shared = project.project_state()
-    evolution.require_undropped(shared, contract)
-    for state in map(project.state, sorted(shared.feeds_of(contract.table))):
-        if not (loads := implied(project, state, contract.table)):
-            continue
-        for published in {load.spec: load.contract for load in loads}.values():
-            if found := list(evolution.breaks(published, contract)):
-                raise Refused(
-                    f"The rows in {contract.table} cannot follow this change to the schema {contract.name}: "
-                    f"{'; '.join(found)}. Raise its version and name a new table, then propose and backfill."
-                )
-        return  # the table's other feeds have had to agree with this one
+    evolution.require_undropped(project.project_state(), contract)
+    for published in _published(project, contract.table):
+        if found := list(evolution.breaks(published, contract)):
+            raise Refused(
+                f"The rows in {contract.table} cannot follow this change to the schema {contract.name}: "
+                f"{'; '.join(found)}. Raise its version and name a new table, then propose and backfill."
+            )
+
+
+def require_agreement(project: Project, contract: Schema) -> None:
+    """Refuses rows that would not mean what the published ones do. A narrower type than theirs is fine."""
+    for published in _published(project, contract.table):
+        if found := list(evolution.clashes(published, contract)):
+            raise Refused(
+                f"The rows in {contract.table} follow another version of the schema {contract.name} than this spec "
+                f"does: {'; '.join(found)}. Use a spec that agrees with them, or propose one for a new table."
+            )
+
+
+@contextmanager
+def using(project: Project, contract: Schema) -> Iterator[None]:
+    """For putting a spec to use. Under the project's lock, so that `contract` cannot drop its table meanwhile."""
+    with project.project_journal() as shared:
+        evolution.require_undropped(shared.state, contract)
+        require_agreement(project, contract)
+        yield
+
+
+def _published(project: Project, table: str) -> list[Schema]:
+    """The contracts of one feed's rows. The table's other feeds have had to agree with that one."""
+    for state in map(project.state, sorted(project.project_state().feeds_of(table))):
+        if loads := implied(project, state, table):
+            return list({load.spec: load.contract for load in loads}.values())
+    return []
 
 
 def _load(delivery: Delivery, number: int, spec: Spec) -> Load:

@@ -1,9 +1,11 @@
 """A spec or a delivery as every entry point shows it, with what to do about it next."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from schemagate_dagster.domain import approval
+from schemagate_dagster.domain import approval, ranking
+from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import Counts, Judged, NotRead
 from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.profile import Profile
@@ -30,6 +32,8 @@ class SpecView:
     """The spec that it changes."""
     profile: Profile | None
     required: int
+    strays: int = 0
+    """If it is active: the loaded deliveries that are in another table or load mode, or under a revoked spec."""
 
     @property
     def obstacles(self) -> list[str]:
@@ -39,6 +43,10 @@ class SpecView:
     def summary(self) -> str:
         state = self.state
         if state.status is SpecStatus.PENDING:
+            if self.feed.delivery(state.proposed.delivery).dismissed:
+                return (
+                    f"Spec {state.number} is pending, but its delivery is dismissed. Reject it unless it still suits."
+                )
             if self.obstacles:
                 return f"Spec {state.number} is pending: {'; '.join(self.obstacles)}."
             lacking = max(self.required - len(state.approvers), 1)
@@ -46,26 +54,34 @@ class SpecView:
             return f"Spec {state.number} needs {lacking} {'more ' * bool(so_far)}approver{'s' * (lacking > 1)}{so_far}."
         if state.status is SpecStatus.APPROVED:
             return f"Spec {state.number} is approved, and waits to be switched to."
+        if state.status is SpecStatus.SUPERSEDED and state.was_backfilled and not state.was_active:
+            return f"Spec {state.number} is approved, and serves only the past deliveries that were backfilled."
         return f"Spec {state.number} is {state.status}."
 
     @property
     def steps(self) -> list[Step]:
-        number = self.state.number
+        number, schema = self.state.number, self.spec.contract.name
+        if self.state.is_open and self.state.is_schema_change:
+            return [Step(f"schema review {schema}", "to decide the change once for all its feeds")]
         if self.state.status is SpecStatus.APPROVED:
             switch = Step(f"switch {number}", "to load under it")
             moves = self.base and self.base.contract.table != self.state.table and not self.state.was_backfilled
+            if self.feed.mends_the_past(self.state) and self.feed.delivery(self.state.proposed.delivery).is_live:
+                return [Step(f"backfill {number}", "to load the deliveries in its earlier layout again")]
             return [Step(f"backfill {number}", "to fill the new table first"), switch] if moves else [switch]
         if self.state.status is SpecStatus.ACTIVE:
             waiting = self.feed.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
-            return [Step(f"materialize --feed {self.feed.name}", "to load what waits")] if waiting else []
+            steps = [Step(f"materialize --feed {self.feed.name}", "to load what waits")] if waiting else []
+            why = "past deliveries are in another table or load mode, or under a revoked spec"
+            return [*steps, Step(f"backfill {number}", why)] if self.strays else steps
         if self.state.status is not SpecStatus.PENDING:
             return []
         return self._decisions() or [Step(f"--actor NAME approve {number}", self._who)]
 
     @property
     def _who(self) -> str:
-        excluded = [self.state.proposer, *self.state.approvers.values()]
-        return f"as someone other than {' and '.join(excluded)}"
+        excluded = [name for name in (self.state.proposer, *self.state.approvers.values()) if name != SYSTEM.name]
+        return f"as someone other than {' and '.join(excluded)}" if excluded else "under your own name"
 
     def _decisions(self) -> list[Step]:
         undecided = {
@@ -89,6 +105,8 @@ class DeliveryView:
     status: DeliveryStatus
     verdict: Judged | None
     findings: tuple[Finding, ...]
+    hidden_by: Delivery | None = None
+    """A later snapshot, or another file for its period."""
 
     @property
     def is_held(self) -> bool:
@@ -113,9 +131,29 @@ class DeliveryView:
             return f"{name} waits {'to be checked' if self.feed.active else 'for an active spec'}."
         if self.status is DeliveryStatus.LOADED and self.verdict and (counts := self.counts):
             left_out = "".join(f", {n:,} {word}" for word in ("rejected", "skipped") if (n := getattr(counts, word)))
-            table = self.feed.spec(self.verdict.spec).table
-            return f"{name} is in {table} under spec {self.verdict.spec}: {counts.loaded:,} rows loaded{left_out}."
-        return f"{name} is {self.status}."
+            table, spec = self.feed.spec(self.verdict.spec).table, self.verdict.spec
+            if other := self.hidden_by:
+                return f"{name} is loaded under spec {spec}, but delivery {other.number} ({other.file}) hides its rows."
+            return f"{name} is in {table} under spec {spec}: {counts.loaded:,} rows loaded{left_out}.{self._replacing}"
+        return f"{name} is {self.status}.{self._replacing}"
+
+    @property
+    def _replaced(self) -> Delivery | None:
+        """What it has retracted by loading, if nothing else stands in that one's place."""
+        delivery = self.delivery
+        if not (delivery.replaces and delivery.loads) or (old := self.feed.delivery(delivery.replaces)).purged:
+            return None
+        return old if all(other is delivery for other in self.feed.standing_for(old.number)) else None
+
+    @property
+    def _replacing(self) -> str:
+        if old := self._replaced:
+            return f" It replaced delivery {old.number}{', which stays retracted' * self.delivery.retracted}."
+        number = self.delivery.number
+        heirs = (d for d in self.feed.deliveries.values() if d.replaces == number and d.is_live)
+        if self.delivery.is_live and (heir := next(heirs, None)):
+            return f" Delivery {heir.number}, which had replaced it, is loaded too."
+        return ""
 
     @property
     def steps(self) -> list[Step]:
@@ -128,6 +166,8 @@ class DeliveryView:
         open_specs = [spec for spec in self.feed.specs.values() if spec.is_open]
         if self.status is DeliveryStatus.WAITING:
             return [_advance(open_specs[-1]) if open_specs else Step(f"propose --feed {feed}", "to map its columns")]
+        if self.delivery.retracted and (old := self._replaced):
+            return [Step(f"restore {old.number} --reason TEXT", "to bring back the delivery that it replaced")]
         if not self.is_held or self.verdict is None:
             return []
         if self.delivery.is_live:
@@ -161,6 +201,7 @@ class DeliveryView:
             "spec": self.verdict and self.verdict.spec,
             "verdict": self.verdict and self.verdict.severity,
             "counts": self.counts,
+            "hidden_by": self.hidden_by and self.hidden_by.number,
             "findings": self.findings,
             "next": [f"schemagate {step.command}" for step in self.steps],
         }
@@ -173,7 +214,18 @@ def spec_view(project: Project, feed: FeedState, number: int) -> SpecView:
     staged = staging.stored(project, feed.delivery(state.proposed.delivery), spec.reading)
     is_pending = state.status is SpecStatus.PENDING
     required = required_approvers(project, project.project_state(), spec) if is_pending else state.required or 0
-    return SpecView(feed, state, spec, base, staged.profile if staged else None, required)
+    strays = _strays(project, feed, state) if state is feed.active else 0
+    return SpecView(feed, state, spec, base, staged.profile if staged else None, required, strays)
+
+
+def _strays(project: Project, feed: FeedState, active: SpecState) -> int:
+    loads = Counter(d.loads.get(active.table) for d in feed.deliveries.values() if d.is_live and not d.reload)
+    mode = project.spec(active).terms.load
+
+    def is_alike(spec: SpecState) -> bool:
+        return spec.status is not SpecStatus.REVOKED and project.spec(spec).terms.load == mode
+
+    return sum(count for number, count in loads.items() if not (number and is_alike(feed.spec(number))))
 
 
 def delivery_view(project: Project, feed: FeedState, number: int | None = None) -> DeliveryView:
@@ -183,7 +235,17 @@ def delivery_view(project: Project, feed: FeedState, number: int | None = None) 
     if status is DeliveryStatus.UNREADABLE:
         source = next(event for event in reversed(delivery.stagings.values()) if isinstance(event, NotRead))
     findings = project.archive.model(source.report, Report).findings if source else ()
-    return DeliveryView(feed, delivery, status, verdict, findings)
+    return DeliveryView(feed, delivery, status, verdict, findings, _hidden_by(project, feed, delivery))
+
+
+def _hidden_by(project: Project, feed: FeedState, delivery: Delivery) -> Delivery | None:
+    if not delivery.is_live:
+        return None
+    table = next(reversed(delivery.loads))
+    later = [d for d in feed.deliveries.values() if d.is_live and table in d.loads and d.day >= delivery.day]
+    modes = {number: project.spec(feed.spec(number)).terms.load for number in {d.loads[table] for d in later}}
+    hiding = (other for other in later if ranking.hides(other, delivery, modes[other.loads[table]]))
+    return max(hiding, key=lambda other: other.rank, default=None)
 
 
 def _advance(spec: SpecState) -> Step:

@@ -79,12 +79,11 @@ def test_exchanged_day_and_month_need_a_new_spec(desk):
     assert desk.rows()[-1]["sold_on"] == "2026-02-19"
 
 
-def test_a_strict_feed_holds_a_new_spelling_until_a_spec_is_made_for_it(desk):
+def test_a_strict_feed_holds_a_new_spelling_until_it_is_released(desk):
     desk.configure(strict=True)
     desk.onboard("1.csv", month(1))
-    assert desk.send("2.csv", month(2, day="{d} Feb 2026"))["verdict"] == "breaking-shape"
-    desk.remediate()
-    desk.ok("materialize", "--feed", "shop")
+    assert desk.send("2.csv", month(2, day="{d} Feb 2026"))["verdict"] == "breaking-values"
+    desk.ok("release", 2, "--reason", "new export", actor="omar")
     assert len(desk.rows()) == 12
 
 

@@ -88,3 +88,19 @@ def test_a_retired_column_stays_until_it_is_contracted_and_never_returns(two_fee
         desk.ok("contract", "sales", "--column", "sold_on", "--reason", "unused", actor=person)
     desk.ok("rebuild")
     assert "sold_on" not in desk.rows()[0]
+
+
+def test_a_schema_backfill_keeps_each_deliverys_own_mapping_and_its_release(desk):
+    desk.onboard("s_2026-01.csv", sales(("A", 1), ("B", 2)))
+    desk.ok("rule", "scale", desk.propose("--force")["spec"], "amount", "0.01")
+    desk.ok("switch", desk.approve(2), actor="lee")
+    desk.send("s_2026-02.csv", sales(("C", 300), ("D", 400), ("E", "TBD")))
+    desk.ok("release", 2, "--reason", "E is void", actor="lee")
+    desk.edit_schema(SOLD_ON, SOLD_ON + "  - {name: region}\n")
+    assert "schema propose sales" in desk.do("schema", "backfill", "sales", actor="lee").err
+    desk.ok("schema", "propose", "sales")
+    desk.ok("schema", "approve", "sales", actor="omar")
+    assert "schema review sales" in desk.ok("status").out
+    desk.ok("schema", "backfill", "sales", actor="lee")
+    assert desk.amounts() == [("A", 1), ("B", 2), ("C", 3), ("D", 4)]
+    assert [row["_spec_id"] for row in desk.rows()] == [3, 3, 4, 4]
