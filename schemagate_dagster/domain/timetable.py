@@ -86,17 +86,20 @@ class Timetable:
 
     def _unfilled_periods(self) -> Iterator[Breach]:
         """The newest overdue period is late, and earlier ones are missing."""
-        today = self._day(self.now)
-        horizon = today - timedelta(min(_PERIODS_BACK * _GRAIN_DAYS[self.guarantees.every or "day"], _DAYS_BACK))
-        first = self.guarantees.since or min((start for start, _ in self._covered), default=None)
-        deadlines = {period: self._deadline(period) for period in self._periods(max(first or horizon, horizon), today)}
-        overdue = [period for period, deadline in deadlines.items() if deadline < self.now]
+        grain = self.guarantees.every or "day"
+        newest = self._step(Period.around(self._day(self.now - self.guarantees.grace), grain), 0)
+        newest = self._step(newest, -self.guarantees.lag)
+        while self._deadline(newest) >= self.now:
+            newest = self._step(newest, -1)
         # Until its first file, a feed that names no start owes only the newest period.
-        for period in overdue if first else overdue[-1:]:
-            if self._is_owed(period):
-                kind: BreachKind = "late" if period == overdue[-1] else "missing"
-                summary = f"The file for {period} is {kind}: it was due by {self.shown(deadlines[period])}."
-                yield Breach(kind, str(period), (period.start, period.end), deadlines[period], summary)
+        first = self.guarantees.since or min((start for start, _ in self._covered), default=newest.start)
+        horizon = newest.start - timedelta(min(_PERIODS_BACK * _GRAIN_DAYS[grain], _DAYS_BACK))
+        bare = _uncovered((max(first, horizon), newest.end), [*self._covered, *self.excused])
+        for period in filter(self._is_owed, dict.fromkeys(p for days in bare for p in self._periods(*days))):
+            kind: BreachKind = "late" if period == newest else "missing"
+            deadline = self._deadline(period)
+            summary = f"The file for {period} is {kind}: it was due by {self.shown(deadline)}."
+            yield Breach(kind, str(period), (period.start, period.end), deadline, summary)
 
     def _is_owed(self, period: Period) -> bool:
         days = period.start, period.end

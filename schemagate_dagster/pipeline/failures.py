@@ -17,7 +17,8 @@ from schemagate_dagster.pipeline.views import Step
 
 @dataclass(frozen=True)
 class RunEnd:
-    feed: str
+    feed: str | None
+    """None for a run that is about a table, and no one feed."""
     error: str | None = None
     """The kind of error, if the run failed."""
     message: str = ""
@@ -53,9 +54,9 @@ def failure_notices(project: Project, entries: Sequence[Entry]) -> Iterator[Noti
             yield Notice(entry.seq, "audit" if is_audit else "failure", event.feed, entry.at, words)
 
 
-def _unmended(entries: Sequence[Entry]) -> dict[str, dict[str, tuple[Entry, RunFailed]]]:
+def _unmended(entries: Sequence[Entry]) -> dict[str | None, dict[str, tuple[Entry, RunFailed]]]:
     """By feed and kind of error."""
-    failures: dict[str, dict[str, tuple[Entry, RunFailed]]] = {}
+    failures: dict[str | None, dict[str, tuple[Entry, RunFailed]]] = {}
     for entry in entries:
         if isinstance(event := entry.event, RunFailed):
             failures.setdefault(event.feed, {})[event.error] = entry, event
@@ -67,4 +68,4 @@ def _unmended(entries: Sequence[Entry]) -> dict[str, dict[str, tuple[Entry, RunF
 def _words(project: Project, event: RunFailed) -> Words:
     causes = [finding.summary for finding in project.archive.model(event.report, Report).findings]
     summary = f"The Dagster run {event.run} failed." if event.run else "A run failed."
-    return Words(summary, causes, [Step(f"run --feed {event.feed}", "once that is mended")])
+    return Words(summary, causes, [Step(f"run --feed {event.feed}" if event.feed else "run", "once that is mended")])

@@ -24,8 +24,9 @@ class Faults:
             yield
         except Tampered as error:
             self.found[subject] = Alert("audit", feed, str(error), commands=["schemagate audit verify"])
-        except (SchemagateError, OSError) as error:
-            self.found[subject] = Alert("failure", feed, f"It cannot be watched. {error}")
+        except Exception as error:  # whatever is wrong with one feed, the others' alerts go out
+            cause = error if isinstance(error, SchemagateError | OSError) else f"An unexpected {type(error).__name__}."
+            self.found[subject] = Alert("failure", feed, f"It cannot be watched. {cause}")
         else:
             for marker in self.folder.glob(f"{_digest(subject)}-*"):
                 marker.unlink(missing_ok=True)

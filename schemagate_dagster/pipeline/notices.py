@@ -31,7 +31,7 @@ class Words:
 class Notice:
     entry: int
     topic: Topic
-    feed: str
+    feed: str | None
     at: datetime
     words: Callable[[], Words]
     """Called only for what is to be sent, since it opens archived files."""

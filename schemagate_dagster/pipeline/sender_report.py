@@ -84,7 +84,7 @@ def _overview(view: DeliveryView, most_rows: int) -> Iterator[tuple[str, str | i
     yield "Good rows", counts.loaded
     yield "Rejected rows", counts.rejected
     yield "Skipped rows", counts.skipped
-    if counts.rejected:
+    if most_rows:
         some = f"{most_rows:,} of them, with some for each reason" if counts.rejected > most_rows else "each one"
         yield "To correct", f"Rejected rows are not loaded. The sheet 'Rejected rows' lists {some}."
 
@@ -96,7 +96,8 @@ def _finding(finding: Finding, status: DeliveryStatus) -> list[str | None]:
     elif finding.severity.holds or finding.severity is Severity.WARNING:
         effect = "Please check"
     rows = ", ".join(f"{f'{each.sheet} ' if each.sheet else ''}{each.row}" for each in finding.examples)
-    return [effect, finding.summary, finding.column, finding.expected, finding.seen, rows, finding.cause]
+    cause = re.split(r"(?<=\.) ", finding.cause)[0]  # what follows is advice to the operator
+    return [effect, finding.summary, finding.column, finding.expected, finding.seen, rows, cause]
 
 
 def _sheet(book: Any, title: str, widths: Sequence[int]) -> Any:

@@ -27,7 +27,7 @@ class RunFailed(Event):
 
     file_fields = ("report",)
     action: Literal["run.failed"] = "run.failed"
-    feed: str
+    feed: str | None
     error: str
     """The kind of error. Its message may quote a cell, and so is in the report."""
     report: str
@@ -37,7 +37,7 @@ class RunFailed(Event):
 
 class RunRecovered(Event):
     action: Literal["run.recovered"] = "run.recovered"
-    feed: str
+    feed: str | None
 
 
 class RouteOpened(Event):
