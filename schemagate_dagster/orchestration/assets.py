@@ -13,6 +13,7 @@ from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.orchestration import markdown, metadata, mirror
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, delivery_of, identifier
+from schemagate_dagster.orchestration.guarantees import freshness_policy
 from schemagate_dagster.orchestration.standing import CHECKS, Standing
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.judge import judge
@@ -62,6 +63,7 @@ def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
             group_name=identifier("_".join(feed.path)),
             owners=_owners(feed.owner),
             partitions_def=partitions,
+            freshness_policy=freshness_policy(feed) if stage is Stage.PUBLISHED else None,
             skippable=True,
         )
         for stage in Stage

@@ -8,9 +8,11 @@ import dagster as dg
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.orchestration.assets import feed_assets, table_asset
 from schemagate_dagster.orchestration.catalog import read_catalog
+from schemagate_dagster.orchestration.guarantees import guarantee_checks
 from schemagate_dagster.orchestration.landing import landing_sensor
 from schemagate_dagster.orchestration.resource import WarehouseResource
 from schemagate_dagster.orchestration.resume import resume_sensor
+from schemagate_dagster.orchestration.watch import watch_sensor
 
 
 def build_definitions(
@@ -25,6 +27,7 @@ def build_definitions(
             *(feed_assets(catalog, feed) for feed in catalog.feeds),
             *(table_asset(catalog, table) for table in catalog.tables),
         ],
-        sensors=[landing_sensor(catalog), resume_sensor(catalog)],
+        asset_checks=guarantee_checks(catalog),
+        sensors=[landing_sensor(catalog), resume_sensor(catalog), watch_sensor(catalog)],
         resources={resource_key: WarehouseResource.of(files)},
     )
