@@ -36,6 +36,9 @@ def demo(call: Invocation, folder: Path | None) -> None:
     from schemagate_dagster.demo import play
 
     folder = call.folder = folder or call.folder or Path("demo")
-    play(folder, _Terminal(folder))
-    say(f"\nThe project is in {folder.resolve()}. To see it in Dagster's UI, and to drop files of your own:")
+    passwords = play(folder, _Terminal(folder))
+    say("\nSign-ins for the review site, shown only now (for a new one: schemagate user password NAME):")
+    for name, password in passwords.items():
+        say(f"  {name:5} {password}", bold=True)
+    say(f"\nThe project is in {folder.resolve()}. To see it in Dagster's UI and the site, and to send files:")
     say(f"  {call.command('dev')}   # in a clone of schemagate: make dev", color="cyan")

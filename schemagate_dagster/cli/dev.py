@@ -1,4 +1,4 @@
-"""`dev`: Dagster's UI and sensors on this machine."""
+"""`dev`: Dagster's UI and sensors on this machine, and the review site beside them."""
 
 import signal
 from collections.abc import Iterator
@@ -8,23 +8,39 @@ import click
 
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import say
+from schemagate_dagster.domain.errors import Unavailable
 
 
 @click.command()
 @click.option(
     "--port", type=click.IntRange(1, 65535), default=3000, metavar="N", show_default=True, help="The UI's port."
 )
+@click.option("--site-port", type=click.IntRange(1, 65535), metavar="N", help="The review site's. By default the next.")
 @click.option("-v", "--verbose", is_flag=True, help="Show all of Dagster's messages.")
 @click.pass_obj
-def dev(call: Invocation, port: int, verbose: bool) -> None:
-    """Run Dagster's UI and the sensors that take dropped files."""
-    files = call.project.files
+def dev(call: Invocation, port: int, site_port: int | None, verbose: bool) -> None:
+    """Run Dagster's UI, the sensors that take dropped files, and the review site."""
+    project = call.project
     say("Starting Dagster...")
-    from schemagate_dagster.orchestration.server import serving
+    from schemagate_dagster import web
+    from schemagate_dagster.orchestration.server import HOST, serving
 
-    with suppress(KeyboardInterrupt), _interruptible(), serving(files, port, say, verbose) as server:
+    dagster_url = f"http://{HOST}:{port}"
+    try:
+        site = web.Server(project, HOST, site_port or (port + 1) % 65536, dagster_url)
+    except Unavailable:
+        if site_port:
+            raise
+        site = web.Server(project, HOST, 0, dagster_url)
+    with (
+        suppress(KeyboardInterrupt),
+        _interruptible(),
+        site.in_background(),
+        serving(project.files, port, site.url, say, verbose) as server,
+    ):
         server.wait_until_ready()
         say(f"Dagster is at {server.url}", bold=True)
+        say(f"The review site is at {site.url}", bold=True)
         say("Files dropped in the feeds' landing folders are taken by themselves. Stop with Ctrl-C.")
         say(f"To see what needs you: {call.command('status')}")
         server.watch()

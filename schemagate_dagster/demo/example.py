@@ -21,16 +21,15 @@ INVOICES = (
 )
 PARCELS = ("schemas/parcel.yaml", "feeds/county_parcels/feed.yaml")
 MARKER = ".schemagate-demo"
-_OVERRIDES = ("SCHEMAGATE_STORE", "SCHEMAGATE_WAREHOUSE", "SCHEMAGATE_PROVIDER")
 
 
 @contextmanager
 def fresh_example(folder: Path, names: Collection[str]) -> Iterator[ProjectFiles]:
-    """Holds the project's `names` and no record. Meanwhile the shell's store, warehouse and provider are ignored."""
+    """Holds the project's `names` and no record. Meanwhile the shell's `SCHEMAGATE_` settings are ignored."""
     _require_own(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).write_text("`schemagate demo` made this folder, and resets it each time that it runs.\n")
-    hidden = {name: os.environ.pop(name) for name in _OVERRIDES if name in os.environ}
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("SCHEMAGATE_")}
     try:
         with home.exclusively(folder):
             _reset(folder)

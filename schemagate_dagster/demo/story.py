@@ -10,11 +10,14 @@ from typing import Protocol
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.demo import example, invoices, parcels
 from schemagate_dagster.demo.invoices import OCTOBER, SEPTEMBER
+from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.events.accounts import Grant
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState
 from schemagate_dagster.orchestration import home
 from schemagate_dagster.orchestration.inline import Inline, Run
 from schemagate_dagster.orchestration.standalone import standalone_definitions
+from schemagate_dagster.pipeline import credentials, users
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views import delivery_view
 
@@ -83,7 +86,8 @@ class _Scene:
         return state.number
 
 
-def play(folder: Path, terminal: Terminal) -> None:
+def play(folder: Path, terminal: Terminal) -> dict[str, str]:
+    """Returns the passwords of the accounts that it leaves, by name."""
     has_geo = all(map(find_spec, ("pyogrio", "pyproj", "shapely")))
     names = example.INVOICES + (example.PARCELS if has_geo else ())
     with example.fresh_example(folder, names) as files, home.open_instance(files) as instance:
@@ -96,6 +100,7 @@ def play(folder: Path, terminal: Terminal) -> None:
         else:
             terminal.tell("\nWith the `geo` extra, the demo also plays a county's parcels.")
         _ending(scene)
+        return _accounts(files)
 
 
 def _first_sender(scene: _Scene) -> None:
@@ -155,6 +160,16 @@ def _ending(scene: _Scene) -> None:
     scene.report(scene.dagster.materialize("spend_by_supplier"))
     scene.do("dana", "status")
     scene.do("dana", "audit", "verify")
+
+
+def _accounts(files: ProjectFiles) -> dict[str, str]:
+    """Identity stays optional, so that `--actor` still works."""
+    passwords = {name: credentials.new_password() for name in ("dana", "omar", "lee")}
+    grants = [Grant(role="reviewer"), Grant(role="operator")]
+    with Project(files) as project:
+        for name, password in passwords.items():
+            users.add(project, SYSTEM, name, grants, users.WaysIn(password))
+    return passwords
 
 
 def _require(is_as_told: bool, what: str) -> None:

@@ -1,20 +1,25 @@
 """A project's feeds and tables as its YAML has them, with their names in Dagster."""
 
 import hashlib
+import os
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
 import dagster as dg
 
-from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.domain.errors import NotFound, SchemagateError
 from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.state import Delivery, FeedState
+
+SITE_VARIABLE = "SCHEMAGATE_DEV_SITE"
+"""Where `dev` has started the review site."""
 
 
 class Stage(StrEnum):
@@ -69,6 +74,10 @@ class Catalog:
     files: ProjectFiles
     prefix: tuple[str, ...]
     feeds: tuple[FeedNode, ...]
+    site_url: str | None = None
+
+    def links(self, feed: FeedNode) -> dict[str, dg.MetadataValue]:
+        return {"review site": dg.MetadataValue.url(f"{self.site_url}/feeds/{feed.name}")} if self.site_url else {}
 
     def name(self, word: str) -> str:
         """For a sensor or a group, so that two projects can share a code location."""
@@ -108,7 +117,14 @@ def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
             feeds.append(FeedNode(name, (*prefix, part), config, tables[schema.table.lower()], None))
         else:
             feeds.append(FeedNode(name, (*prefix, part), None, None, faults[name]))
-    return Catalog(files, prefix, tuple(feeds))
+    return Catalog(files, prefix, tuple(feeds), _site_url(files))
+
+
+def _site_url(files: ProjectFiles) -> str | None:
+    with suppress(SchemagateError, OSError):
+        if url := load_settings(files.root).site.url:
+            return url.rstrip("/")
+    return os.environ.get(SITE_VARIABLE)
 
 
 def partition_key(delivery: Delivery) -> str:

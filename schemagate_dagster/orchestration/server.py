@@ -17,6 +17,7 @@ from pathlib import Path
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.errors import Unavailable
 from schemagate_dagster.orchestration import home
+from schemagate_dagster.orchestration.catalog import SITE_VARIABLE
 from schemagate_dagster.orchestration.standalone import DOWNSTREAM_FILE, PROJECT_VARIABLE
 
 HOST = "127.0.0.1"
@@ -75,7 +76,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(files: ProjectFiles, port: int, show: Callable[[str], None], verbose: bool = False) -> Iterator[Server]:
+def serving(
+    files: ProjectFiles, port: int, site_url: str, show: Callable[[str], None], verbose: bool = False
+) -> Iterator[Server]:
     """`show` gets Dagster's warnings and errors line by line, and with `verbose` all its messages."""
     with home.exclusively(files.root):
         _require_free(port)
@@ -94,7 +97,7 @@ def serving(files: ProjectFiles, port: int, show: Callable[[str], None], verbose
                 *options,
             ],
             cwd=files.root,
-            env=os.environ | settings,
+            env=os.environ | settings | {SITE_VARIABLE: site_url},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,10 +1,15 @@
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from schemagate_dagster.demo import example
+from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
+from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.credentials import password_holder
+from schemagate_dagster.pipeline.project import Project
 from tests.support import cli
 
 ROOT = Path(__file__).parents[2]
@@ -18,6 +23,10 @@ def test_the_demo_plays_its_story_and_keeps_out_of_the_shells_warehouse(tmp_path
     assert "birch_2025-10.csv) is held for its shape" in reply.out
     assert "The record verifies" in reply.out
     assert not (tmp_path / "real.duckdb").exists()
+    with Project.open(tmp_path / "demo") as project:
+        assert password_holder(project, "lee", re.search(r"\n  lee +(\S+)\n", reply.out)[1]).is_proven
+        for name in ("omar", "someone new"):
+            authorize(project, Actor(name), "reviewer", "birch_freight")
 
 
 def test_the_demo_refuses_a_folder_that_it_did_not_make(desk):
