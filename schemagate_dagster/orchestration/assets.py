@@ -61,6 +61,7 @@ def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
             deps=upstream.get(stage),
             description=descriptions[stage],
             group_name=identifier("_".join(feed.path)),
+            metadata=catalog.links(feed),
             owners=_owners(feed.owner),
             partitions_def=partitions,
             freshness_policy=freshness_policy(feed) if stage is Stage.PUBLISHED else None,
