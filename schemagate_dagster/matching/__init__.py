@@ -1,6 +1,7 @@
 """Proposes a target for each column: facts first, then a model, under a cap."""
 
 from schemagate_dagster.matching.chain import Matched, propose
+from schemagate_dagster.matching.fitting import value_map, with_value_map
 from schemagate_dagster.matching.knowledge import Knowledge, Precedent
 from schemagate_dagster.matching.names import extension_name
 from schemagate_dagster.matching.protocol import Answer, Guess, Provider, Question
@@ -15,4 +16,6 @@ __all__ = [
     "Question",
     "extension_name",
     "propose",
+    "value_map",
+    "with_value_map",
 ]

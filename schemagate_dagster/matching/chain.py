@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
-from schemagate_dagster.domain.rules import Rule
+from schemagate_dagster.domain.rules import ValueMap
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.spec import MODEL_DOUBT, Candidate, ModelTrace, Proposal, Tier
 from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.fitting import fit, value_map
 from schemagate_dagster.matching.knowledge import Knowledge
-from schemagate_dagster.matching.names import extension_name, unit_conflict
+from schemagate_dagster.matching.names import extension_name, unit_conflict, words
+from schemagate_dagster.matching.offline.sides import sign_advice
 from schemagate_dagster.matching.protocol import FULL_FIT, VETO_BELOW, Provider, Question
 from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.matching.screening import screened_answer
@@ -24,7 +25,7 @@ _STRENGTH = {tier: -place for place, tier in enumerate(Tier)}
 class Matched:
     proposals: tuple[Proposal, ...]
     """One for each column, in file order."""
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[ValueMap, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -164,6 +165,8 @@ class Chain:
             doubts.append(f"Its confidence is under {policy.gate_threshold:g}: {fitting}")
         if conflict := unit_conflict(column.header, field):
             doubts.append(conflict)
+        if _is_amount(field) and (advice := sign_advice(self._columns, column, field.name)):
+            doubts.append(advice)
         if value_map(column, field):
             doubts.append(f"A proposed value map turns its values into the allowed values of {field.name}.")
         evidence = (*proposal.evidence, fitting if column.distinct else "The column is empty, so it fits any field.")
@@ -202,6 +205,10 @@ class Chain:
                 doubts=(*claim.proposal.doubts, *ties), runners_up=claim.proposal.runners_up or runners_up
             )
             self._won[claim.column.name] = _Claim(claim.column, claim.field, proposal)
+
+
+def _is_amount(field: Field) -> bool:
+    return field.type == "number" and "amount" in words(field.name)
 
 
 def _preference(claim: _Claim) -> tuple[tuple[float, int], float, bool, bool, bool]:

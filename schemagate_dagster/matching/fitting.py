@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from schemagate_dagster import values
 from schemagate_dagster.domain.profile import ColumnProfile
-from schemagate_dagster.domain.rules import ValueMap
+from schemagate_dagster.domain.rules import Rule, ValueMap
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.matching.names import unaccented, words
 from schemagate_dagster.matching.offline.terms import skeleton
@@ -30,6 +30,16 @@ def value_map(column: ColumnProfile, field: Field) -> ValueMap | None:
     strays = sorted({*column.top, *column.samples}.difference(allowed))
     found = {value: meant for value in strays if (meant := _meant(value, allowed))}
     return ValueMap(field=field.name, values=dict(found)) if found else None
+
+
+def with_value_map(rules: Sequence[Rule], proposed: ValueMap | None) -> tuple[Rule, ...]:
+    """A field has one map. What it already says stands."""
+    if proposed is None:
+        return tuple(rules)
+    old = next((rule for rule in rules if isinstance(rule, ValueMap) and rule.field == proposed.field), None)
+    if old is None:
+        return (*rules, proposed)
+    return tuple(old.but(values=proposed.values | old.values) if rule is old else rule for rule in rules)
 
 
 @lru_cache(maxsize=4096)

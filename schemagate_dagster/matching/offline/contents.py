@@ -29,6 +29,8 @@ _FORMATS = {
 _EVERYDAY = re.compile(r"-?\d{1,3}([.,]\d0?)?|-?\d\d?[.,]\d\d|.|yes|no|true|false|unknown|none|other|not .*")
 _NUMBER = re.compile(r"-?\d+\.\d*")
 _MOST_EXAMPLES = 8
+_CLEAR_NAME = 0.72
+"""An empty column has only its header to go by."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Contents:
         self._fields = question.schema.by_name
         self._columns = {column.name: _summary(column) for column in question.columns}
         self._kinds = Counter(values.kind for values in self._columns.values())
+        self._most_distinct = max(column.distinct for column in question.columns)
         self._examples = {
             name: [_summary(column) for column in columns if column.samples][-_MOST_EXAMPLES:]
             for name, columns in question.knowledge.published.items()
@@ -75,12 +78,12 @@ class Contents:
                 found.append((field.name, _contract_clue(values, field)))
         return dict(sorted(found, key=lambda pair: pair[1].strength))
 
-    def checks(self, column: ColumnProfile, field: Field) -> Iterable[Clue]:
-        """What the values add for or against a field that something else has pointed to."""
+    def checks(self, column: ColumnProfile, field: Field, lead: float) -> Iterable[Clue]:
+        """What the values add for or against a field that something else has pointed to, as strongly as `lead`."""
         values = self._columns[column.name]
         if values.kind == "nothing":
             if any(kind != "nothing" for kind in self._kinds):
-                yield Clue(-0.08, "It is empty.")
+                yield Clue(-0.08 if lead > _CLEAR_NAME else -0.3, "It is empty.")
         elif field.type in ("date", "datetime") and values.kind == "decimals":
             yield Clue(-0.4, "It holds decimals, which are dates only as a spreadsheet's serial numbers.")
         elif field.type == "string" and values.kind == "decimals" and not self._holds_numbers(field):
@@ -100,6 +103,19 @@ class Contents:
         wanted = {"date": "dates", "datetime": "dates", "number": "decimals"}.get(field.type)
         return kind == wanted and self._kinds[kind] == 1
 
+    def by_variety(self, column: ColumnProfile, meanings: frozenset[str], field: Field) -> Iterable[Clue]:
+        """What the repeating of its values says. `meanings` are the header's."""
+        named, described = self._senses(field)
+        if "description" in named and _share(r".{1,24}", column.samples) > 0.7:
+            yield Clue(-0.04, "Its texts are short for a description.")
+        if self._most_distinct < 3:
+            return
+        if column.distinct == 1 and not column.null_rate and "counterparty" in (named | described) - meanings:
+            yield Clue(-0.4, "It is the same in every row, so it may be about the sender and not the other party.")
+        is_prose = column.distinct >= 0.8 * self._most_distinct and _share(r"(?s).{25,}", column.samples) > 0.7
+        if is_prose and named & {"type", "status", "method"}:
+            yield Clue(-0.35, "It holds long texts that hardly repeat, and the field holds categories.")
+
     def _holds_numbers(self, field: Field) -> bool:
         """Or may well do: nothing is known of a text field without a description or examples."""
         examples = self._examples.get(field.name)
@@ -112,8 +128,10 @@ class Contents:
         if values.kind in ("dates", "decimals") and not named & {"date", "time", "period", "month", "amount", "value"}:
             yield Clue(-0.35, f"It holds {values.kind}, and the field holds text.")
         elif named & (IDENTIFYING | {"account", "postcode", "phone"}):
-            if _share(r"\D* \D*", values.column.samples) > 0.7:
+            if _share(r"\D+" if "number" in named else r"\D* \D*", values.column.samples) > 0.7:
                 yield Clue(-0.3, "It holds words, and the field holds identifiers.")
+            elif _share(r"-?\d+[.,]\d\d?|0", values.column.samples) > 0.7:
+                yield Clue(-0.3, "It holds amounts, and the field holds identifiers.")
         elif values.kind in ("integers", "codes") and (named | described) & {"name", "description", "text", "type"}:
             yield Clue(-0.1 if described & IDENTIFYING else -0.25, f"It holds {values.kind}; the field holds words.")
 

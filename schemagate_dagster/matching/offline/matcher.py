@@ -10,9 +10,10 @@ from schemagate_dagster.matching.offline.clues import Clue, weigh
 from schemagate_dagster.matching.offline.contents import Contents
 from schemagate_dagster.matching.offline.naming import Naming
 from schemagate_dagster.matching.offline.precedents import Precedents
+from schemagate_dagster.matching.offline.sides import SIDES, halves
 from schemagate_dagster.matching.protocol import VETO_BELOW, Answer, Guess, Question
 
-VERSION = "1"
+VERSION = "2"
 _ENOUGH = 0.55
 """The least score that is proposed."""
 _MARGIN = 1.04
@@ -46,7 +47,9 @@ def guesses(question: Question, hints: Hints) -> list[Guess]:
     options = {column.name: judge.options(column, hints.get(column.name, {})) for column in question.columns}
     chosen = _assign(options, set(question.taken))
     holders = {**question.taken, **{option.target: source for source, option in chosen.items()}}
-    return [_guess(source, each, chosen.get(source), holders) for source, each in options.items()]
+    return [
+        _guess(source, each, chosen.get(source), holders, judge.halves.get(source)) for source, each in options.items()
+    ]
 
 
 class _Judge:
@@ -56,6 +59,7 @@ class _Judge:
         self._contents = Contents(question, self._naming.senses)
         self._precedents = Precedents(question.knowledge.precedents)
         self._required = [field for field in question.fields if question.schema.is_required(field)]
+        self.halves = halves(question.columns, self._naming.meanings)
 
     def options(self, column: ColumnProfile, hints: Mapping[str, Clue]) -> list[_Option]:
         """The fields that the column could fill, best first. Taken fields are among them, to explain it away."""
@@ -64,7 +68,7 @@ class _Judge:
             for field in self._required
             if self._contents.is_sole_candidate(column, field)
         }
-        header = column.header
+        header, meanings = column.header, self._naming.meanings(column.header)
         sources = self._naming.clues(header), self._precedents.leads(header), self._contents.leads(column), hints, sole
         leads: dict[str, list[Clue]] = {}
         for source in sources:
@@ -77,9 +81,12 @@ class _Judge:
             if share >= VETO_BELOW:
                 clues = [
                     *leads[target],
-                    *self._contents.checks(column, field),
+                    *self._contents.checks(column, field, weigh(leads[target])),
+                    *self._contents.by_variety(column, meanings, field),
                     *self._precedents.checks(header, target),
                 ]
+                if column.name in self.halves and not self._naming.senses(field)[0] & SIDES:
+                    clues.append(Clue(-0.6, "It holds only the debits or only the credits."))
                 if share < 0.9:
                     clues.append(Clue((share - 1) / 2, "Some of its values do not fit."))
                 if self._question.schema.is_required(field):
@@ -114,7 +121,9 @@ def _assign(options: Mapping[str, list[_Option]], taken: set[str]) -> dict[str, 
     return chosen
 
 
-def _guess(source: str, options: list[_Option], chosen: _Option | None, holders: Mapping[str, str]) -> Guess:
+def _guess(
+    source: str, options: list[_Option], chosen: _Option | None, holders: Mapping[str, str], advice: str | None
+) -> Guess:
     others = [option for option in options if option is not chosen and option.score >= _ENOUGH / 2][:_RUNNERS_UP]
     runners_up = tuple(Candidate(target=option.target, score=round(option.score, 2)) for option in others)
     if chosen:
@@ -127,4 +136,4 @@ def _guess(source: str, options: list[_Option], chosen: _Option | None, holders:
         reason = f"It is like {others[0].target}, which '{holder}' fills."
     else:
         reason = "It is equally like several fields."
-    return Guess(source, None, 0, reason, runners_up=runners_up)
+    return Guess(source, None, 0, advice or reason, runners_up=runners_up)

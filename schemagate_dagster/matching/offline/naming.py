@@ -33,6 +33,8 @@ _KINDS = (
 )
 """Words that say what kind of value a column holds, as against what it is about."""
 _PLAIN = frozenset().union(*_KINDS[:4], {"value", "information", "flag"})
+_PORTIONS = frozenset({"fee", "tax", "vat", "discount", "interest"})
+_BASES = frozenset({"net", "gross"})
 _IMPLIED = {
     "string": {"name", "text"},
     "date": {"date", "day", "time"},
@@ -67,9 +69,11 @@ class Naming:
         self._field_prefix = _shared_start([words(field.name) for field in fields])
         self._reader = Reader(word for field in fields for name in (field.name, *field.aliases) for word in words(name))
         self._names = [name for field in fields for name in self._names_of(field, question)]
-        self._described = {
-            field.name: frozenset(self._reader.readings(words(field.description))[0]) for field in fields
-        }
+        descriptions = {field.name: self._reader.readings(words(field.description))[0] for field in fields}
+        self._described = {name: frozenset(reading) for name, reading in descriptions.items()}
+        self._openings = {name: _senses(reading[:1]) & _PLAIN for name, reading in descriptions.items()}
+        # In a table of transactions, `Type` is the transaction's.
+        self._subject = _senses(self._reader.readings(words(question.schema.table))[0][-1:])
         self._own = {n.field.name: frozenset(n.readings[0]) for n in reversed(self._names)}
         self._field_counts = Counter(term.word for terms in self._own.values() for term in terms)
         self._header_counts = Counter(term.word for h in headers for term in set(self._header(h)[1][0]))
@@ -85,6 +89,9 @@ class Naming:
     def senses(self, field: Field) -> tuple[frozenset[str], frozenset[str]]:
         """The meanings in its name, and those in its description."""
         return _senses(self._own[field.name]), _senses(self._described[field.name])
+
+    def meanings(self, header: str) -> frozenset[str]:
+        return _senses(self._header(header)[1][0])
 
     def clues(self, header: str) -> dict[str, Clue]:
         phrase, readings = self._header(header)
@@ -103,7 +110,10 @@ class Naming:
         whole = words(bare) + (("percent",) if unit == "percent" else ())
         phrase = _after(self._header_prefix, whole)
         phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole, *_alternatives(bare)])
-        return phrase, [reading for each in phrases for reading in self._reader.readings(each)]
+        readings = [reading for each in phrases for reading in self._reader.readings(each)]
+        if len(readings[0]) == 1 and readings[0][0].senses & _BASES:
+            readings.append((*readings[0], Term("amount", frozenset({"amount"}))))  # `Net` is the net amount.
+        return phrase, readings
 
     def _names_of(self, field: Field, question: Question) -> Iterable[_Name]:
         earlier = sorted({p.header for p in question.knowledge.precedents if p.target == field.name})
@@ -143,7 +153,7 @@ class Naming:
                 ours[at] = 0.75 * said
                 told += said * (0.4 if term.senses & _PLAIN else 1)
         of_header = _covered(header, ours, self._header_counts, implied)
-        of_name = _covered(name, theirs, self._field_counts, implied)
+        of_name = _covered(name, theirs, self._field_counts, implied | self._subject)
         # A description can stand in for a name that shares no word with the header.
         of_name += (1 - of_name) * min(0.3 * told, 0.6)
         if not of_header or not of_name:
@@ -151,7 +161,17 @@ class Naming:
         score = 2 * of_header * of_name / (of_header + of_name)
         left = [term for term, likeness in zip(header, ours, strict=True) if likeness < 0.4]
         missing = [term for term, likeness in zip(name, theirs, strict=True) if likeness < 0.4]
+        if len(header) == 1 and header[0].senses & self._openings[field.name]:
+            score = max(score, 0.66)  # `Name`, for a field that is described as "Name of the other party"
+        if self._lacks_what_sets_apart(name, missing):
+            score *= 0.7
         return score * _consistency(header, name, left, missing, implied)
+
+    def _lacks_what_sets_apart(self, name: Reading, missing: list[Term]) -> bool:
+        """`Supplier ID` has only those words of `supplier_vat_number` that other fields have too."""
+        telling = [term for term in name if not term.senses & _PLAIN]
+        own = [term for term in telling if self._field_counts[term.word] == 1]
+        return bool(own) and set(own) <= set(missing) and not set(telling) <= set(missing)
 
     def _align(self, header: Reading, name: Reading) -> tuple[list[float], list[float]]:
         """Pairs the words one to one, the most alike first."""
@@ -248,6 +268,9 @@ def _consistency(header: Reading, name: Reading, left: list[Term], missing: list
         factor *= 0.4
     if any(term.word.isdigit() for term in left) and any(term.word.isdigit() for term in missing):
         factor *= 0.4
+    # A fee or a tax is only a part of an amount.
+    if "amount" in implied and _senses(header) & _PORTIONS and not (named & _PORTIONS or _senses(header) & _BASES):
+        factor *= 0.6
     kinds = [kind for kind in _KINDS if kind & (extra - implied) and not kind & named]
     if kinds and not any(term.senses & implied for term in left):
         factor *= 0.6 if any(kind & _senses(missing) for kind in _KINDS) else 0.8
