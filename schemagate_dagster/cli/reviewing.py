@@ -11,6 +11,7 @@ from schemagate_dagster.cli.showing import print_spec, report_spec, spec_json, v
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.pipeline import propose as proposing
 from schemagate_dagster.pipeline import review as reviewing
+from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.views import Step, spec_view
 
 
@@ -88,7 +89,9 @@ def accept(call: Invocation, ids: tuple[int, ...], read_as: tuple[ReadAs, ...], 
 def override(call: Invocation, number: int, target: str, reason: str, as_json: bool) -> None:
     """Set a column's target by hand. A column that had that target becomes an extension."""
     spec = reviewing.override(call.project, call.actor, number, target, reason)
-    report_spec(call, spec.number, f"Proposal {number} now fills {target}.", as_json)
+    rules = [describe_rule(rule) for rule in call.project.spec(spec).rules if getattr(rule, "field", None) == target]
+    done = f"Proposal {number} now fills {target}." + "".join(f" A rule applies ({rule})." for rule in rules)
+    report_spec(call, spec.number, done, as_json)
 
 
 @click.command()

@@ -1,6 +1,6 @@
 """`rule` and `preview`: for a column that needs more than a rename."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import wraps
 from typing import Any, get_args
@@ -17,6 +17,8 @@ from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.preview import sample_rows, trial
 from schemagate_dagster.pipeline.views import SpecView
 from schemagate_dagster.values import PreviewRow
+
+_COMPARED_ROWS = 2000
 
 spec_argument = click.argument("spec", type=options.NUMBER)
 field_argument = click.argument("field")
@@ -49,7 +51,7 @@ def adds_rule(name: str) -> Callable[[Callable[..., rules.Rule]], click.Command]
 @field_argument
 @click.argument("pairs", nargs=-1, required=True, metavar="OLD=NEW...")
 def value_map(field: str, pairs: tuple[str, ...]) -> rules.Rule:
-    """Replace a field's values. With nothing after the `=`, the value becomes empty."""
+    """Replace a field's values. An empty OLD or NEW is an empty cell."""
     if odd := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"'{odd[0]}' is not of the form OLD=NEW.")
     return rules.ValueMap(field=field, values={old: new or None for old, _, new in (p.rpartition("=") for p in pairs)})
@@ -163,30 +165,57 @@ def preview(call: Invocation, spec: int, rows: int, as_json: bool) -> None:
 
 
 def _add(call: Invocation, spec: int, new: rules.Rule, comment: str, as_json: bool) -> None:
-    # Many rows, so that those which the rule changes are among them.
-    before = {(row.sheet, row.row): row for row in _samples(call, view_spec(call, spec), 200)}
+    view = view_spec(call, spec)
+    new = _joined(new, view.spec.rules)
+    before = {_place(row): row for row in _samples(call, view, _COMPARED_ROWS)}
     review.add_rule(call.project, call.actor, spec, new, comment)
     view = view_spec(call, spec)
     field = None if isinstance(new, rules.Filter) else new.field
-    pairs = [(row, _result(before.get((row.sheet, row.row)), field)) for row in _samples(call, view, 200)]
-    pairs.sort(key=lambda pair: (pair[0].outcome != "rejected", pair[1] == _result(pair[0], field)))
-    shown = [[_place(row), old, _result(row, field)] for row, old in pairs[:5]]
+    after = [row for row in _samples(call, view, _COMPARED_ROWS) if _place(row) in before]
+    # What the rule breaks comes first, then what it changes.
+    after.sort(key=lambda row: not any(cell.reason for cell in row.cells if cell.field == field))
+    lines = [
+        (_place(row), _sent(row, field), _result(before[_place(row)], field), _result(row, field)) for row in after
+    ]
+    changed = [line for line in lines if line[2] != line[3]]
+    shown = (changed or lines)[:5]
     if as_json:
-        return print_json(spec_json(view) | {"preview": shown})
+        return print_json(spec_json(view) | {"preview": shown, "compared": len(lines), "changed": len(changed)})
     say(f"Added: {describe_rule(new)}")
-    print_table(["row", "before", "after"], shown)
+    print_table(
+        ["row", "as sent", "before", "after"], ([*map(_cell, line[:3]), shorten(line[3], 120)] for line in shown)
+    )
+    say(f"It changes {len(changed):,} of {len(lines):,} sample rows.", color=None if changed else "yellow")
     return report_spec(call, spec, "", as_json=False)
+
+
+def _joined(new: rules.Rule, old_rules: Sequence[rules.Rule]) -> rules.Rule:
+    """A further pair or step adds to those that the field has."""
+    for old in old_rules:
+        if isinstance(new, rules.ValueMap) and isinstance(old, rules.ValueMap) and old.field == new.field:
+            return new.but(values=old.values | new.values)
+        if isinstance(new, rules.Reshape) and isinstance(old, rules.Reshape) and old.field == new.field:
+            return new.but(steps=tuple(dict.fromkeys(old.steps + new.steps)))
+    return new
 
 
 def _samples(call: Invocation, view: SpecView, rows: int) -> list[PreviewRow]:
     return sample_rows(call.project, view.spec, view.feed.delivery(view.state.proposed.delivery), rows)
 
 
-def _result(row: PreviewRow | None, field: str | None) -> str:
-    if row is None:
-        return ""
-    value = next((_cell(cell.value) for cell in row.cells if cell.field == field), "(empty)" if field else "")
-    return f"{value} ({row.outcome}: {row.reason})".strip() if row.reason else value or "loads"
+def _sent(row: PreviewRow, field: str | None) -> str:
+    """For a filter, the row's first cells, to know it by."""
+    return ", ".join(cell.raw or "(empty)" for cell in row.cells if field in (None, cell.field))
+
+
+def _result(row: PreviewRow, field: str | None) -> str:
+    """Of this field alone: another's open question is not the rule's doing."""
+    if row.outcome == "skipped":
+        return "(skipped)"
+    cell = next((cell for cell in row.cells if cell.field == field), None)
+    if cell is None:
+        return "(empty)" if field else "(kept)"
+    return f"(rejected: {cell.reason})" if cell.reason else cell.value or "(empty)"
 
 
 def _place(row: PreviewRow) -> str:

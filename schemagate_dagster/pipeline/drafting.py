@@ -10,7 +10,7 @@ from schemagate_dagster.domain.rules import FILLS_FIELD, Filter, Rule
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.spec import Proposal, Spec, Tier
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
-from schemagate_dagster.pipeline import staging
+from schemagate_dagster.pipeline import carrying, staging
 from schemagate_dagster.pipeline.history import previous_profile
 from schemagate_dagster.pipeline.learning import knowledge
 from schemagate_dagster.pipeline.project import Project
@@ -31,22 +31,29 @@ def draft(project: Project, actor: Actor, state: FeedState, delivery: Delivery, 
         profile = staging.stage(project, actor, state.name, delivery.number, options).profile
         notes.append("The headers are periods, so each cell becomes a row. To keep them: propose_unpivot: false.")
     carried: dict[str, Proposal] = {}
+    renames: dict[str, str] = {}
     if base and old:
         previous = previous_profile(project, state, delivery, base)
         carried = _carried(project, old, schema, profile, previous, feed.strict)
+        renames = {rename.old: rename.new for rename in drift.find_renames(old, profile, previous)}
     rules = [rule for rule in old.rules if isinstance(rule, Filter) or rule.field in schema.by_name] if old else []
-    ruled = {rule.field for rule in rules if isinstance(rule, FILLS_FIELD)}
+    rules = [carrying.following(rule, renames) for rule in rules]
+    ruled = {r.field for r in rules if isinstance(r, FILLS_FIELD) and carrying.finds_its_columns(r, profile)}
     open_schema = schema.but(fields=tuple(field for field in schema.fields if field.name not in ruled))
     with project.working(f"Matching {delivery.file}"):
         matched = matching.propose(profile, open_schema, project.settings, knowledge(project, state, schema), carried)
     terms = feed.terms(schema)
     proposals = tuple(_settled(p, terms.contract, profile, old) for p in matched.proposals)
     spec = Spec(feed=state.name, terms=terms, reading=options, proposals=proposals)
-    for rule in (*rules, *matched.rules):
+    for proposed in matched.rules:
+        rules = list(matching.with_value_map(rules, proposed))
+    for rule in rules:
         if problem := _problem(rule, spec, profile):
-            notes.append(f"A {rule.kind} rule was not carried over: {problem}")
+            notes.append(f"The {rule.kind} rule was not carried over: {problem}")
         else:
             spec = spec.but(rules=(*spec.rules, rule))
+    if old:
+        spec = carrying.questioned(spec, old, renames, [rule for rule in rules if rule not in spec.rules])
     return spec.but(notes=(*notes, *matched.notes))
 
 
@@ -97,7 +104,7 @@ def _carried(
                 doubts=(f"It seems to be the former '{proposal.header}'.",),
             )
         elif proposal.source in changes and proposal.target:
-            proposal = proposal.but(doubts=("Its type or format has changed.",), decided_by=None)
+            proposal = proposal.but(doubts=(changes[proposal.source],), decided_by=None)
         carried[column.name] = proposal.but(source=column.name, header=column.header)
     return carried
 

@@ -69,6 +69,9 @@ def override(project: Project, actor: Actor, number: int, target: str, reason: s
         chosen = _by_hand(old, actor, reason).but(target=target, confidence=1.0)
         approved = project.spec(edit.feed.active) if edit.feed.active else None
         edit.put(number, values.settle(chosen, contract, edit.profile, approved))
+        if column := edit.profile.column(old.source):
+            proposed = matching.value_map(column, contract.by_name[target])
+            edit.spec = edit.spec.but(rules=matching.with_value_map(edit.spec.rules, proposed))
     return edit.state
 
 
