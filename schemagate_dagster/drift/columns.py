@@ -10,7 +10,7 @@ from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, Profil
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
-from schemagate_dagster.drift.wording import listed
+from schemagate_dagster.drift.wording import listed, reshape_advice
 from schemagate_dagster.values import reading_of
 
 _READINGS: dict[ReadAs, str] = {
@@ -95,6 +95,8 @@ def _crs(column: Kept) -> Iterator[Finding]:
     if column.field and was != now and not reprojected and column.now.null_rate < 1:
         says = f"is now in {now}" if now else "no longer names its CRS"
         cause = "The layer was exported in another projection." if now else "The export lost its CRS, or its .prj file."
+        if now and column.field.crs not in (None, now):
+            cause += f" {reshape_advice(column.field.name, 'reproject')}"
         yield column.finding("crs-changed", says, was or "no CRS", now or "no CRS", cause)
 
 
@@ -109,12 +111,15 @@ def _geometry(column: Kept) -> Iterator[Finding]:
 
     known = set(map(published, approved.geometry_types))
     if new := [name for name in now.types if published(name) not in known]:
+        cause = "The sender merged or split shapes, changed its export tool, or sent another layer."
+        if {name.removeprefix("Multi") for name in new} <= {name.removeprefix("Multi") for name in known}:
+            cause += f" {reshape_advice(column.proposal.target, 'multi')}"
         yield column.finding(
             "geometry-type-changed",
             f"now holds {' and '.join(new)}",
             ", ".join(approved.geometry_types),
             ", ".join(now.types),
-            "The sender merged or split shapes, changed its export tool, or sent another layer.",
+            cause,
         )
     if now.has_z != approved.has_z and "drop-z" not in steps:
         flat, high = "x and y", "x, y and z"
@@ -122,7 +127,8 @@ def _geometry(column: Kept) -> Iterator[Finding]:
             "dimension-changed",
             f"has {'gained' if now.has_z else 'lost'} a Z coordinate",
             *((flat, high) if now.has_z else (high, flat)),
-            "The sender changed its export tool or the layer's settings.",
+            "The sender changed its export tool or the layer's settings. "
+            + reshape_advice(column.proposal.target, "drop-z"),
         )
 
 

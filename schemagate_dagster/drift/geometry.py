@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
-from schemagate_dagster.domain.findings import Finding, Severity
-from schemagate_dagster.drift.baseline import Subject
+from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.drift.baseline import EXAMPLES, Subject
 from schemagate_dagster.drift.measures import Box, FieldMeasures
 from schemagate_dagster.drift.stats import beyond_chance
 from schemagate_dagster.drift.wording import counted, percent
+from schemagate_dagster.engine import identifier, parquet
 
 _ENOUGH_SHAPES = 10
+_BATCH = 2000
 
 
 def extent_moved(field: Subject) -> Iterator[Finding]:
@@ -59,6 +62,8 @@ def winding_flipped(field: Subject) -> Iterator[Finding]:
     share = field.now.geometries.clockwise_share if field.now.geometries else None
     baseline = field.baseline.of(lambda before: before.geometries).of(lambda before: before.clockwise_share)
     if share is not None and baseline.off(lambda usual: abs(share - usual) > 0.8):
+        if any(moved.kind == "axes-swapped" and moved.kind not in field.limits.ignore for moved in extent_moved(field)):
+            return  # A mirror image winds the other way.
         yield field.finding(
             "winding-flipped",
             Severity.VALUES,
@@ -66,7 +71,7 @@ def winding_flipped(field: Subject) -> Iterator[Finding]:
             expected=f"{percent(baseline.last)} clockwise",
             seen=f"{percent(share)} clockwise",
             cause="The sender changed its export tool. Software that works on a sphere reads such a ring as all "
-            "that lies outside it. A reshape rule with fix-winding keeps the table uniform.",
+            f"that lies outside it. {_reshaping(field, 'fix-winding')}",
             rows="cell IS NOT NULL",
         )
 
@@ -80,15 +85,35 @@ def invalid_shapes(field: Subject) -> Iterator[Finding]:
         return share - usual >= field.limits.invalid_rise and beyond_chance(share, now.filled, usual, size)
 
     if share:
-        yield field.finding(
+        finding = field.finding(
             "invalid-shapes",
             Severity.VALUES if field.baseline.off(rose) else Severity.WARNING,
             f"has {counted(max(1, round(share * now.filled)), 'invalid shape')}",
             expected=f"{percent(_invalid(field.baseline.last) if field.baseline else 0)} invalid",
             seen=f"{percent(share)} invalid",
-            cause="Rings cross themselves, often after simplifying or rounding. They load as they are, unless a "
-            "reshape rule repairs them.",
+            cause="Rings cross themselves, often after simplifying or rounding. Such shapes are published as they "
+            f"are. {_reshaping(field, 'repair')}",
         )
+        yield finding.but(examples=tuple(islice(_invalid_rows(field), EXAMPLES)))
+
+
+def _invalid_rows(field: Subject) -> Iterator[Example]:
+    """Each with what is wrong, and where."""
+    import shapely
+
+    query = f"SELECT _sheet, _row_number, {identifier(field.name)} FROM {parquet(field.delivery.typed())}"
+    found = field.db.execute(query)
+    while batch := found.fetchmany(_BATCH):
+        reasons = shapely.is_valid_reason(shapely.from_wkb([shape for _, _, shape in batch], on_invalid="ignore"))
+        for (sheet, row, _), reason in zip(batch, reasons, strict=True):
+            if reason not in (None, "Valid Geometry"):
+                yield Example(sheet=sheet, row=row, value=reason)
+
+
+def _reshaping(field: Subject, step: str) -> str:
+    """A change of values makes no spec due, so one must be asked for."""
+    propose = f"schemagate propose --feed {field.spec.feed} --delivery {field.delivery.delivery} --force"
+    return f"To mend them, run `{propose}`, then `schemagate rule reshape SPEC {field.name} {step}`."
 
 
 def _invalid(measures: FieldMeasures) -> float:

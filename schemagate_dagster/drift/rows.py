@@ -29,7 +29,9 @@ def no_rows(current: Observed, earlier: Sequence[Observed]) -> Finding:
         summary="None of the file's rows would load." if records else "The file has a header and no rows.",
         expected="at least one row",
         seen=f"{counted(records, 'record')}, all rejected or skipped" if records else "no rows",
-        cause="The export failed or its filter matched nothing. If that is ordinary here, set the feed's allow_empty.",
+        cause="See why the rows are rejected, or which filter of the spec skips them."
+        if records
+        else "The export failed or its filter matched nothing. If that is ordinary here, set the feed's allow_empty.",
     )
 
 

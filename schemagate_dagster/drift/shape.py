@@ -38,6 +38,7 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
             was = previous.columns[before[key]] if previous and key in before else None
             found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, inferred), strict)
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
+    explained |= {header_key(parent) for key in missing if (parent := _list_around(read[key].source, profile))}
     found += _unmapped(spec, profile, previous, read.keys() | explained)
     return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
 
@@ -49,12 +50,15 @@ def _columns_read(spec: Spec) -> dict[str, Proposal]:
     return read | {key: Proposal(source=name, header=name) for key, name in named.items() if key not in read}
 
 
+def _list_around(source: str, profile: Profile) -> str | None:
+    """An object's members are columns named `object.member`, so they vanish when it turns into a list."""
+    lists = (c.name for c in profile.columns if c.declared == "list")
+    return next((name for name in lists if header_key(source).startswith(f"{header_key(name)}.")), None)
+
+
 def _missing(proposal: Proposal, rename: Rename | None, profile: Profile) -> Finding:
     source = proposal.source
-    # An object's members are columns named `object.member`, so they vanish when it turns into a list.
-    lists = (c.name for c in profile.columns if c.declared == "list")
-    parent = next((name for name in lists if header_key(source).startswith(f"{header_key(name)}.")), None)
-    if parent:
+    if parent := _list_around(source, profile):
         kind, says, seen = "structure-changed", f"is gone, because '{parent}' is now a list", f"a list '{parent}'"
         cause = "The sender changed how its records nest, often to allow several values."
     elif rename:

@@ -1,16 +1,20 @@
 """Moderate changes to one field's values. Healthy feeds make them too often for a hold, so they only warn."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.drift.baseline import Subject
-from schemagate_dagster.drift.measures import FieldMeasures
+from schemagate_dagster.drift.measures import FieldMeasures, Texts
 from schemagate_dagster.drift.measuring import SAMPLE_ROWS
 from schemagate_dagster.drift.stats import beyond_chance, psi, shares_between
 from schemagate_dagster.drift.wording import figure, listed, percent
 from schemagate_dagster.engine import literal
 
 _ENOUGH_VALUES = 20
+_LEAST_SERIAL = 100
+_SERIAL = re.compile(r"\d{3}")
 
 
 def null_rate(field: Subject) -> Iterator[Finding]:
@@ -61,9 +65,7 @@ def new_category(field: Subject) -> Iterator[Finding]:
     if not now or not baseline or not all(before.is_category for before in baseline.values):
         return
     known = dict.fromkeys(value for before in reversed(baseline.values) for value in before.top)
-    # A batch number or the month's name is new every time.
-    always_new = len(baseline) > 1 and not baseline.last.top.keys() & baseline.values[-2].top.keys()
-    if not always_new and (new := [value for value in now.top if value not in known]):
+    if not _is_open_ended(field) and (new := [value for value in now.top if value not in known]):
         yield field.finding(
             "new-category",
             Severity.WARNING,
@@ -75,10 +77,43 @@ def new_category(field: Subject) -> Iterator[Finding]:
         )
 
 
+def _is_open_ended(field: Subject) -> bool:
+    """New values are ordinary in it, as invoice numbers on invoice lines are, or a month's name."""
+    now, earlier = field.now.texts, field.baseline.of(lambda before: before.texts).values
+    if not now or not earlier:
+        return False
+    if len(earlier) > 1 and not earlier[-1].top.keys() & earlier[-2].top.keys():
+        return True
+    brought = [bool(_new_values(texts, earlier[:at])) for at, texts in enumerate(earlier) if at]
+    if len(brought) > 1 and 2 * sum(brought) > len(brought):
+        return True
+    new = _new_values(now, earlier)
+    written_alike = now.patterns.keys() <= {pattern for texts in earlier for pattern in texts.patterns}
+    return written_alike and 3 * len(new) >= len(now.top) and all(map(_SERIAL.search, now.top))
+
+
+def _new_values(texts: Texts, earlier: list[Texts]) -> set[str]:
+    return set(texts.top).difference(*(before.top for before in earlier))
+
+
+def _counts_on(field: Subject) -> bool:
+    """Whole numbers that carry on close behind the last delivery's, as document numbers and periods do."""
+    now, last = field.now.numbers, field.baseline.last.numbers
+    if field.now.type != "integer" or not now or not last:
+        return False
+    return _LEAST_SERIAL <= last.deciles[5] < now.deciles[0] <= 2 * last.deciles[-1]
+
+
+def _is_habit(field: Subject, differ: Callable[[FieldMeasures, FieldMeasures], bool]) -> bool:
+    """Most accepted deliveries differed like this from the one before."""
+    steps = [differ(later, before) for before, later in pairwise(field.baseline.values)]
+    return len(steps) > 1 and 2 * sum(steps) > len(steps)
+
+
 def distribution_shift(field: Subject) -> Iterator[Finding]:
     now = field.now
 
-    def shifted(before: FieldMeasures) -> bool:
+    def shifted(now: FieldMeasures, before: FieldMeasures) -> bool:
         shares, usual = _bins(now, before)
         if len(shares) < 2 or min(now.filled, before.filled) < _ENOUGH_VALUES:
             return False
@@ -86,7 +121,9 @@ def distribution_shift(field: Subject) -> Iterator[Finding]:
         chance = (len(shares) - 1) * sum(1 / min(side.filled, SAMPLE_ROWS) for side in (now, before))
         return psi(shares, usual) > field.limits.psi + 2 * chance
 
-    if field.baseline.off(shifted):
+    if _counts_on(field) or _is_open_ended(field) or _is_habit(field, shifted):
+        return
+    if field.baseline.off(lambda before: shifted(now, before)):
         last = field.baseline.last
         yield field.finding(
             "distribution-shift",
@@ -122,7 +159,11 @@ def range_exceeded(field: Subject) -> Iterator[Finding]:
         return
     low, high = min(before.deciles[0] for before in earlier), max(before.deciles[-1] for before in earlier)
     margin = field.limits.range_growth * (high - low)
-    if margin and (now.deciles[0] < low - margin or now.deciles[-1] > high + margin):
+    if (
+        margin
+        and not (_counts_on(field) and now.deciles[-1] <= 2 * high)
+        and (now.deciles[0] < low - margin or now.deciles[-1] > high + margin)
+    ):
         yield field.finding(
             "range-exceeded",
             Severity.WARNING,

@@ -15,6 +15,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def reshape_advice(field: str | None, step: str) -> str:
+    return f"To keep the table uniform, add to the new spec: schemagate rule reshape SPEC {field} {step}"
+
+
 def listed(values: Iterable[str], limit: int = 3) -> str:
     quoted = [f"'{value}'" for value in values]
     more = f" and {len(quoted) - limit:,} more" if len(quoted) > limit else ""

@@ -83,3 +83,13 @@ def test_a_subset_of_the_approved_types_loads(parcels):
 def test_one_invalid_shape_loads_and_is_reported(parcels):
     findings = parcels.approve(layer(parcels)).send(layer(parcels, first=crossed))
     assert (kinds(findings), holds(findings)) == (["invalid-shapes"], [])
+
+
+def test_an_invalid_shape_is_given_by_row_with_what_is_wrong(parcels):
+    [finding] = parcels.approve(layer(parcels)).send(layer(parcels, first=crossed))
+    assert [(example.row, example.value.split("[")[0]) for example in finding.examples] == [(1, "Self-intersection")]
+
+
+def test_swapped_axes_are_not_also_reported_as_winding(parcels):
+    mirrored = layer(parcels.approve(layer(parcels)), lambda ring: polygon([[y, x] for x, y in ring]))
+    assert kinds(parcels.send(mirrored)) == ["axes-swapped"]

@@ -108,3 +108,15 @@ def test_a_column_that_jumps_past_another_is_not_swapped_with_it(running):
 
 def test_a_few_large_amounts_are_no_unit_jump(running):
     assert holds(running.send(scaled(NEXT[:10], 500) + NEXT[10:])) == []
+
+
+@pytest.mark.parametrize("kind", ["string", "integer"])
+def test_document_numbers_that_repeat_within_a_file_wake_nobody(feed, kind):
+    def lines(number):
+        return [{"invoice": 5000 + 8 * number + at // 5, "status": "open"} for at in range(60)]
+
+    feed.contract = Schema(name="lines", fields=(Field(name="invoice", type=kind), Field(name="status")))
+    feed.load = "snapshot"
+    feed.approve([row | {"line": at} for at, row in enumerate(lines(0))])
+    sent = [feed.send([row | {"line": at} for at, row in enumerate(lines(number))]) for number in range(1, 5)]
+    assert sent == [[]] * 4
