@@ -6,7 +6,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from schemagate_dagster.config import ProjectFiles
+from schemagate_dagster.config import ProjectFiles, load_settings
+from schemagate_dagster.orchestration import workers
 from schemagate_dagster.orchestration.build import build_definitions
 
 PROJECT_VARIABLE = "SCHEMAGATE_PROJECT"
@@ -14,8 +15,8 @@ DOWNSTREAM_FILE = "downstream.py"
 
 
 def standalone_definitions(files: ProjectFiles) -> dg.Definitions:
-    # A process for each step would take three times as long. Backfills read the executor only from here.
-    executor = dg.Definitions(executor=dg.in_process_executor)
+    # Backfills read the executor only from here.
+    executor = dg.Definitions(executor=workers.executor(load_settings(files.root)))
     return dg.Definitions.merge(build_definitions(files.root), _downstream(files.root / DOWNSTREAM_FILE), executor)
 
 

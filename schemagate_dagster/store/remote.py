@@ -1,7 +1,6 @@
 """The archive and the heads at an fsspec URL, which all of a team's machines share."""
 
 import hashlib
-import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -56,17 +55,11 @@ class Remote:
         with self._reaching(path) as (system, place):
             self._make_folder(system, place)
             draft = f"{place}.{uuid.uuid4().hex}.part" if self._has_folders else place
-            with file.open("rb") as source:
-                # Closing after a failure would publish the part that was written.
-                target = system.open(draft, "wb", **({} if self._has_folders else {"autocommit": False}))
-                with target:
-                    shutil.copyfileobj(source, target, _CHUNK_BYTES)
-            if self._has_folders:
+            system.put_file(str(file), draft)
+            if draft != place:
                 self._flush(draft)
                 system.mv(draft, place)
                 self._flush(place)
-            else:
-                target.commit()
 
     def read(self, path: str, take: Callable[[bytes], object]) -> bool:
         """Hands the file over in pieces. False if there is none."""

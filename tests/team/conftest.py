@@ -10,8 +10,13 @@ from tests.team.support import PAGE, Bucket
 
 
 @pytest.fixture(scope="session")
-def moto(tmp_path_factory):
-    port, log = free_port(), tmp_path_factory.mktemp("moto") / "log"
+def moto_log(tmp_path_factory):
+    return tmp_path_factory.mktemp("moto") / "log"
+
+
+@pytest.fixture(scope="session")
+def moto(moto_log):
+    port, log = free_port(), moto_log
     env = {"PATH": os.defpath, "MOTO_S3_DEFAULT_MAX_KEYS": str(PAGE), "AWS_EC2_METADATA_DISABLED": "true"}
     with running(sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port, log=log, env=env) as process:
         eventually(lambda: listens(port) or process.poll() is not None)

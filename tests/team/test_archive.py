@@ -110,3 +110,10 @@ def test_the_embedded_default_imports_no_fsspec(tmp_path):
         "Desk(Path(sys.argv[1])).ingest('a.csv', 'Ref,Amount\\nA,1\\n'); assert 'fsspec' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "plain"], check=False).returncode == 0
+
+
+def test_a_small_delivery_costs_few_requests(desk, moto_log):
+    desk.onboard("a.csv", FIRST)
+    before = moto_log.read_text().count("HTTP/1.1")
+    desk.ok("run", "--feed", "shop", desk.file("b.csv", SECOND))
+    assert 0 < moto_log.read_text().count("HTTP/1.1") - before <= 20
