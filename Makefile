@@ -14,6 +14,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(READY)
+	$(BIN)/python docs/make_reference.py
+
 demo: $(READY)
 	$(BIN)/schemagate demo demo
 

@@ -31,7 +31,7 @@ _TWO_WAYS = {
 
 @click.command()
 @click.argument("file", type=_FILE)
-@click.option("--schema", "schema_file", required=True, type=_FILE, metavar="FILE", help="The schema's YAML file.")
+@click.option("--schema", "schema_file", required=True, type=_FILE, metavar="S", help="Its file, or its name.")
 @click.option("--feed", "feed_file", type=_FILE, metavar="FILE", help="A feed.yaml, for its reading and tolerance.")
 @click.option("--sheet", "sheets", multiple=True, metavar="NAME", help="Read only this sheet. Repeatable.")
 @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, counted from 0.")

@@ -17,6 +17,8 @@ class FieldDraft:
     notes: tuple[str, ...] = ()
     offered: tuple[tuple[str, Any], ...] = ()
     """Keys that are written as comments."""
+    is_matched: bool = True
+    """Its column finds it by name. Otherwise, to require it would block the file."""
 
     def with_key(self, key: str, value: Any, *, is_sure: bool) -> Self:
         if is_sure:

@@ -91,7 +91,11 @@ def explain(fault: ErrorDetails, model: type[pydantic.BaseModel]) -> str:
         return f"unknown key '{key}'." + "".join(f" Did you mean '{known}'?" for known in nearest)
     if fault["type"] == "missing":
         return f"'{key}' is missing."
-    wanted = {"model_type": "should be keys with values", "tuple_type": "should be a list, as in [a, b]"}
+    wanted = {
+        "model_type": "should be keys with values",
+        "tuple_type": "should be a list, as in [a, b]",
+        "too_short": "should not be empty",
+    }
     message = wanted.get(fault["type"], fault["msg"].removeprefix("Value error, ").removeprefix("Input "))
     return f"{key}: {message}." if key else f"{message}."
 

@@ -39,7 +39,7 @@ def from_odcs(contract: Part, name: str | None = None) -> Translation:
     fields, key = [], []
     checks: list[Part] = []
     for at, column in enumerate(table.pop("properties", [])):
-        position = int(column.pop("primaryKeyPosition", -1))
+        position = float(column.pop("primaryKeyPosition", -1))
         is_key = _is_true(column.pop("primaryKey", ""))
         field = _field(column, lost)
         if is_key:

@@ -67,12 +67,14 @@ def _name(column: ColumnProfile, taken: Collection[str]) -> str:
 
 def _typed(field: Field, column: ColumnProfile, is_padded: bool) -> FieldDraft:
     kind, has_fractions = column.inferred, bool(column.decimal_mark.shown or column.decimal_mark.open)
+    if kind == "string" and 0 < column.parse_rates["string"] <= column.parse_rates["number"] < 1:
+        kind = "number"  # All but its error cells are.
     if not column.distinct:
         return FieldDraft(field, ("Empty in this file, so its type is unknown.",))
     if kind == "geometry":
         return FieldDraft(field.but(type=kind, crs=column.crs))
     if is_padded and kind != "date" and column.parse_rates["number"] > 0.5:
-        return FieldDraft(field, ("Text, so that leading zeros and signs stay.",))
+        return FieldDraft(field, ("Text, so that every digit stays, leading zeros too.",))
     if kind in ("integer", "date") and is_identifier(field.name):
         return FieldDraft(field, ("Text, because it looks like an identifier.",))
     if kind == "boolean" and column.distinct < 2:

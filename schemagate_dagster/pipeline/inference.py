@@ -23,6 +23,8 @@ REQUIRED_ROWS = 100
 LIST_ROWS, LIST_LENGTH, LIST_RAREST = 200, 12, 10
 """Once the rarest value has been seen this often, a value that has not been seen is unlikely."""
 _KEY_CANDIDATES = 6
+_PADDED = r"^\s*(0\d+|\+\d{8,}|\d{16,})\s*$"
+"""A leading zero, a telephone's plus, or more digits than a double holds."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +48,18 @@ def infer(file: Path, name: str | None, options: ReadOptions) -> SchemaDraft:
             notes.append("Its headers are periods, so each of their cells becomes a row.")
         staged = _Staged(db, path, profile, arrival.name)
         fields, typed = _loading(staged, guessing.first_fields(profile, _padded(staged)))
+        fields = list(_with_questions(fields, profile))
         key, is_sure = _key(db, typed, fields)
         fields = [d if is_sure and d.field.name in key else _constrained(db, typed, d) for d in fields]
     holds = [finding.summary for finding in (*layout.findings, *typed.findings) if finding.severity.holds]
     notes += [f"This file would be held. {summary}" for summary in holds]
-    draft = SchemaDraft(
+    return SchemaDraft(
         name=name or guessing.schema_name(arrival.name),
         notes=(f"Drafted from {quoted(arrival.name)} ({layout.records:,} rows).", *notes),
         fields=tuple(fields),
         key=key,
         key_is_set=is_sure,
     )
-    return replace(draft, fields=tuple(_with_questions(draft, profile)))
 
 
 def _is_numeric_cross_tab(profile: Profile) -> bool:
@@ -68,9 +70,7 @@ def _is_numeric_cross_tab(profile: Profile) -> bool:
 
 def _padded(staged: _Staged) -> list[bool]:
     """Whether each column has a number that typing would shorten. A profile's sample could miss the only one."""
-    tests = (
-        rf"bool_or(regexp_matches(c{at}, '^\s*(0\d+|\+\d{{8,}})\s*$'))" for at in range(len(staged.profile.columns))
-    )
+    tests = (f"bool_or(regexp_matches(c{at}, '{_PADDED}'))" for at in range(len(staged.profile.columns)))
     [found] = staged.db.execute(f"SELECT {', '.join(tests)} FROM {parquet(staged.path)} WHERE _skip IS NULL").fetchall()
     return [bool(padded) for padded in found]
 
@@ -85,7 +85,9 @@ def _loading(staged: _Staged, fields: list[FieldDraft]) -> tuple[list[FieldDraft
         answered = tuple(p.but(read_as=p.choices[0]) if p.choices else p for p in settled)
         spec = Spec(feed="draft", terms=Terms(contract=schema), proposals=answered)
         typed = values.type_rows(staged.db, staged.path, staged.profile, spec, staged.file, staged.path.parent)
-        misfits = {f.field: f.examples[0] for f in typed.findings if f.kind == "rows-rejected"}
+        # An error cell fits no type, so it says nothing about the right one.
+        rejections = [f for f in typed.findings if f.kind == "rows-rejected" and "error cell" not in f.summary]
+        misfits = {finding.field: finding.examples[0] for finding in rejections}
         widened = [guessing.widened(d, misfits[d.field.name]) if d.field.name in misfits else d for d in fields]
         if widened == fields:
             return fields, typed
@@ -96,7 +98,7 @@ def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> F
     column, rows = identifier(draft.field.name), parquet(typed.rows)
     [(filled,)] = db.execute(f"SELECT count({column}) FROM {rows}").fetchall()
     if filled == typed.loaded > 0:
-        draft = draft.with_key("required", True, is_sure=filled >= REQUIRED_ROWS)
+        draft = draft.with_key("required", True, is_sure=draft.is_matched and filled >= REQUIRED_ROWS)
     if draft.field.type != "string" or guessing.is_identifier(draft.field.name):
         return draft
     commonest = f"SELECT {column}, count(*) FROM {rows} WHERE {column} IS NOT NULL GROUP BY 1 LIMIT {LIST_LENGTH + 1}"
@@ -110,7 +112,7 @@ def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> F
 def _key(db: engine.Engine, typed: values.Typed, fields: Sequence[FieldDraft]) -> tuple[tuple[str, ...], bool]:
     """The likely key, and whether to set it. A wrong one would let a later file overwrite other records."""
     rounded = {finding.field for finding in typed.findings if finding.kind == "identifier-rounded"}
-    usable = [draft.field for draft in fields if draft.field.name not in rounded]
+    usable = [draft.field for draft in fields if draft.is_matched and draft.field.name not in rounded]
     named = [field.name for field in usable if guessing.is_identifier(field.name)]
     dated = [field.name for field in usable if field.type in ("date", "datetime")]
     candidates = list(dict.fromkeys([*named, *(field.name for field in usable[:1] if field.type == "string"), *dated]))
@@ -127,12 +129,15 @@ def _key(db: engine.Engine, typed: values.Typed, fields: Sequence[FieldDraft]) -
     return (), False
 
 
-def _with_questions(draft: SchemaDraft, profile: Profile) -> Iterator[FieldDraft]:
-    schema = draft.schema
+def _with_questions(fields: Sequence[FieldDraft], profile: Profile) -> Iterator[FieldDraft]:
+    schema = Schema(name="draft", fields=tuple(draft.field for draft in fields))
     proposals = matching.propose(profile, schema, Settings(provider="none")).proposals
-    for field, proposal in zip(draft.fields, proposals, strict=True):
-        if proposal.target != field.field.name:
-            field = field.noted("Its header is missing or repeated, so a reviewer maps it with `override`.")
-        elif choices := values.settle(proposal, schema, profile, None).choices:
-            field = field.noted(f"It reads two ways, so a reviewer is asked: {' or '.join(choices)}?")
-        yield field
+    for draft, proposal in zip(fields, proposals, strict=True):
+        if proposal.target != draft.field.name:
+            note = "Its header is missing or repeated, so a reviewer maps it with `override`."
+            yield replace(draft.noted(note), is_matched=False)
+            continue
+        for doubt in proposal.doubts:
+            draft = draft.noted(f"A reviewer is asked to confirm it. {doubt}")
+        choices = values.settle(proposal, schema, profile, None).choices
+        yield draft.noted(f"It reads two ways, so a reviewer is asked: {' or '.join(choices)}?") if choices else draft
