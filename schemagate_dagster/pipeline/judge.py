@@ -11,6 +11,7 @@ from schemagate_dagster.domain.findings import Finding, Report, Severity, worst
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline import history, staging
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.punctuality import promises
 
 
 def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -> None:
@@ -78,6 +79,7 @@ def _verdict(
     if worst(shape) is not Severity.SHAPE:
         verdict, found = _typed(project, actor, state, delivery, spec, verdict)
         findings += found
+    findings = promises(project, state.name).enforce(findings)
     findings.sort(key=lambda finding: list(Severity).index(finding.severity), reverse=True)
     return verdict.but(
         severity=worst(findings),

@@ -41,8 +41,9 @@ def purge(project: Project, actor: Actor, number: int, reason: str) -> Purge:
             if actor.person in delivery.purge_askers:
                 raise Refused(f"{actor.name} has asked for this purge already. A second person must run it too.")
             agreed = len(delivery.purge_askers) + 1 >= _PEOPLE
-            done = [Purged(delivery=number, erased=tuple(sorted(delivery.files - kept))), *_rejections(state, number)]
-            journal.record(actor, PurgeAsked(delivery=number, reason=reason), *(done if agreed else []))
+            purged = Purged(delivery=number, erased=tuple(sorted(delivery.files - kept)))
+            done: list[Purged | Rejected] = [purged, *_rejections(state, number)] if agreed else []
+            journal.record(actor, PurgeAsked(delivery=number, reason=reason), *done)
         for file in set(delivery.purged.erased if delivery.purged else ()) - kept:
             project.archive.erase(file)
         return Purge(delivery, [other.number for other in others if delivery.content_hash in other.files])

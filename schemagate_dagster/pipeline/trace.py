@@ -75,7 +75,10 @@ def _trace(project: Project, row: dict[str, str]) -> Trace:
         raise NotFound("That row has no lineage, so it was added by hand. See: schemagate audit verify --tables")
     feed = project.feed_of_delivery(int(row["_delivery_id"]))
     state = project.state(feed)
-    delivery, approved = state.delivery(int(row["_delivery_id"])), state.spec(int(row["_spec_id"]))
+    delivery = state.delivery(int(row["_delivery_id"]))
+    if not (delivery.is_live and int(row["_spec_id"]) in delivery.loads.values()):
+        raise NotFound("That row's lineage is not on record. See: schemagate audit verify --tables")
+    approved = state.spec(int(row["_spec_id"]))
     spec, raws = project.spec(approved), []
     if staged := staging.stored(project, delivery, spec.reading):
         place = f"_row_number = {int(row['_row_number'])} AND coalesce(_sheet, '') = {literal(row['_sheet'] or '')}"
