@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 READY := .venv/.installed
 
-.PHONY: bench test lint demo dev lock
+.PHONY: bench test lint demo dev docs lock
 
 test: lint
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
