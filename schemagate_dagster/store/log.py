@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.errors import Tampered, Unavailable
+from schemagate_dagster.domain.errors import Invalid, Tampered, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry, KeyRotated
 from schemagate_dagster.store.database import AUDIT_LOG, Database
 from schemagate_dagster.store.heads import Head, Heads
@@ -98,9 +98,19 @@ class Log:
             raise LogFault(rows[-1].seq, "it is not signed with this project's key")
         if heads and not any((row.seq, row.hash) == heads[-1] for row in reversed(rows)):
             raise LogFault(heads[-1].seq, f"it was removed from the end of {name}")
+        if not (heads or self.database.is_embedded):
+            self._require_own_archive(stream)
         if rows and heads[-1:] != [tip := Head(rows[-1].seq, rows[-1].hash)]:
             self.heads.add(name, tip)  # its writer may have died just after the commit
         return stream
+
+    def _require_own_archive(self, stream: Stream) -> None:
+        """A crash explains one commit without a head, but not two."""
+        if len({entry.at for entry in stream.entries}) > 1 and not self.heads.of(stream.name):
+            raise Invalid(
+                f"The archive has no head of {stream.name}, so this log was kept with another. Set `archive` as the "
+                "other machines do. To change it, set it back and run: schemagate move --archive URL"
+            )
 
     def append(self, stream: Stream, actor: Actor, events: Sequence[AnyEvent]) -> list[Entry]:
         """Commits the events together, onto a stream that nobody has extended since it was read."""
@@ -108,8 +118,9 @@ class Log:
             newest = self.head(stream.name)
             if (newest and newest.hash) != stream.tip:
                 raise Unavailable(f"{stream.name} changed while this command ran. Run it again.")
-            if stream.tip is None:
-                self.require_own_key()  # reading an empty stream has proved nothing about it
+            if stream.tip is None:  # reading an empty stream has proved nothing about the key or the heads
+                self.require_own_key()
+                self.read(PROJECT_STREAM)
             return self._commit(self.key(), actor, [(stream, event) for event in events])
 
     def require_own_key(self) -> None:

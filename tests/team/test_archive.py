@@ -12,6 +12,7 @@ import pytest
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import Tampered
 from schemagate_dagster.domain.events import TableSynced
+from tests.support import Desk
 from tests.team.support import FIRST, PAGE, SECOND, other_machine, settle
 
 DIGEST = hashlib.sha256(FIRST.encode()).hexdigest()
@@ -63,6 +64,14 @@ def test_a_cut_shows_past_the_first_page_of_heads_to_a_process_that_has_listed_t
             )
         with pytest.raises(Tampered, match="removed from the end"):
             reader.state("shop")
+
+
+def test_another_project_leaves_no_head_in_the_archive(desk, bucket, tmp_path):
+    stranger = Desk(tmp_path / "stranger")
+    settle(stranger, archive=f"{bucket.url}/archive")
+    with stranger.open() as project, project.journal("new") as journal, pytest.raises(Tampered):
+        journal.record(SYSTEM, TableSynced())
+    desk.ok("audit", "verify")
 
 
 def test_a_purge_clears_the_archive_and_this_cache(desk, bucket):

@@ -119,6 +119,13 @@ def test_a_process_that_lost_its_locks_neither_loads_nor_records(desk, url):
     desk.ok("audit", "verify")
 
 
+def test_a_machine_without_the_teams_archive_takes_no_file(desk):
+    desk.ingest("a.csv", FIRST)
+    other = other_machine(desk, "other")
+    assert "Set `archive`" in other.do("ingest", "--feed", "shop", other.file("b.csv", SECOND)).err
+    desk.ok("audit", "verify")
+
+
 def test_a_machine_with_another_key_cannot_start_a_feed(desk, monkeypatch):
     other = other_machine(desk, "other")
     (other.folder / "stranger.key").write_text("11" * 32)
