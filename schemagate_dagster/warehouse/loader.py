@@ -1,14 +1,17 @@
 """The one loader. Loading, retraction, backfill and rebuild all make a table equal to what a set of loads implies."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.warehouse.columns import Column, by_name, combine, fold, names, require_fit, wider
 from schemagate_dagster.warehouse.database import Database
 from schemagate_dagster.warehouse.parts import Fetch, Part, TypedFiles, by_contest, require_one_key
 from schemagate_dagster.warehouse.record import RESERVED, Record, deliveries
+
+_MOST_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -104,35 +107,36 @@ class Loader:
         engine, key = self._db.engine, self._key(parts[0])
         same_key = " AND ".join(f"freed.{names([c])}::{c.engine_type} = offered.{names([c])}" for c in key)
         oldest_kept = min((part.rank for part in parts if part.delivery not in new), default=None)
-        for part in parts:
+        for run in _runs(parts, new):
+            part = run[0]
             if freed and part.delivery not in new and part.rank < freed.below:
                 freed = freed if engine.execute(f"FROM {freed.table} LIMIT 1").fetchall() else None
             refills = freed is not None and part.rank < freed.below
             if part.delivery not in new and not refills:
                 continue
-            rows = self._files.rows(part, self._record.columns)
+            rows = self._files.implied(run, self._record.columns)
             if freed and part.delivery not in new:
                 rows = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
                 if not engine.execute(f"{rows} LIMIT 1").fetchall():
                     continue
             replaces = part.delivery in new and oldest_kept is not None and oldest_kept < part.rank
-            self._merge(part, rows, replaces=replaces, yields=part is not parts[0])
+            self._merge(run, rows, replaces=replaces, yields=part is not parts[0])
             if freed:
                 engine.execute(f"DELETE FROM {freed.table} AS freed USING ({rows}) AS offered WHERE {same_key}")
         if key:
             self._index(key)
 
-    def _merge(self, part: Part, rows: str, *, replaces: bool, yields: bool) -> None:
+    def _merge(self, run: Sequence[Part], rows: str, *, replaces: bool, yields: bool) -> None:
         """The rows replace those of lower rank, and yield to those of higher."""
-        db, key = self._db, self._key(part)
+        db, key = self._db, self._key(run[0])
         if key and (replaces or yields):
             staged = db.stage(self._table, key, f"SELECT {names(key)} FROM ({rows})")
             offered = f"({db.dialect.names(key)}) IN (SELECT {db.dialect.names(key)} FROM {staged})"
             if replaces:
-                lower = self._record.rivals(part, "<")
+                lower = self._record.rivals(run[-1], "<")
                 self._removed += db.execute(f"DELETE FROM {self._quoted} WHERE {offered} AND {lower}")
             if yields:
-                taken = db.pull(self._table, key, f"{offered} AND {self._record.rivals(part, '>')}")
+                taken = db.pull(self._table, key, f"{offered} AND {self._record.rivals(run[0], '>')}")
                 rows = f"FROM ({rows}) ANTI JOIN {taken} USING ({names(key)})"
         self._added += db.append(self._table, self._record.columns, rows)
 
@@ -168,3 +172,10 @@ class Loader:
         for column in present.values():
             db.execute(f"ALTER TABLE {self._quoted} DROP COLUMN {dialect.quote(column.name)}")
         self._record.set_columns(columns)
+
+
+def _runs(parts: Sequence[Part], new: Collection[int]) -> Iterator[Sequence[Part]]:
+    """New parts that are neighbours in rank merge as one, which saves a search of the table for each."""
+    for is_new, group in groupby(parts, lambda part: part.delivery in new):
+        neighbours, size = list(group), _MOST_AT_ONCE if is_new else 1
+        yield from (neighbours[at : at + size] for at in range(0, len(neighbours), size))
