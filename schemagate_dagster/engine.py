@@ -34,6 +34,11 @@ def parquet(path: Path) -> str:
     return f"read_parquet({literal(exact)}, hive_partitioning = false)"
 
 
+def plain_decimal(value: str) -> str:
+    """SQL for a decimal as text, without the zeros that only pad it past two places."""
+    return rf"regexp_replace({value}::VARCHAR, '(\.\d\d\d*?)0+$', '\1')"
+
+
 def spreadsheet_safe(text: str) -> str:
     """SQL for the text expression `text`, with an apostrophe before what a spreadsheet would run. Numbers stay."""
     runs = rf"regexp_matches({text}, '^(\s*[=+@＝＋－＠-]|[\t\r])')"

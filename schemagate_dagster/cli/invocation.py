@@ -1,7 +1,5 @@
 """What the global options say: which project, and who is acting."""
 
-import getpass
-import os
 import shlex
 import sys
 from collections.abc import Iterable
@@ -15,7 +13,7 @@ import click
 
 from schemagate_dagster.cli.output import printable, say
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.errors import NotFound, Refused
+from schemagate_dagster.domain.errors import NotFound
 
 if TYPE_CHECKING:
     from schemagate_dagster.pipeline.project import Project
@@ -38,23 +36,13 @@ class Invocation:
 
     @cached_property
     def actor(self) -> Actor:
-        """The holder of $SCHEMAGATE_TOKEN, or else a name that nobody has checked."""
-        from schemagate_dagster.pipeline import access, credentials
+        from schemagate_dagster.pipeline.identity import identify
 
-        name = self.actor_name if self.actor_name is not None else os.environ.get("SCHEMAGATE_ACTOR") or None
-        claimed = Actor(getpass.getuser(), "os-user") if name is None else Actor(" ".join(name.split()), "typed")
         try:
             project = self.project
         except NotFound:
-            return claimed  # `init` acts before there is a project
-        token = os.environ.get("SCHEMAGATE_TOKEN", "").strip()
-        was_typed = self.actor_name is not None if token else name is not None
-        if was_typed and access.is_required(project, access.accounts(project)):
-            raise Refused(f"This project requires identity, so --actor is refused. {access.USE_A_TOKEN}")
-        holder = credentials.token_holder(project, token) if token else claimed
-        if was_typed and holder.person != claimed.person:
-            raise Refused(f"SCHEMAGATE_TOKEN is {holder.name}'s, and --actor names someone else. Leave one out.")
-        return holder
+            return identify(None, self.actor_name)  # `init` acts before there is a project
+        return identify(project, self.actor_name)
 
     def use_provider(self, provider: str | None) -> None:
         if provider:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.model import Model, Stored
 
 
 class Severity(StrEnum):
@@ -46,7 +46,7 @@ def worst(findings: Iterable[Finding]) -> Severity:
     return max((finding.severity for finding in findings), key=list(Severity).index, default=Severity.NONE)
 
 
-class Report(Model):
+class Report(Stored):
     """Kept in the archive, not the log, because findings quote cells."""
 
     findings: tuple[Finding, ...] = ()

@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,3 +18,9 @@ class Model(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+
+class Stored(Model):
+    """Kept in the archive as JSON, where every later release must be able to read it."""
+
+    format: Literal[1] = 1

@@ -7,7 +7,7 @@ from typing import Literal
 import pydantic
 
 from schemagate_dagster.domain.layout import Column, Layout, header_key
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.schema import FieldType
 
 ReadAs = Literal["day-first", "month-first", "decimal-point", "decimal-comma"]
@@ -67,7 +67,7 @@ class ColumnProfile(Column):
     """How many cells look like an identifier that a spreadsheet has rounded."""
 
 
-class Profile(Model):
+class Profile(Stored):
     layout: Layout
     columns: tuple[ColumnProfile, ...]
     sampled: int | None = None

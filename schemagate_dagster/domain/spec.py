@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from schemagate_dagster.domain.layout import ReadOptions
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
 from schemagate_dagster.domain.schema import Schema
@@ -87,7 +87,7 @@ class Terms(Model):
     """The share of records that may be rejected without a hold."""
 
 
-class Spec(Model):
+class Spec(Stored):
     feed: str
     terms: Terms
     reading: ReadOptions = ReadOptions()

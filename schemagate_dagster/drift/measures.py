@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pydantic
 
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.schema import FieldType
 
 Box = tuple[float, float, float, float]
@@ -78,7 +78,7 @@ class FieldMeasures(Model):
         return self.filled / self.rows if self.rows else 0
 
 
-class Measures(Model):
+class Measures(Stored):
     """It quotes cells in `top`, so it belongs with the delivery's files. Only `sketch` may enter the audit log."""
 
     rows: int

@@ -6,7 +6,7 @@ from typing import Literal
 
 from schemagate_dagster.domain.errors import MissingExtra
 from schemagate_dagster.domain.schema import LINEAGE
-from schemagate_dagster.engine import Engine, identifier
+from schemagate_dagster.engine import Engine, identifier, plain_decimal
 
 _EXAMPLES = 10
 
@@ -59,7 +59,7 @@ def compare(db: Engine, before: str, after: str, key: Sequence[str], shapes: Col
         if name in shapes:
             return f"left(ST_AsText(ST_GeomFromWKB({value}::BLOB)), 60)"
         is_decimal = str((old if side == "a" else new).get(name)).startswith("DECIMAL")
-        return rf"regexp_replace({value}::VARCHAR, '(\.\d\d\d*?)0+$', '\1')" if is_decimal else f"{value}::VARCHAR"
+        return plain_decimal(value) if is_decimal else f"{value}::VARCHAR"
 
     def numbered(rows: str) -> str:
         by = ", ".join(map(identifier, key))

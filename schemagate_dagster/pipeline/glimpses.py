@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from schemagate_dagster import drift
 from schemagate_dagster.domain.events import Judged
-from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.engine import identifier, parquet
+from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.rejected import rejected_rows
 from schemagate_dagster.pipeline.staging import Staging
 from schemagate_dagster.pipeline.views import DeliveryView
+from schemagate_dagster.values import as_text
 
 _CELL_CHARACTERS = 200
 _MOST_SHAPES, _SHAPE_CHARACTERS = 1500, 8_000_000
@@ -27,7 +27,7 @@ def good_rows(project: Project, verdict: Judged, spec: Spec, most: int) -> Glimp
         return None
     filled = spec.filled
     fields = [field for field in spec.contract.fields if field.name in filled]
-    cells = ", ".join(f"left({_text(field)}, {_CELL_CHARACTERS})" for field in fields)
+    cells = ", ".join(f"left({as_text(field)}, {_CELL_CHARACTERS})" for field in fields)
     query = f"SELECT _row_number::VARCHAR, {cells} FROM {parquet(project.archive.path(verdict.typed))} LIMIT {most}"
     return Glimpse(["Row", *(field.name for field in fields)], [list(r) for r in project.db.execute(query).fetchall()])
 
@@ -65,12 +65,3 @@ def shapes(project: Project, staged: Staging) -> list[str]:
         SELECT c{at} FROM {parquet(staged.path)} WHERE c{at} IS NOT NULL AND file_row_number % {step} = 0
         QUALIFY sum(length(c{at})) OVER (ORDER BY file_row_number) <= {_SHAPE_CHARACTERS}""").fetchall()
     return [text for (text,) in found]
-
-
-def _text(field: Field) -> str:
-    column = identifier(field.name)
-    if field.type == "geometry":
-        return f"ST_AsText(ST_GeomFromWKB({column}))"
-    if field.is_exact and field.scale is None:
-        return rf"regexp_replace({column}::VARCHAR, '(\.\d\d\d*?)0+$', '\1')"
-    return f"{column}::VARCHAR"

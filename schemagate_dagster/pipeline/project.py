@@ -148,9 +148,9 @@ class Project:
         return Journal(self.log, PROJECT_STREAM, ProjectState()).state
 
     def spec(self, state: SpecState) -> Spec:
-        path = self.archive.path(state.digest)
+        self.archive.path(state.digest)  # checked at each use, although it is parsed once
         if state.digest not in self._specs:
-            self._specs[state.digest] = Spec.model_validate_json(path.read_bytes())
+            self._specs[state.digest] = self.archive.model(state.digest, Spec)
         return self._specs[state.digest]
 
     def feed_of_delivery(self, number: int) -> str:

@@ -7,7 +7,7 @@ from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.events import DeliveryEvent, Entry, SpecEvent, feed_stream
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.rules import Filter
-from schemagate_dagster.engine import identifier, literal, parquet
+from schemagate_dagster.engine import identifier, literal, parquet, plain_decimal
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.project import Project
@@ -66,7 +66,7 @@ def _comparable(column: Column) -> str:
 def _text(column: Column) -> str:
     name = identifier(column.name)
     if column.kind == "DECIMAL":
-        return rf"regexp_replace({name}::VARCHAR, '(\.\d\d\d*?)0+$', '\1')"
+        return plain_decimal(name)
     return f"ST_AsText(ST_GeomFromWKB({name}))" if column.type == "GEOMETRY" else f"{name}::VARCHAR"
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import pydantic
 
-from schemagate_dagster.domain.errors import Tampered
+from schemagate_dagster.domain.errors import Invalid, Tampered
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 
@@ -68,7 +68,12 @@ class Archive:
         self.path(digest)
 
     def model(self, digest: str, kind: type[M]) -> M:
-        return kind.model_validate_json(self.path(digest).read_bytes())
+        path = self.path(digest)
+        try:
+            return kind.model_validate_json(path.read_bytes())
+        except pydantic.ValidationError:
+            # Its hash is right, so some schemagate wrote it.
+            raise Invalid(f"The archived file {path} is from a newer schemagate. Upgrade to read it.") from None
 
     def _place(self, digest: str) -> Path:
         return self._folder / digest[:2] / digest

@@ -2,7 +2,7 @@
 
 from schemagate_dagster.values.contract import pandera_schema
 from schemagate_dagster.values.fitting import fit
-from schemagate_dagster.values.previews import PreviewCell, PreviewRow, preview
+from schemagate_dagster.values.previews import PreviewCell, PreviewRow, as_text, preview
 from schemagate_dagster.values.profiling import profile
 from schemagate_dagster.values.rows import Typed, type_rows
 from schemagate_dagster.values.settling import Reading, reading_of, settle
@@ -13,6 +13,7 @@ __all__ = [
     "PreviewRow",
     "Reading",
     "Typed",
+    "as_text",
     "check_rule",
     "check_schema",
     "columns_used",

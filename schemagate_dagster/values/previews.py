@@ -9,7 +9,7 @@ from typing import Literal
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.engine import Engine, identifier, literal, parquet
+from schemagate_dagster.engine import Engine, identifier, literal, parquet, plain_decimal
 from schemagate_dagster.values import verdicts
 from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.source import Source
@@ -71,7 +71,7 @@ def preview(
 
 def _preview_sql(plan: Plan, rows: int) -> str:
     raws = ", ".join(f"left({each.raw}::VARCHAR, 200)" for each in plan.fields)
-    values = ", ".join(f"left({_text(each.field)}, 200)" for each in plan.fields)
+    values = ", ".join(f"left({as_text(each.field)}, 200)" for each in plan.fields)
     return f"""
         WITH chosen AS (
             FROM (SELECT _record FROM draft) LEFT JOIN verdicts USING (_record)
@@ -84,10 +84,11 @@ def _preview_sql(plan: Plan, rows: int) -> str:
         ORDER BY _record"""
 
 
-def _text(field: Field) -> str:
+def as_text(field: Field) -> str:
+    """SQL for a typed file's column as people read it."""
     column = identifier(field.name)
     if field.type == "geometry":
         return f"ST_AsText(ST_GeomFromWKB({column}))"
     if field.is_exact and field.scale is None:
-        return rf"regexp_replace({column}::VARCHAR, '(\.\d\d\d*?)0+$', '\1')"
+        return plain_decimal(column)
     return f"{column}::VARCHAR"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from schemagate_dagster.domain.errors import Refused, Tampered
+from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
 from schemagate_dagster.engine import literal
 from schemagate_dagster.warehouse.columns import Column, fold
 from schemagate_dagster.warehouse.database import Database
@@ -13,7 +13,9 @@ from schemagate_dagster.warehouse.parts import Part
 RESERVED = "_schemagate_"
 _TABLES = "_schemagate_tables"
 _LOADS = "_schemagate_loads"
+_FORMATS, _FORMAT = "_schemagate_format", 1
 _DEFINITIONS = {
+    _FORMATS: "version BIGINT",
     _TABLES: "table_name TEXT, column_types TEXT",
     _LOADS: "table_name TEXT, delivery BIGINT, contest TEXT, load_rank BIGINT, details TEXT",
 }
@@ -27,6 +29,7 @@ def prepare(db: Database) -> None:
             db.lock(_TABLES)
             for name, columns in _DEFINITIONS.items():
                 db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+            db.execute(f"INSERT INTO {_FORMATS} SELECT {_FORMAT} WHERE NOT EXISTS (SELECT 1 FROM {_FORMATS})")
 
 
 def our_tables(db: Database) -> list[str]:
@@ -48,6 +51,8 @@ class Record:
         self._table = table
         self._here = f"table_name = {literal(table)}"
         self._relations = db.relations()
+        if _FORMATS in self._relations and db.query(f"SELECT 1 FROM {_FORMATS} WHERE version > {_FORMAT}"):
+            raise Invalid(f"The warehouse {db.label} was written by a newer schemagate. Upgrade to use it.")
         is_kept = _TABLES in self._relations
         recorded = db.query(f"SELECT column_types FROM {_TABLES} WHERE {self._here}") if is_kept else []
         self.columns: tuple[Column, ...] = ()
@@ -115,7 +120,7 @@ class Record:
             self._db.execute(f"DELETE FROM {_LOADS} WHERE {self._here} AND delivery IN ({deliveries(parts)})")
 
     def forget(self) -> None:
-        for name in _DEFINITIONS:
+        for name in (_TABLES, _LOADS):
             self._db.execute(f"DELETE FROM {name} WHERE {self._here}")
 
 

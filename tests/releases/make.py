@@ -1,0 +1,49 @@
+"""Keeps a small project as this release makes it: python -m tests.releases.make
+
+Run it once for each release, and never again for an earlier one. The signing key inside is for these tests alone.
+"""
+
+import json
+import shutil
+import tarfile
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.support import Desk, sales
+
+RENAMED = "Ref,Bought By,Amount,Sold On"
+
+
+def play(desk):
+    """Leaves a delivery in each state: loaded, retracted, purged, released, held and waiting."""
+    desk.ingest("s_2026-01.csv", sales(("A", 100), ("B", 200)))
+    desk.ok("rule", "scale", desk.propose()["spec"], "amount", "0.01")
+    desk.approve(1)
+    desk.send("s_2026-02.csv", sales(("B", 300), ("C", 400)))
+    desk.ok("retract", 2, "--reason", "wrong month", actor="lee")
+    desk.send("payroll.csv", "Name,Salary\nX,1\nY,2\n")
+    desk.ok("dismiss", 3, "--reason", "not ours", actor="lee")
+    for person in ("omar", "lee"):
+        desk.ok("purge", 3, "--reason", "not ours", actor=person)
+    desk.ok("audit", "rotate-key")
+    desk.send("s_2026-03.csv", sales(("D", 500), ("E", 100), ("F", "TBD")))
+    desk.ok("release", 4, "--reason", "F is void", actor="lee")
+    desk.send("s_2026-04.csv", sales(("G", 200), ("H", 300), header=RENAMED))
+    desk.ingest("other.csv", sales(("A", 7)), feed="other")
+    desk.ok("approve", desk.propose(feed="other")["spec"], actor="omar")
+
+
+def anonymous(member):
+    return member.replace(uid=0, gid=0, uname="", gname="")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        desk = Desk(Path(folder))
+        play(desk)
+        (desk.root / "rows.json").write_text(json.dumps(desk.rows()))
+        for transient in ("scratch", "locks"):
+            shutil.rmtree(desk.root / ".schemagate" / transient)
+        with tarfile.open(Path(__file__).with_name(f"{version('schemagate-dagster')}.tar.xz"), "x:xz") as archive:
+            archive.add(desk.root, "project", filter=anonymous)
