@@ -108,6 +108,8 @@ class Layout(Model):
     """What is wrong with the file as a whole, such as a total that disagrees."""
     cross_tab: Unpivot | None = None
     """Set if the headers are periods and the file was not unpivoted."""
+    counts_from_1904: bool = False
+    """The workbook's date system, in which a bare number in a date field is read."""
 
     @property
     def records(self) -> int:

@@ -84,9 +84,9 @@ def take(project: Project, actor: Actor, feed: str, arrivals: Sequence[landing.A
     config = project.files.feed(feed)
     folder = hashlib.sha256(project.files.landing(feed, config).rpartition("@")[2].encode()).hexdigest()[:12]
 
-    def rank(arrival: landing.Arrival) -> tuple[date, str]:
+    def rank(arrival: landing.Arrival) -> tuple[date, float, str]:
         period = period_of(arrival.name, config)
-        return period.start if period else date.max, arrival.name
+        return (period.start, 0, arrival.name) if period else (date.max, arrival.modified, arrival.name)
 
     receipts = []
     with project.journal(feed) as journal:

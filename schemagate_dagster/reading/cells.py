@@ -37,7 +37,10 @@ _NUMBER = re.compile(
     rf"[-+−(<>=~ ]*{_MONEY}?[-+−( ]*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\s?(?:%|{_MONEY}|CR|DR)?[-+) *]*"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\.0)?\s?(?:\*+|[pPrReE]|\(\w\))?")
-_NIL = re.compile(r"[-–—.*?:_ ]+|#?n[/.]?a\.?|nan|null|none|nil(?: return)?|#[a-z/0]+[!?]|\[\w\]", re.IGNORECASE)
+_NIL = re.compile(
+    r"[-–—.*?:_ ]+|#?n[/.]?a\.?|nan|null|none|nil(?: return)?|tb[acd]|withheld|redacted|#[a-z/0]+[!?]|\[\w\]",
+    re.IGNORECASE,
+)
 _PERIOD_NAME = re.compile(rf"{_MONTH}\.?|[qh][1-4]|fy ?\d{{2,4}}(?:[-/]\d\d)?|(?:week|wk|month) ?\d\d?", re.IGNORECASE)
 _LONGEST_VALUE = 48
 

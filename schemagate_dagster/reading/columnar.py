@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.geojson import LONGITUDE_LATITUDE, crs_name
 from schemagate_dagster.reading.table import BATCH_CELLS, Batch, Job, NoTable, Spool, Table, named, numbered
@@ -70,11 +71,19 @@ def arrow_table(
     for batch in batches:
         columns = (column.combine_chunks() for column in _flat(job, pa.table(batch)).columns)
         cells = [_wkt(job, c) if k == CellKind.GEOMETRY else _text(c) for c, k in zip(columns, kinds, strict=True)]
-        for column in cells:
+        for name, column in zip(fields.names, cells, strict=True):
+            _require_utf8(name, column)
             job.within("cell_bytes", pc.max(pc.binary_length(column)).as_py() or 0, "the length of a cell")
         table.spool.add(Batch(cells, numbered(table.rows + 1, len(batch)), pa.repeat(kinds, len(batch))))
         table.rows += len(batch)
     return table
+
+
+def _require_utf8(name: str, cells: pa.Array) -> None:
+    try:
+        cells.validate(full=True)
+    except pa.ArrowInvalid:
+        raise Unreadable(f"the text in '{name}' is not UTF-8. For a shapefile, set the feed's encoding.") from None
 
 
 def _flat(job: Job, rows: pa.Table, depth: int = 1) -> pa.Table:
@@ -96,12 +105,17 @@ def _text(cells: pa.Array) -> pa.Array:
             for v in cells.to_pylist()
         )
         return pa.array(lists, pa.string())
+    if isinstance(kind, pa.UuidType):
+        return pa.array([v and str(v) for v in cells.to_pylist()], pa.string())
+    if pa.types.is_timestamp(kind) and kind.tz not in (None, "UTC", "+00:00"):
+        # In its own zone, since a date field keeps the day as written.
+        return pc.replace_substring_regex(pc.strftime(cells, "%Y-%m-%dT%H:%M:%S%Ez"), r"\.0+([-+])", r"\1")
     if pa.types.is_timestamp(kind):
         text = pc.replace_substring_regex(cells.cast(pa.timestamp(kind.unit)).cast(pa.string()), r"\.0+$", "")
         return pc.binary_join_element_wise(pc.replace_substring(text, " ", "T"), "Z" if kind.tz else "", "")
     try:
         text = cells.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are not text, and types such as UUID
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are not text, and rare types
         values = cells.to_pylist()
         text = pa.array([v if v is None else v.hex() if isinstance(v, bytes) else str(v) for v in values], pa.string())
     if pa.types.is_floating(kind):

@@ -1,6 +1,7 @@
 """gzip, and zips of one table or of several with one layout."""
 
 import gzip
+import re
 from dataclasses import replace
 from functools import partial
 from io import BufferedIOBase
@@ -11,9 +12,10 @@ from zipfile import ZipFile, ZipInfo
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.reading import formats
 from schemagate_dagster.reading.sheets import Sheet, choose
-from schemagate_dagster.reading.table import Job, Table
+from schemagate_dagster.reading.table import Job, NoTable, Table
 
 _DEEPEST = 3
+_PROSE = re.compile(r"(.*/)?(read[-_ ]?me|liesmich|lisez-?moi|licen[cs]e|changelog)(\.(txt|md|html?))?", re.IGNORECASE)
 
 
 def read_gzip(job: Job, file: Path) -> list[Table]:
@@ -32,6 +34,8 @@ def read_zip(job: Job, file: Path) -> list[Table]:
         share = left // max(len(members), 1)
 
         def tables(member: ZipInfo) -> list[Table]:
+            if _PROSE.fullmatch(member.filename) and not job.options.sheets:
+                raise NoTable("it is prose.")
             limits = job.limits.but(unpacked_bytes=max(share, member.file_size))
             with archive.open(member) as packed:
                 found = _read_packed(replace(inner, limits=limits), packed)

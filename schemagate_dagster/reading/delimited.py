@@ -7,6 +7,7 @@ careful parser, so a ragged row or a stray quote is found wherever it is, and sl
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ import pyarrow.csv
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.reading import encoding
-from schemagate_dagster.reading.cells import VALUES, filled, look
+from schemagate_dagster.reading.cells import VALUES, Look, filled, look
 from schemagate_dagster.reading.dialect import Dialect, Line, Parser, sniff
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header
@@ -43,16 +44,33 @@ _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from droppin
 
 def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     text = _Text(job, file, block_bytes)
+    if nested := _has_quoted_lines(text.head):
+        inner = replace(job, options=job.options.but(encoding="utf-8", delimiter=None))
+        outer, text = text, _Text(inner, text.unquoted(), block_bytes)
     table = table_of(job, Grid("csv", None, text.head, text.body))
     dialect = text.dialect
     table.detected = table.detected.but(
         encoding=text.encoding, delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape
     )
+    if nested:
+        table.detected = table.detected.but(encoding=outer.encoding, delimiter=outer.dialect.delimiter)
+        table.notes.append("A spreadsheet saved each line as one cell. The lines were read from those cells.")
     if text.mended:
         table.notes.append(f"Quotes inside a field were kept as text in {counted(text.mended, 'row')}.")
     if text.recoded:
         table.notes.append("Control characters left by a conversion from cp1252 were read as its dashes and quotes.")
     return [table]
+
+
+def _has_quoted_lines(head: list[list[str]]) -> bool:
+    """A spreadsheet that expects another delimiter opens a file as one column, and saves it so."""
+    lines = [row[0] for row in head if filled(row)]
+    if len(lines) < 2 or sum(len(filled(row)) > 1 for row in head) * 5 > len(lines) or ", " in lines[0]:
+        return False
+    sample = "\n".join(lines)
+    rows = [line.cells for line in Parser(sniff(sample, ReadOptions())).parse(sample, final=True)]
+    labelled = len(rows[0]) > 2 and all(look(cell) is Look.TEXT for cell in rows[0]) and " ".join(rows[0]) != lines[0]
+    return labelled and sum(len(row) == len(rows[0]) for row in rows) >= 0.8 * len(rows)
 
 
 class _Text:
@@ -94,6 +112,15 @@ class _Text:
                 cut, apart = _after_line(block, apart), 0
                 yield from ((self._recoded(part), False) for part in (block[:cut], block[cut:]) if part)
         yield self._recoded(rest.rstrip(b"\0\x1a")), True
+
+    def unquoted(self) -> Path:
+        """A copy in which each row's cells are one line again."""
+        copy, parser, delimiter = self.job.folder() / "lines", Parser(self.dialect), self.dialect.delimiter
+        with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            for block, last in self._blocks(self.block_bytes):
+                for line in parser.parse(parser.rest + block.decode("utf-8", "surrogateescape"), final=last):
+                    file.write(delimiter.join(line.cells).rstrip(delimiter) + "\n" * (not last))
+        return copy
 
     def _recoded(self, block: bytes) -> bytes:
         if b"\xc2" not in block:

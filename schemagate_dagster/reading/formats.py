@@ -35,6 +35,7 @@ _SIGNATURES = {
     b"\x1f\x8b": Reader.GZIP,
     b"PAR1": Reader.PARQUET,
     b"\xd0\xcf\x11\xe0": Reader.XLS,
+    b"\x09\x08\x10\0\0\x06": Reader.XLS,  # without its container, as some exports write it
     b"SQLite format 3\0": Reader.GEOPACKAGE,
 }
 _NOT_READ = {
@@ -46,6 +47,8 @@ _NOT_READ = {
     b"Rar!\x1a": "a RAR archive",
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a zstd archive",
+    b"BZh91AY&SY": "a bzip2 archive",
+    b"MIME-Version:": "a web archive or an email",
     b"-----BEGIN PGP": "encrypted",
     b"\0\0\x27\x0a": "one part of a shapefile",
 }

@@ -7,8 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
-from itertools import islice, takewhile
-from statistics import median_low
+from itertools import takewhile
 from typing import Any
 
 import pyarrow as pa
@@ -16,26 +15,14 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import header_key
-from schemagate_dagster.reading import totals
-from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
+from schemagate_dagster.reading import footers, remarks, shifts, totals
+from schemagate_dagster.reading.cells import VALUES, Look, Row, filled, look
 from schemagate_dagster.reading.header import Header
 from schemagate_dagster.reading.table import Batch, Fault, Job, Table, counted
-from schemagate_dagster.reading.totals import Habits, Seen
+from schemagate_dagster.reading.totals import Seen
 
 _TAIL_ROWS = 80
 _MOST_DOUBTS = 20_000
-_NOTE = re.compile(
-    r"[*†‡©#]|\(?\w\)\s|\[\w+( \d+)?\]|\d{1,2}\.?\s+\w+\s\w+\s\w+|[-=_`]{3}|\(?\d+ (rows?|records?|lines?)\b"
-    r"|(foot)?notes?\b|n\.?b\b|sources?\b|quelle|hinweis|fuente|end of\b|eof$|page \d|seite \d"
-    r"|(report |data )?(generated|printed|exported|created|produced|prepared|extracted|run) (on|at|by|from)\b"
-    r"|(row|record) count|(number|no\.?) of (rows|records)|(rows|records)\s?:|last updated|copyright|confidential",
-    re.IGNORECASE,
-)
-_BALANCE = re.compile(
-    r"(opening|closing|ending|beginning|final) balance|balance( [bc]/?f|:|$)|#?\w*saldo\b|(\w+ )?kontostand|solde\b",
-    re.IGNORECASE,
-)
-_PAGE = re.compile(r"(page|seite) \d+( ?(of|von|/) ?\d+)?", re.IGNORECASE)
 
 
 class Furniture:
@@ -43,17 +30,20 @@ class Furniture:
         self.job, self.table, self.header = job, table, header
         self.header_rows = {_keys(row) for row in head[header.start : header.end]}
         self.labels = {header_key(label) for label in header.labels} - {""}
-        self.titles = {_keys(row) for row in head[: header.start]} - {()}
+        self.titles = {_title(row) for row in head[: header.start]} - {()}
         firsts = {row[places[0]].strip().lower() for row in head[: header.end] if (places := filled(row))}
         self.firsts = pa.array(sorted(firsts | {label.strip().lower() for label in header.labels} - {""}), pa.string())
-        self.habits = _habits(head[header.end :], header.width)
+        self.habits = totals.habits_of(head[header.end :], header.width)
         self.skipped: list[Seen] = []
         self.possible_totals: list[Seen] = []
+        self.headings: list[Seen] = []
         self.tail: list[Seen] = []
         self.recent: list[Seen] = []
         """The last rows that were picked for a look."""
         self.other_table: list[Seen] = []
         """Its header and its titles."""
+        self.balances: dict[int, Seen] = {}
+        """Those that are as full as records."""
         self.last_blank = -1
 
     def watch(self, batch: Batch) -> None:
@@ -62,6 +52,7 @@ class Furniture:
         for cells in used:
             if cells.nbytes > self.job.limits.cell_bytes:
                 self.job.within("cell_bytes", pc.max(pc.binary_length(cells)).as_py(), "the length of a cell")
+        shifts.mark(batch, self.header.named_width, self.habits)
         first = pc.utf8_trim(pc.coalesce(*used), _SPACE).fill_null("")
         blank = pc.equal(first, "")
         if blank.true_count:
@@ -96,30 +87,44 @@ class Furniture:
         return odd
 
     def _consider(self, row: Seen) -> None:
-        if self.other_table:
-            return
         keys, places = _keys(row.cells), filled(row.cells)
         if not places:
             return
         shared = len(self.labels.intersection(keys))
+        paged = any(remarks.PAGE.fullmatch(row.cells[at].strip()) for at in places)
         if keys in self.header_rows:
-            self._skip_page_top(row)
+            self._skip_page_top(row, "title of a repeated header")
             self._skip(row, "repeated header")
+        elif _title(row.cells) in self.titles and (len(places) * 2 <= self.habits.filled or paged):
+            self._skip(row, "repeated title")
+        elif len(places) == 1 and self.habits.filled > 1 and paged:
+            self._skip(row, "page number")
+        elif self.other_table:
+            if self._starts_table(row):
+                self._skip_page_top(row, "title of another table")
         elif shared > 1 and shared * 2 > max(len(self.labels), len(places)) and not self._has_values(row):
             self._header_changes(row)
-        elif keys in self.titles and len(places) * 2 <= self.habits.filled:
-            self._skip(row, "repeated title")
-        elif len(places) == 1 and self.habits.filled > 1 and _PAGE.fullmatch(row.cells[places[0]].strip()):
-            self._skip(row, "page number")
         elif all(re.fullmatch(r"[-=_+ ]{3,}", row.cells[at]) for at in places):
             self._skip(row, "ruled line")
         elif self._starts_table(row):
             self.other_table = [row, *self._lead_in(row)]
+        elif row.number == self.header.end + 1 and remarks.numbers_the_columns(row, self.habits):
+            self._skip(row, "column numbers")
+        elif remarks.is_balance(row, self.habits):
+            self._balance(row)
         elif totals.may_be_total(row, self.habits):
             # In such numbers, rows that could be records are records.
             crowded = len(self.possible_totals) >= _MOST_DOUBTS
             self.possible_totals += [] if crowded and not totals.is_sure(row, self.habits) else [row]
+        elif remarks.is_heading(row, self.habits):
+            self.headings.append(row)
         self.recent = [*self.recent[-5:], row]
+
+    def _balance(self, row: Seen) -> None:
+        if remarks.is_sparse(row, self.habits):
+            self._skip(row, "balance")
+        else:
+            self.balances[row.number] = row
 
     def _skip(self, row: Seen, reason: str) -> None:
         if row.number not in self.table.skips:
@@ -138,11 +143,11 @@ class Furniture:
             lead.append(earlier)
         return lead
 
-    def _skip_page_top(self, row: Seen) -> None:
+    def _skip_page_top(self, row: Seen, reason: str) -> None:
         lead = self._lead_in(row)
         if self.habits.filled > 1 and lead and lead[-1].after_blank:
             for title in lead:
-                self._skip(title, "title of a repeated header")
+                self._skip(title, reason)
 
     def _has_values(self, row: Seen) -> bool:
         return any(look(row.cells[at]) in VALUES for at in self.habits.values)
@@ -176,7 +181,9 @@ class Furniture:
         if self.other_table:
             tail = self._end_before_other_table(tail)
         if stated is None:
-            self._skip_footnotes(tail)
+            self._skip_remarks(tail)
+        for row in self.headings:
+            self._skip(row, "heading")
         tail = [row for row in tail if row.number not in table.skips]
         ending = list(takewhile(lambda row: totals.may_be_total(row, self.habits), reversed(tail)))
         candidates = {row.number: row for row in (*self.possible_totals, *ending) if row.number not in table.skips}
@@ -184,75 +191,53 @@ class Furniture:
         rows = [candidates[number] for number in sorted(candidates) if stated is None or number not in last]
         for row in totals.judge(self.job, table, self.header, self.habits, rows, last):
             self._skip(row, "total")
+        if stated is None:
+            self._skip_statistics(rows, last)
+            footers.check_statements(self.job, table, self.habits, self.skipped)
         for reason, count in Counter(table.skips.values()).items():
             table.notes.append(f"Skipped ({reason}): {counted(count, 'row')}.")
         return self.skipped
 
     def _end_before_other_table(self, tail: list[Seen]) -> list[Seen]:
+        """Records of another table are rejected, so that they stay in sight. A summary is only skipped."""
         header, first = self.other_table[0], self.other_table[-1].number
-        self.table.skip_from = (first, "part of another table")
         after = [row for row in tail if row.number > header.number]
         dated = any(look(cell) is Look.DATE for row in after for cell in row.cells)
-        records = dated or len(after) > _TAIL_ROWS / 2 or any(self.habits.fits(row.cells) for row in after)
-        self.table.report(
-            "another-table",
-            Severity.VALUES if records else Severity.WARNING,
-            f"Another table begins in row {first}. Only the first one is read.",
-            first,
-            cause="If its rows are needed, ask for them in a file of their own.",
-        )
+        if dated or len(after) > _TAIL_ROWS / 2 or any(self.habits.fits(row.cells) for row in after):
+            self.table.fault_from = self.table.fault_from or (header.number, Fault.ANOTHER_TABLE)
+            for title in self.other_table[1:]:
+                self._skip(title, "title of another table")
+        else:
+            self.table.skip_from = (first, "part of another table")
+            summary = f"Another table begins in row {first}. Only the first one is read."
+            cause = "If its rows are needed, ask for them in a file of their own."
+            self.table.report("another-table", Severity.WARNING, summary, first, cause=cause)
         return [row for row in tail if row.number < first]
 
-    def _skip_footnotes(self, tail: list[Seen]) -> None:
-        """From where the records end, if all that follows is notes, balances and totals."""
-        start = len(tail)
-        while start and (self._may_be_note(tail[start - 1]) or totals.may_be_total(tail[start - 1], self.habits)):
-            start -= 1
-        spaced = sum(row.after_blank for row in tail[:start]) * 2 > start
-        apart = False
-        for row in tail[start:]:
-            total = totals.may_be_total(row, self.habits) and not self._is_balance(row)
-            apart = apart or (row.after_blank and not spaced)
-            if not total and (apart or self._is_plainly_note(row)):
-                self._skip(row, "balance" if self._is_balance(row) else "footnote")
-                apart = True
-            apart = apart or (total and totals.label_of(row) is not None)
+    def _skip_remarks(self, tail: list[Seen]) -> None:
+        if self.table.rows == len(tail) == 1 and self.header.width > 1 and remarks.says_nothing_to_send(tail[0]):
+            self._skip(tail[0], "nothing to report")
+            return
+        for row, reason in footers.footnotes(self.table, tail, self.habits):
+            self._skip(row, reason)
+        for row in [row for row in tail if row.number not in self.table.skips][-1:]:
+            if remarks.is_balance(row, self.habits):
+                self._balance(row)
+        # A ledger may begin with its opening balance as a real entry, but then has no closing one.
+        if len(self.balances) > 1 or "balance" in self.table.skips.values():
+            for row in self.balances.values():
+                self._skip(row, "balance")
+        elif self.balances:
+            [number] = self.balances
+            summary = f"Row {number} is called a balance, but is as full as a record, so it is read as one."
+            self.table.report("balance-kept", Severity.WARNING, summary, number, cause="A filter can leave it out.")
 
-    def _is_balance(self, row: Seen) -> bool:
-        lacking = sum(not row.cells[at].strip() for at in self.habits.identity)
-        return (lacking > 0 or len(filled(row.cells)) < 0.75 * self.habits.filled) and any(
-            _BALANCE.match(cell.strip()) for cell in row.cells
-        )
-
-    def _may_be_note(self, row: Seen) -> bool:
-        places, habits = filled(row.cells), self.habits
-        first = row.cells[places[0]].strip()
-        if self._is_balance(row):
-            return True
-        if habits.filled < 2:
-            return False
-        if len(places) == 1:
-            coded = any(map(str.isdigit, first)) and shape(first) in habits.shapes(places[0])
-            misplaced = look(first) is Look.DATE and habits.values.get(places[0]) is not Look.DATE
-            return misplaced or (look(first) is Look.TEXT and not coded)
-        if len(places) > max(habits.filled // 2, 2) or habits.fits(row.cells):
-            return False
-        if look(first) is Look.TEXT and places[0] in habits.values:
-            return True
-        worded = _NOTE.match(first) or (habits.values and len(row.cells[places[-1]]) > 40)
-        return first.endswith(":") or (bool(worded) and not self._has_values(row))
-
-    def _is_plainly_note(self, row: Seen) -> bool:
-        """Even directly under the records."""
-        places = filled(row.cells)
-        first = row.cells[places[0]].strip()
-        if _NOTE.match(first):
-            return True
-        if row.fault == Fault.CUT_OFF:
-            return False
-        sentence = len(places) == 1 and len(first.split()) > 5 and shape(first) not in self.habits.shapes(places[0])
-        worded = len(places) == 1 or first.endswith(":") or self._is_balance(row)
-        return sentence or (worded and look(first) is Look.TEXT and places[0] in self.habits.values)
+    def _skip_statistics(self, rows: Sequence[Seen], last: set[int]) -> None:
+        under_total = False
+        for row in (row for row in rows if row.number in last):
+            under_total |= row.number in self.table.skips
+            if remarks.is_statistic(row, self.habits, under_total):
+                self._skip(row, "summary line")
 
 
 _SPACE = " \t\r\n\xa0\ufeff\x0c\x1a"
@@ -269,6 +254,13 @@ def _keys(row: Row) -> tuple[str, ...]:
     return tuple(header_key(cell.strip('\ufeff"')) for cell in row[: places[-1] + 1]) if places else ()
 
 
+def _title(row: Row) -> tuple[str, ...]:
+    """As `_keys`, but the same on every page, whatever its number and its time of printing."""
+    looks = set(map(look, row))
+    worded = Look.TEXT in looks and Look.NUMBER not in looks
+    return tuple(re.sub(r"\d+", "9", key) if worded else key for key in _keys(row))
+
+
 def _rows(batch: Batch, places: pa.Array, after_blank: pa.Array) -> list[Seen]:
     def taken(array: pa.Array | None) -> Any:
         return [None] * len(places) if array is None else array.take(places).to_pylist()
@@ -278,20 +270,3 @@ def _rows(batch: Batch, places: pa.Array, after_blank: pa.Array) -> list[Seen]:
     cells = zip(*([cell or "" for cell in taken(column)] for column in batch.cells), strict=True)
     beside = map(taken, (batch.numbers, after_blank, batch.faults, batch.fields))
     return [Seen(*row) for row in zip(cells, *beside, strict=True)]
-
-
-def _habits(rows: Sequence[Row], width: int) -> Habits:
-    rows = list(islice((row[:width] for row in rows if filled(row)), 60))
-    usual = median_low([len(filled(row)) for row in rows] or [0])
-    most = max((len(filled(row)) for row in rows[:5]), default=0)
-    # In a short file, the notes can outnumber the records.
-    usual = most if usual * 2 < most else usual
-    records = [row for row in rows if len(filled(row)) * 2 > usual and not totals.names_total(row)] or rows
-    looks = usual_looks([look(cell) for cell in row] for row in records)
-    always = [at for at in looks if sum(bool(cell_at(row, at)) for row in records) >= 0.8 * len(records)]
-    return Habits(
-        filled=usual,
-        values={at: kind for at, kind in looks.items() if kind in VALUES},
-        identity=[at for at in always if looks[at] is not Look.NUMBER],
-        records=records[:30],
-    )

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 from schemagate_dagster.domain.errors import MissingExtra, Unreadable
 from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.reading import encoding
 from schemagate_dagster.reading.columnar import arrow_table
 from schemagate_dagster.reading.containers import is_hidden
 from schemagate_dagster.reading.geojson import crs_name
@@ -19,6 +20,7 @@ from schemagate_dagster.reading.sheets import Sheet, choose
 from schemagate_dagster.reading.table import Job, NoTable, Table
 
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_ANY_WINDOWS_PAGE = 0x57
 _GEODATABASE = (".gdbtable", ".gdbtablx", ".gdbindexes")
 
 
@@ -66,6 +68,21 @@ def _check_shapefile(name: str, source: Path) -> None:
         raise Unreadable(f"the shapefile '{name}' is cut off, or its parts do not belong together. Ask for it again.")
 
 
+def _unstated_encoding(source: Path) -> str | None:
+    """Without a .cpg or a code page in the .dbf, GDAL passes the bytes on as they are."""
+    if source.with_suffix(".cpg").exists():
+        return None
+    records = source.with_name("records")
+    with source.with_suffix(".dbf").open("rb") as attributes, records.open("wb") as copy:
+        start = attributes.read(32)
+        attributes.seek(int.from_bytes(start[8:10], "little"))
+        shutil.copyfileobj(attributes, copy)
+    found = encoding.detect(records)
+    if start[29] not in (0, _ANY_WINDOWS_PAGE) or found.startswith("utf-16"):
+        return None
+    return {"mac-roman": "macintosh", "iso8859-2": "iso-8859-2", "koi8_r": "koi8-r"}.get(found, found).upper()
+
+
 def _pyogrio() -> Any:
     try:
         import pyogrio.raw
@@ -90,7 +107,7 @@ def _choose(job: Job, layers: list[Sheet]) -> list[Table]:
 
 
 def _table(job: Job, format: str, source: Path, layer: str | None, name: str) -> list[Table]:
-    recode = job.options.encoding if format == "shapefile" else None
+    recode = (job.options.encoding or _unstated_encoding(source)) if format == "shapefile" else None
     with (
         warnings.catch_warnings(record=True, action="always") as complaints,
         _pyogrio().raw.open_arrow(source, layer=layer, encoding=recode, use_pyarrow=True, batch_size=4096) as opened,

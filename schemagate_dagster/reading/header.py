@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from schemagate_dagster.domain.layout import ReadOptions, header_key
 from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
-from schemagate_dagster.reading.labels import Span, joined, repeats
+from schemagate_dagster.reading.labels import Span, is_title_over, joined, repeats
 from schemagate_dagster.reading.table import NoTable
 
 _MOST_ROWS = 6
@@ -181,7 +181,11 @@ class _Head:
                 longer = len(self._body(at)) > 2 * records and records < 3
                 return (apart or keyed) and (len(new) > len(old) or longer or keyed)
             return len(new) > len(old) or keyed or (len(new) == len(old) and (apart or not self.heads_values(best)))
-        if self.below(at) or any(look(cell) in VALUES for cell in self.rows[at]) or records:
+        if self.below(at) or any(look(cell) in VALUES for cell in self.rows[at]):
+            return False
+        if records < 5 and self._body(at) and is_title_over(self.rows[best], self.rows[at], apart, not records):
+            return True
+        if records:
             return False
         titled = self.filled[best][0] <= self.filled[at][0] and self.filled[best][-1] < self.filled[at][-1]
         return titled and len(new) > len(old) and (apart or keyed or len(new) >= 2 * len(old))
@@ -260,8 +264,8 @@ class _Head:
             return not any(look(cell) is Look.NUMBER for cell in row) or bool(labels)
         if self._subdivides(start, at):
             return True
-        if not labels:
-            return False
+        if not labels:  # A row of units has dashes for the columns that have none.
+            return all(row[place].strip() in "-–" and place in self.below(at) for place in places)
         above = self.labels(start, at)
         if [header_key(cell) for cell in row] == [header_key(label) for label in above]:
             return False

@@ -5,8 +5,9 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from fnmatch import translate
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -31,6 +32,8 @@ class Arrival:
     size: int
     stamp: str
     """Changes whenever a part's size or time does."""
+    modified: float = 0
+    """Seconds since 1970, or 0 if the folder does not say."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class _Entry(NamedTuple):
     path: str
     size: int
     changed: object
+    modified: float
 
 
 def scan(folder: str, pattern: str | None = None) -> Scan:
@@ -62,7 +66,7 @@ def scan(folder: str, pattern: str | None = None) -> Scan:
         elif lower.endswith(_SHAPE_PARTS):
             shapes.setdefault(lower[:-4], []).append(entry)
         elif wanted(entry.name):
-            files.append(Arrival(entry.name, (entry.path,), entry.size, f"{entry.size}:{entry.changed}"))
+            files.append(_together([entry]))
         else:
             left_out.append((entry.name, f"does not match {pattern}"))
     for parts in shapes.values():
@@ -85,7 +89,9 @@ def arrival_of(path: Path) -> Arrival:
     if path.suffix.lower() == ".shp":
         names = {path.stem.lower() + suffix for suffix in _SHAPE_PARTS}
         paths = sorted(other for other in path.parent.iterdir() if other.name.lower() in names)
-    parts = [_Entry(p.name, str(p.absolute()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
+    parts = [
+        _Entry(p.name, str(p.absolute()), p.stat().st_size, p.stat().st_mtime_ns, p.stat().st_mtime) for p in paths
+    ]
     if path.suffix.lower() == ".shp" and (missing := _missing(parts)):
         raise Unreadable(f"The shapefile {path} lacks its {missing}. Put all its parts in one folder.")
     return _together(parts)
@@ -131,7 +137,8 @@ def _missing(parts: Iterable[_Entry]) -> str:
 def _together(parts: list[_Entry]) -> Arrival:
     main = next((part for part in parts if part.name.lower().endswith(".shp")), parts[0])
     stamp = " ".join(f"{part.size}:{part.changed}" for part in parts)
-    return Arrival(main.name, tuple(part.path for part in parts), sum(part.size for part in parts), stamp)
+    size, modified = sum(part.size for part in parts), max(part.modified for part in parts)
+    return Arrival(main.name, tuple(part.path for part in parts), size, stamp, modified)
 
 
 def _local(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
@@ -140,7 +147,7 @@ def _local(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
             try:
                 if entry.is_file():
                     status = entry.stat()
-                    yield _Entry(entry.name, entry.path, status.st_size, status.st_mtime_ns)
+                    yield _Entry(entry.name, entry.path, status.st_size, status.st_mtime_ns, status.st_mtime)
                 else:
                     left_out.append((entry.name, "a subfolder" if entry.is_dir() else "not a regular file"))
             except OSError as error:  # such as an upload that was renamed meanwhile
@@ -156,9 +163,23 @@ def _remote(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
             continue
         if entry["type"] == "file":
             changed = "/".join(str(entry[mark]) for mark in _CHANGE_MARKS if mark in entry)
-            yield _Entry(name, f"{folder.removesuffix('/')}/{name}", int(entry["size"] or 0), changed)
+            yield _Entry(name, f"{folder.removesuffix('/')}/{name}", int(entry["size"] or 0), changed, _modified(entry))
         else:
             left_out.append((name, "a subfolder" if entry["type"] == "directory" else "not a regular file"))
+
+
+def _modified(entry: dict[str, Any]) -> float:
+    """Each file system has its own name and type for the time."""
+    for mark in _CHANGE_MARKS:
+        value = entry.get(mark)
+        if isinstance(value, str) and mark.lower() != "etag":
+            with suppress(ValueError):  # FTP writes 20260314101500
+                value = datetime.fromisoformat(re.sub(r"^(\d{8})(\d{6})", r"\1T\2", value))
+        if isinstance(value, datetime):
+            return value.replace(tzinfo=value.tzinfo or UTC).timestamp()
+        if isinstance(value, int | float):
+            return value
+    return 0
 
 
 def _is_url(place: str) -> bool:

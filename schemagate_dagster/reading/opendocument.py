@@ -9,10 +9,11 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.reading.formatting import NumberFormat
 from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import choose
 from schemagate_dagster.reading.table import Job, Table
-from schemagate_dagster.reading.worksheet import NO_RESULT, Filling, NumberFormat
+from schemagate_dagster.reading.worksheet import NO_RESULT, Filling
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text", "style")
@@ -61,6 +62,8 @@ def _ods_value(cell: Element) -> Any:
     match kind:
         case "percentage":
             return NumberFormat(percent=True).show(float(cell.attrib[f"{_OFFICE}value"]))
+        case "currency" if money := NumberFormat.of(f"[${cell.get(f'{_OFFICE}currency', '')}]0"):
+            return money.show(float(cell.attrib[f"{_OFFICE}value"]))
         case "float" | "currency":
             number = float(cell.attrib[f"{_OFFICE}value"])
             return shown if re.fullmatch(r"0\d+", shown) and float(shown) == number else number

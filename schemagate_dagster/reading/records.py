@@ -1,11 +1,13 @@
 """Finds the records in JSON, JSON Lines and GeoJSON."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading import encoding
 from schemagate_dagster.reading.flatten import Flattened, Unparsed, cell_of
 from schemagate_dagster.reading.jsonstream import DECODER, Stream
@@ -14,6 +16,8 @@ from schemagate_dagster.reading.table import Job, NoTable, Table
 from schemagate_dagster.reading.worksheet import sheet_table
 
 _LIST_NAMES = ("features", "data", "records", "rows", "items", "results", "value", "values")
+_COLUMN_LISTS = ("columns", "fields")
+_MORE = ("exceededTransferLimit", "has_more", "hasMore", "next", "next_page", "nextPageToken", "@odata.nextLink")
 _NO_RECORDS = "it holds no records, and so no columns. Ask the sender whether there was nothing to send."
 
 
@@ -61,6 +65,9 @@ def _table(job: Job, format: str, records: Iterable[tuple[int, Any]]) -> Table:
     if first is None:
         raise NoTable(_NO_RECORDS)
     records = chain([first], records)
+    if isinstance(first[1], list) and first[1] and all(isinstance(item, dict) for item in first[1]):
+        pages = (page if isinstance(page, list) else [page] for _, page in records)
+        return Flattened(job, format, enumerate(chain.from_iterable(pages), 1)).table({})
     if isinstance(first[1], list):
         rows = [[cell_of(value) for value in (row if isinstance(row, list) else [row])] for _, row in records]
         return sheet_table(job, format, None, rows, ())
@@ -79,7 +86,7 @@ def _envelope(job: Job, stream: Stream, path: tuple[str, ...], lists: dict[str, 
         elif stream.peek() == "[":
             items = stream.items()
             first = list(islice(items, 1))
-            if first and isinstance(first[0], dict):
+            if first and isinstance(first[0], dict) and key not in _COLUMN_LISTS:
                 lists[".".join((*path, key))] = Flattened(job, "json", enumerate(chain(first, items), 1))
             else:
                 rest[key] = [*first, *items]
@@ -88,14 +95,25 @@ def _envelope(job: Job, stream: Stream, path: tuple[str, ...], lists: dict[str, 
     return rest
 
 
+def _column_names(envelope: dict[str, Any]) -> list[Any]:
+    listed = next((envelope[key] for key in _COLUMN_LISTS if isinstance(envelope.get(key), list)), [])
+    return [item.get("name") or item.get("id") if isinstance(item, dict) else item for item in listed]
+
+
 def _among(job: Job, lists: dict[str, Flattened], envelope: dict[str, Any]) -> list[Table]:
     """The records of an object: a list of objects, rows, columns, or the object itself."""
     for key in _LIST_NAMES:
-        rows, names = envelope.get(key), envelope.get("columns")
+        rows, names = envelope.get(key), _column_names(envelope)
         if rows == [] and not names and not lists.keys() & set(_LIST_NAMES):
             raise NoTable(_NO_RECORDS)
         if isinstance(rows, list) and all(isinstance(row, list) for row in rows) and (rows or names):
-            return [_table(job, "json", enumerate([names, *rows] if isinstance(names, list) else rows))]
+            stated = replace(job, options=job.options.but(header_row=0, header_rows=1, footer_rows=0))
+            return [
+                _table(stated, "json", enumerate([names, *rows])) if names else _table(job, "json", enumerate(rows))
+            ]
+    for key in _COLUMN_LISTS:  # with no other list, these are the records
+        if not lists and isinstance(items := envelope.get(key), list) and items and isinstance(items[0], dict):
+            lists[key] = Flattened(job, "json", enumerate(envelope.pop(key), 1))
     if lists:
 
         def found(name: str) -> list[Table]:
@@ -106,6 +124,9 @@ def _among(job: Job, lists: dict[str, Flattened], envelope: dict[str, Any]) -> l
         tables = choose([Sheet(name, partial(found, name)) for name in lists], job.options.sheets, "list")
         if others := [key for key, value in envelope.items() if value != {} and key not in ("type", "crs", "name")]:
             tables[0].notes.append(f"Left out, beside the list of records: {', '.join(others[:20])}.")
+        if more := [key for key in _MORE if envelope.get(key)]:
+            summary = f"'{more[0]}' says that this is one page of a longer answer, so records may be missing."
+            tables[0].report("more-pages", Severity.WARNING, summary)
         return tables
     values = list(envelope.values())
     if not values:

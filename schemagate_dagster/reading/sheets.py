@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.reading.copies import find_copy
 from schemagate_dagster.reading.table import NoTable, Table, counted
 
 
@@ -33,6 +34,9 @@ def choose(sheets: Sequence[Sheet], wanted: Sequence[str], noun: str = "sheet") 
     tables = max(layouts.values(), key=_weight)
     main = tables[0]
     main.notes += notes
+    if not wanted and (copy := find_copy(tables)):
+        summary = f"The {noun} '{copy[0].sheet}' repeats rows of '{copy[1].sheet}', so they would count twice."
+        main.report("sheet-repeats", Severity.VALUES, summary, cause=f"Name the feed's {noun}s: one of them, or both.")
     for other in (table for group in layouts.values() if group is not tables for table in group):
         left_out = f"The {noun} '{other.sheet}' ({counted(other.rows, 'row')}) is left out"
         if other.rows and (wanted or _nearly_same(main, other)):

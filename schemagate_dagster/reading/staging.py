@@ -54,6 +54,7 @@ def write(job: Job, tables: Sequence[Table], out: Path) -> Layout:
         notes=tuple(f"{table.sheet}: {note}" if len(tables) > 1 else note for table in tables for note in table.notes),
         findings=(*(finding for table in tables for finding in table.findings), *tally.findings()),
         cross_tab=cross_tab,
+        counts_from_1904=first.counts_from_1904,
     )
 
 
@@ -101,7 +102,7 @@ def _finished(table: Table, keys: list[str]) -> Iterator[Batch]:
         if table.skip_from:
             skips = _marked(skips, pc.greater_equal(batch.numbers, table.skip_from[0]), table.skip_from[1])
         if table.fault_from:
-            faults = _marked(faults, pc.greater_equal(batch.numbers, table.fault_from[0]), table.fault_from[1])
+            faults = pc.if_else(pc.greater_equal(batch.numbers, table.fault_from[0]), str(table.fault_from[1]), faults)
         if table.least_fields and batch.fields is not None:
             faults = _marked(faults, pc.less(batch.fields, table.least_fields), Fault.MISSING_FIELD)
         batch.skips, batch.faults = skips, pc.if_else(skips.is_null(), faults, nothing)

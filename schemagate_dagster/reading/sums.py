@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.domain.profile import DECIMAL_MARKS, ReadAs
 from schemagate_dagster.reading.cells import Row, cell_at
-from schemagate_dagster.reading.table import Job, Table
+from schemagate_dagster.reading.table import Fault, Job, Table
 from schemagate_dagster.values.numbers import number_sql
 
 _MOST_SUBTOTALS = 200
@@ -36,9 +36,11 @@ class _Sum:
     total: Decimal = Decimal(0)
     low: Decimal = Decimal("Infinity")
     high: Decimal = Decimal("-Infinity")
+    positive: Decimal = Decimal(0)
 
     def __add__(self, other: "_Sum") -> "_Sum":
-        return _Sum(self.total + other.total, min(self.low, other.low), max(self.high, other.high))
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return _Sum(self.total + other.total, low, high, self.positive + other.positive)
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,24 @@ def check_sums(
     return best
 
 
+def is_some_sum(job: Job, table: Table, width: int, columns: list[int], written: str, records: int) -> bool:
+    """Whether the number is the sum of one of the columns, or the count of records."""
+    for mark in DECIMAL_MARKS:
+        [(value,)] = job.db.execute(f"SELECT {number_sql('n', mark)} FROM (SELECT ? AS n)", [written]).fetchall()
+        if value is not None:
+            [run] = _runs(job, table, width, [], columns, mark)
+            sums = run.sums.values()
+            if value == records or any(abs(s.total - value) <= _slack(value, s, run.rows) for s in sums):
+                return True
+    return False
+
+
 def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[int], mark: ReadAs) -> list[_Run]:
     """The rows before the first of `numbers`, that row alone, the rows before the next, and so on to the end."""
     edges = np.array([edge for number in numbers for edge in (number, number + 1)])
     skipped = np.array(list(table.skips), dtype=np.int64)
-    end = table.skip_from[0] if table.skip_from else np.inf
+    other_table = table.fault_from if table.fault_from and table.fault_from[1] is Fault.ANOTHER_TABLE else None
+    end = (table.skip_from or other_table or (np.inf,))[0]
     schema = pa.schema([("run", pa.int64()), *((f"c{at}", pa.string()) for at in columns)])
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -92,7 +107,7 @@ def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[
             yield pa.record_batch(arrays, schema=schema).filter(keep)
 
     typed = "".join(f", {_number(f'c{at}', mark)} AS n{at}" for at in columns)
-    summed = "".join(f", sum(n{at}), min(n{at}), max(n{at})" for at in columns)
+    summed = "".join(f", sum(n{at}), min(n{at}), max(n{at}), sum(greatest(n{at}, 0))" for at in columns)
     job.db.register("spooled", pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__())
     try:
         found = job.db.execute(
@@ -102,7 +117,7 @@ def _runs(job: Job, table: Table, width: int, numbers: list[int], columns: list[
         job.db.unregister("spooled")
     runs = [_Run()] * (len(edges) + 1)
     for run, rows, *figures in found:
-        sums = {at: _Sum(*figures[3 * n : 3 * n + 3]) for n, at in enumerate(columns) if figures[3 * n] is not None}
+        sums = {at: _Sum(*figures[4 * n : 4 * n + 4]) for n, at in enumerate(columns) if figures[4 * n] is not None}
         runs[run] = _Run(rows, sums)
     return runs
 
@@ -150,6 +165,8 @@ def _compare(stated: dict[int, Decimal], written: dict[int, str], run: _Run) -> 
         if abs(found.total - value) <= _slack(value, found, run.rows):
             agreeing += bool(value) or not any(stated.values())
             adds_up |= bool(value) or found.low < 0 < found.high
+        elif found.low < 0 < found.high and abs(value) in (found.positive, found.positive - found.total):
+            agreeing += 1  # a statement's total of credits, or of debits
         elif value == run.rows and len(stated) == 1:
             agreeing += 1
         elif value == run.rows or found.low <= value <= found.high or "%" in written[at]:

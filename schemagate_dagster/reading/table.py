@@ -34,6 +34,7 @@ class Fault(StrEnum):
     BAD_RECORD = "it is not a valid JSON record"
     BAD_GEOMETRY = "its geometry is malformed"
     HEADER_CHANGED = "it is under a second header that differs from the first"
+    ANOTHER_TABLE = "it is in another table below the first, and needs a file or sheet of its own"
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class Table:
     fault_from: tuple[int, Fault] | None = None
     least_fields: int = 0
     """A line with fewer is at fault."""
+    counts_from_1904: bool = False
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

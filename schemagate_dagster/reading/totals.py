@@ -3,24 +3,28 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from statistics import median_low
 from typing import NamedTuple
 
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape
+from schemagate_dagster.reading.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
 from schemagate_dagster.reading.header import Header
 from schemagate_dagster.reading.sums import Check, check_sums
 from schemagate_dagster.reading.table import Job, Table
 
 WORDS = (
     r"(?:sub-?|sous-|grand)?tota(?:ls?|le[ns]?|li|al|ux|lt|is)|sum|(?:zwischen|gesamt|end)?summen?|gesamt(?:betrag|ergebnis)?"
-    r"|insgesamt|somme|summa|suma|razem|ogółem|celkem|összesen|yhteensä|i alt|toplam|итого|всего|合計|合计|总计"
-    r"|(?:row|record) count|number of (?:rows|records)"
+    r"|insgesamt|eindtotaal|somme|summa|suma|razem|ogółem|celkem|összesen|yhteensä|i alt|toplam|итого|всего"
+    r"|合計|合计|总计|(?:row|record) count|number of (?:rows|records)"
 )
 _ANYWHERE = re.compile(rf"(?<!\w)(?:{WORDS})(?!\w)", re.IGNORECASE)
 _BARE = re.compile(
     rf"\W*(?:(?:grand|sub|overall|report|page|net|gross|gran)\W+)?(?:{WORDS})(?:\s+(?:g[eé]n[eé]rale?|amount|value))?\W*",
     re.IGNORECASE,
 )
+_FIRM = re.compile(r"\b(?:ltd|limited|plc|llp|llc|inc|corp|gmbh|ag|bv|nv|sarl|sas|spa|srl|pty)\b\W*$", re.IGNORECASE)
+_EVERYTHING = re.compile(r"(?:all(?: \w+)?|overall|ergebnis|alle|ensemble)\W*", re.IGNORECASE)
 
 
 class Seen(NamedTuple):
@@ -51,6 +55,23 @@ class Habits:
         return {shape(cell_at(row, at)) for row in self.records}
 
 
+def habits_of(rows: Sequence[Row], width: int) -> Habits:
+    rows = list(islice((row[:width] for row in rows if filled(row)), 60))
+    usual = median_low([len(filled(row)) for row in rows] or [0])
+    most = max((len(filled(row)) for row in rows[:5]), default=0)
+    # In a short file, the notes can outnumber the records.
+    usual = most if usual * 2 < most else usual
+    records = [row for row in rows if len(filled(row)) * 2 > usual and not names_total(row)] or rows
+    looks = usual_looks([look(cell) for cell in row] for row in records)
+    always = [at for at in looks if sum(bool(cell_at(row, at)) for row in records) >= 0.8 * len(records)]
+    return Habits(
+        filled=usual,
+        values={at: kind for at, kind in looks.items() if kind in VALUES},
+        identity=[at for at in always if looks[at] is not Look.NUMBER],
+        records=records[:30],
+    )
+
+
 def names_total(row: Row) -> bool:
     places = filled(row)
     return bool(places) and bool(_BARE.fullmatch(row[places[0]]))
@@ -58,10 +79,11 @@ def names_total(row: Row) -> bool:
 
 def label_of(row: Seen) -> int | None:
     """The place of the cell that calls the row a total."""
-    return next((at for at, cell in enumerate(row.cells) if len(cell) < 120 and _ANYWHERE.search(cell)), None)
+    worded = (at for at, cell in enumerate(row.cells) if len(cell) < 120 and _ANYWHERE.search(cell))
+    return next((at for at in worded if not _FIRM.search(row.cells[at])), None)
 
 
-def _amounts(row: Seen, habits: Habits) -> list[int]:
+def amounts_of(row: Seen, habits: Habits) -> list[int]:
     summable = (at for at, kind in habits.values.items() if kind is Look.NUMBER)
     return [at for at in summable if look(row.cells[at]) in (Look.NUMBER, Look.YEAR)]
 
@@ -86,12 +108,24 @@ def may_be_total(row: Seen, habits: Habits) -> bool:
     if label is None:
         worded = sum(look(cell) in (Look.TEXT, Look.DATE) for cell in row.cells)
         hollow = habits.identity and _lacks(row, habits) >= max(len(habits.identity) - 1, 1) and worded <= 1
-        return bool(hollow and _amounts(row, habits))
+        # `All` is also a category, so such a row counts as one without a label: a total only if it adds up.
+        everything = worded == 1 and any(_EVERYTHING.fullmatch(cell.strip()) for cell in row.cells[:3])
+        return bool((hollow or everything) and amounts_of(row, habits))
     if _is_hollow(row, habits):
-        return bool(_amounts(row, habits)) or bool(_BARE.fullmatch(row.cells[label]))
+        return bool(amounts_of(row, habits)) or bool(_BARE.fullmatch(row.cells[label]))
     dated = any(look(row.cells[at]) is Look.DATE for at in habits.identity)
     leads = not any(look(cell) is Look.TEXT for cell in row.cells[:label])
-    return not dated and leads and bool(_amounts(row, habits))
+    return not dated and leads and bool(amounts_of(row, habits)) and not _has_own_code(row, habits, label)
+
+
+def _has_own_code(row: Seen, habits: Habits, label: int) -> bool:
+    """A reference like those of the records, in a column where each has another."""
+    for at in set(habits.identity) - set(habits.values) - {label}:
+        column = [cell_at(record, at) for record in habits.records]
+        own = shape(row.cells[at])
+        if "9" in own and habits.shapes(at) == {own} and len(set(column)) == len(column) > 1:
+            return True
+    return False
 
 
 def judge(
@@ -100,7 +134,7 @@ def judge(
     """The rows that are totals. `ending` has the numbers of those that no plain record follows."""
     if not rows:
         return
-    amounts = {row.number: {at: row.cells[at] for at in _amounts(row, habits)} for row in rows}
+    amounts = {row.number: {at: row.cells[at] for at in amounts_of(row, habits)} for row in rows}
     sure = {row.number for row in rows if is_sure(row, habits, row.number in ending)}
     checks = check_sums(job, table, header.width, amounts, sure, habits.records)
     for row in rows:

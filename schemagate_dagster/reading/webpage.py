@@ -14,6 +14,9 @@ from schemagate_dagster.reading.sheets import choose
 from schemagate_dagster.reading.table import Job, NoTable, Table
 from schemagate_dagster.reading.worksheet import Filling
 
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_RAISED = "\t"  # marks a superscript; tabs in the text have become spaces
+
 
 def read(job: Job, file: Path) -> list[Table]:
     name = job.options.encoding or encoding.detect(file)
@@ -55,7 +58,9 @@ class _OpenTable:
 
     def end_cell(self) -> None:
         if self.span:
-            lines = (re.sub(" +", " ", line).strip(" \xa0") for line in "".join(self.text).split("\n"))
+            # A footnote's number must not become the last digit of a value.
+            text = re.sub(rf"(?<=\d){_RAISED}(?=\d)", "^", "".join(self.text)).replace(_RAISED, "")
+            lines = (re.sub(" +", " ", line).strip(" \xa0") for line in text.split("\n"))
             self.filling.put(self.span, "\n".join(filter(None, lines)))
         self.span, self.text = None, []
 
@@ -66,6 +71,8 @@ class _Page(HTMLParser):
         self.job = job
         self.tables: list[_OpenTable] = []
         self.open: list[_OpenTable] = []
+        self.unseen: list[str] = []
+        """The open tags from a hidden one inwards, such as a cell's key for sorting."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "table":
@@ -75,19 +82,26 @@ class _Page(HTMLParser):
             table = self.open[-1]
             if tag in ("tr", "td", "th"):
                 table.end_cell()  # the end tags are optional
+                self.unseen = []
+            elif tag in ("span", "div") and (self.unseen or _HIDDEN.search(dict(attrs).get("style") or "")):
+                self.unseen.append(tag)
             if tag == "tr":
                 table.row, table.column = table.row + 1, 0
             elif tag in ("td", "th"):
                 table.begin_cell(*(_reach(dict(attrs).get(way)) for way in ("rowspan", "colspan")))
             elif tag in ("br", "p", "div"):
                 table.text.append("\n")
+            elif tag == "sup":
+                table.text.append(_RAISED)
 
     def handle_endtag(self, tag: str) -> None:
+        if self.unseen[-1:] == [tag]:
+            self.unseen.pop()
         if self.open and tag in ("table", "tr", "td", "th"):
             (self.open.pop() if tag == "table" else self.open[-1]).end_cell()
 
     def handle_data(self, data: str) -> None:
-        if self.open and self.open[-1].span and not self.cdata_elem:
+        if self.open and self.open[-1].span and not (self.cdata_elem or self.unseen):
             self.open[-1].text.append(re.sub(r"[\t\r\n]", " ", data))
 
 

@@ -11,47 +11,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header
 from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet
-from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, numbered
+from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, counted, numbered
 
 NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
 """A formula whose result was not stored."""
-_EXACT_BELOW = 1e15
-
-
-@dataclass(frozen=True)
-class NumberFormat:
-    """The two formats that change what a number means."""
-
-    percent: bool = False
-    mask: str = ""
-    """Such as `00000` or `000-00-0000`."""
-
-    @classmethod
-    def of(cls, code: str) -> "NumberFormat | None":
-        first = code.split(";")[0]
-        if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", first):
-            return cls(percent=True)
-        mask = re.sub(r'[\\"]', "", first)
-        return cls(mask=mask) if re.fullmatch(r"0[- 0]*0", mask) else None
-
-    def show(self, value: Any) -> Any:
-        if type(value) not in (int, float):
-            return value
-        if self.percent:
-            return f"{Decimal(f'{value:.15g}').scaleb(2):f}%", CellKind.PERCENT
-        if not 0 <= value < _EXACT_BELOW or value % 1:
-            return value
-        places = self.mask.count("0")
-        digits = f"{int(value):0{places}}"
-        if digits == str(int(value)) and places == len(self.mask):
-            return value
-        rest = iter(digits[-places:])
-        return digits[:-places] + "".join(next(rest) if char == "0" else char for char in self.mask), CellKind.TEXT
+_AMOUNT = re.compile(r"amount|total|sum|cost|price|value|fee|charge|q(uanti)?ty|count\b|[$€£]", re.IGNORECASE)
 
 
 @dataclass
@@ -123,7 +93,7 @@ def sheet_table(
     def body(header: Header) -> Iterator[Batch]:
         for span in merges:
             if span.top >= header.end and span.left < width:
-                _fill_down(rows[span.top : span.bottom + 1], span.left)
+                _fill_down(rows[span.top : span.bottom + 1], span.left, header.labels[span.left])
         step = BATCH_CELLS // width + 1
         for start in range(header.end, len(rows), step):
             some = rows[start : start + step]
@@ -135,13 +105,22 @@ def sheet_table(
     return table_of(job, Grid(format, name, head, body, merges))
 
 
-def _fill_down(rows: list[list[Any]], at: int) -> None:
+def report_hidden(table: Table, numbers: Sequence[int]) -> None:
+    """The sender does not see these rows, and may not mean them."""
+    first = (table.detected.header_row or 0) + (table.detected.header_rows or 0)
+    if hidden := [number for number in numbers if first < number <= first + table.rows and number not in table.skips]:
+        summary = f"Hidden or filtered out in the sheet, but read like the others: {counted(len(hidden), 'row')}."
+        table.report("rows-hidden", Severity.WARNING, summary, hidden[0])
+
+
+def _fill_down(rows: list[list[Any]], at: int, label: str) -> None:
     """A merged label or date belongs to every row that it covers. A merged amount is counted once."""
     if rows:
         text, kind = spell(rows[0][at])
         # A whole number to the left of the details is a code or a year.
         code = "." not in text and (at == 0 or any(isinstance(value, str) and value for value in rows[-1][at + 1 :]))
-        if kind is not CellKind.NUMBER or code:
+        leads = all(value in ("", above) for value, above in zip(rows[-1][:at], rows[0], strict=False))
+        if kind not in (CellKind.NUMBER, CellKind.PERCENT) or (code and leads and not _AMOUNT.search(label)):
             for row in rows[1:]:
                 row[at] = rows[0][at]
 

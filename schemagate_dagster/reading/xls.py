@@ -9,10 +9,11 @@ import xlrd
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.reading.formatting import NumberFormat
 from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet, choose
 from schemagate_dagster.reading.table import Job, Table
-from schemagate_dagster.reading.worksheet import NumberFormat, sheet_table
+from schemagate_dagster.reading.worksheet import report_hidden, sheet_table
 
 
 def read(job: Job, file: Path) -> list[Table]:
@@ -21,6 +22,10 @@ def read(job: Job, file: Path) -> list[Table]:
         raise Unreadable("it is protected by a password. Ask for a copy without one.")
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     codes = {key: number_format.format_str or "" for key, number_format in book.format_map.items()}
+    # The built-in formats for money show the currency of whoever opens the file.
+    codes |= {
+        key: "" for key, code in codes.items() if "$" in code and code == xlrd.formatting.std_format_strings.get(key)
+    }
     formats = [NumberFormat.of(codes.get(style.format_key, "")) for style in book.xf_list]
 
     def value(cell: Any) -> Any:
@@ -39,7 +44,10 @@ def read(job: Job, file: Path) -> list[Table]:
     def tables(sheet: Any) -> list[Table]:
         rows = [[value(cell) for cell in row] for row in sheet.get_rows()]
         merges = [Span(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
-        return [sheet_table(job, "xls", sheet.name, rows, merges)]
+        table = sheet_table(job, "xls", sheet.name, rows, merges)
+        table.counts_from_1904 = bool(book.datemode)
+        report_hidden(table, [at + 1 for at, row in sorted(sheet.rowinfo_map.items()) if row.hidden])
+        return [table]
 
     sheets = [Sheet(sheet.name, partial(tables, sheet), bool(sheet.visibility)) for sheet in book.sheets()]
     return choose(sheets, job.options.sheets)

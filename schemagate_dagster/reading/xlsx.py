@@ -15,16 +15,17 @@ import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.reading.formatting import NumberFormat
 from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet, choose
 from schemagate_dagster.reading.table import Cell, Job, Table
-from schemagate_dagster.reading.worksheet import NO_RESULT, NumberFormat, sheet_table
+from schemagate_dagster.reading.worksheet import NO_RESULT, report_hidden, sheet_table
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _CELL = re.compile(rb"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
 _START = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"')
 _ODD_SPELLING = r"""<c>|<c [^r]|<c r=[^"]|<\w+:c[ >]"""
-_UNUSUAL = rf"""{_ODD_SPELLING}|t="e"|<f[ >/]|<v>-?\d{{16}}|<c r="[A-Z][A-Z]"""
+_UNUSUAL = rf"""{_ODD_SPELLING}|t="e"|hidden="[1t]|<f[ >/]|<v>-?\d{{16}}|<c r="[A-Z][A-Z]"""
 _ZERO_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^<]*</f><v>0<')
 _VALUE = re.compile(rb"<v\b[^>]*>([^<]+)<")
 # Each begins with fixed text, which makes the search many times quicker.
@@ -42,6 +43,7 @@ class _Extras:
     formulas: int = 0
     zeros: list[tuple[bytes, bytes]] = field(default_factory=list)
     """The formulas whose stored result is 0."""
+    hidden: list[int] = field(default_factory=list)
     rows: int = 0
     columns: int = 26
 
@@ -52,6 +54,8 @@ def read(job: Job, file: Path) -> list[Table]:
 
         # Libraries that cannot calculate store 0 for every formula, and ask Excel to calculate on opening.
         uncalculated = _xml(archive, "xl/workbook.xml").find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        settings = _xml(archive, "xl/workbook.xml").iterfind("{*}workbookPr")
+        from_1904 = any(setting.get("date1904") in ("1", "true") for setting in settings)
 
         def tables(name: str) -> list[Table]:
             extras = _search(job, archive, parts[name], formats)
@@ -64,7 +68,10 @@ def read(job: Job, file: Path) -> list[Table]:
             merges = [Span(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
             del sheet
             _apply(extras, rows)
-            return [sheet_table(job, "xlsx", name, rows, merges)]
+            table = sheet_table(job, "xlsx", name, rows, merges)
+            table.counts_from_1904 = from_1904
+            report_hidden(table, extras.hidden)
+            return [table]
 
         sheets = [
             Sheet(sheet.name, partial(tables, sheet.name), sheet.visible != SheetVisibleEnum.Visible)
@@ -93,7 +100,7 @@ def _sheet_parts(archive: ZipFile) -> dict[str, str]:
 
 
 def _formats(archive: ZipFile) -> dict[NumberFormat, list[int]]:
-    """The styles that show a number as a percentage or with leading zeros."""
+    """The styles that show a number as a percentage, as money or with leading zeros."""
     try:
         styles = _xml(archive, "xl/styles.xml")
     except KeyError:
@@ -138,6 +145,7 @@ def _search_closely(xml: bytes, extras: _Extras) -> None:
             cell = _CELL.match(xml, max(xml.rfind(b"<c ", 0, match.start() + 1), 0))
             if cell and cell.end() >= match.end() and (place := _START.match(cell[0])) and (text := _lost(cell)):
                 extras.cells[int(place[2]) - 1, _column(place[1])] = text
+    extras.hidden += map(int, re.findall(rb'<row r="(\d+)"[^>]* hidden="[1t]', xml))
     extras.formulas += len(re.findall(rb"<f[ >/]", xml))
     extras.zeros += _ZERO_FORMULA.findall(xml) if b"</f><v>0<" in xml else []
     for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml)):

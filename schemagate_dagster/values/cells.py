@@ -35,6 +35,8 @@ class Cell:
     """Chooses the shortcuts, and so decides speed alone."""
     staged: str | None = None
     """The staged column, if `text` is only that, trimmed."""
+    from_1904: bool = False
+    """Its workbook counts days from 1904."""
 
     @property
     def untrimmed(self) -> str:
@@ -45,7 +47,7 @@ class Cell:
         """The text, with a typed number spelled so that this column's reading gets it right."""
         if self.kind is None or self.read_as == "decimal-point":
             return self.text
-        padded = rf"regexp_replace({self.text}, '(\.\d{{3}})($|[%eE])', '\10\2')"
+        padded = rf"regexp_replace({self.text}, '(\.\d{{3}})($|[%eE ])', '\10\2')"
         respelled = f"replace({self.text}, '.', ',')" if self.read_as else padded
         return first([(f"{self.kind} IN ('n', 'p')", respelled)], self.text)
 
@@ -143,7 +145,7 @@ def _moment(cell: Cell, field: Field, zone: str) -> Parser:
     def finish(local: str) -> str:
         return f"CAST({local} AS DATE)" if field.type == "date" else dates.instant_sql(local, zone)
 
-    moment = dates.moment_sql(cell.text, cell.read_as)
+    moment = dates.moment_sql(cell.text, cell.read_as, cell.from_1904)
     value = finish("moment.local")
     reasons = []
     if field.type == "datetime":

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, first, let, matches, only
+from schemagate_dagster.values.sql import SPACE, UNSEEN, first, let, matches, only
 from schemagate_dagster.values.words import MONTHS, WEEKDAYS
 
 _GAP = r"(?:st|nd|rd|th|er|º|°)?(?: de | of |[年月]|[.,]? ?[-/ ]? ?)"
@@ -14,13 +14,14 @@ _CLOCK = (
     r"(?:(?:t|,? (?:at |um |a )?|:|_)(\d\d?)(?:[:.h](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)?"
     r" ?(?:([ap])\.? ?m\.?|uhr)?)?"
 )
-_ZONE = r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?)?"
+_ZONE = r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?(?:\[[\w/]+\])?)?"
 _MOMENT = (
     rf"^(?:(?:{WEEKDAYS.replace(' ', '|')})\.?,? )??"
     rf"(\d{{4}}|\d\d?|[a-z]{{3,}})({_GAP})(\d\d?|[a-z]{{3,}})({_GAP})(\d{{4}}|\d\d?)[.日]?{_CLOCK}{_ZONE}$"
 )
 _GROUPS = ["a", "ab", "b", "bc", "c", "h", "m", "s", "fraction", "half", "utc", "sign", "zone_h", "zone_m"]
-_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d))?($|[-+z t])"
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)|\.0$)?($|[-+z t])"
+_YEAR_LAST = r"^(\D+ \d\d?) (\d\d:\d\d:\d\d(?: utc| gmt)?) (\d{4})$"  # as Unix and Java print it
 _SERIAL = r"(?:[2-6]\d|7[0-2])\d{3}(?:[.,]\d+)?"  # 1954 to 2099
 NUMERIC_DATE = r"^\D*(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d\d"
 """A date whose first two numbers are the day and the month, in either order."""
@@ -73,7 +74,7 @@ def _local_sql(order: ReadAs | None) -> str:
     return first([(sound, f"{_day_sql(order)} + to_microseconds({micros})")])
 
 
-def moment_sql(text: str, order: ReadAs | None) -> str:
+def moment_sql(text: str, order: ReadAs | None, from_1904: bool = False) -> str:
     """A struct: the `local` timestamp as written, its `shift` from UTC in minutes, and whether it is `finer` than
     a microsecond. Without an order, a date that reads two ways is null.
     """
@@ -85,8 +86,11 @@ def moment_sql(text: str, order: ReadAs | None) -> str:
     )
     written = f"{{'local': {_local_sql(order)}, 'shift': {shift}, 'finer': length(rtrim(g.fraction, '0')) > 6}}"
     seconds = "round(replace(clean, ',', '.')::DOUBLE * 86400)::BIGINT"
-    serial = f"{{'local': TIMESTAMP '1899-12-30' + to_seconds({seconds}), 'shift': NULL, 'finer': false}}"
-    clean = f"strip_accents(lower(regexp_replace({text}, {literal(SPACE + '+')}, ' ', 'g')))"
+    epoch = "1904-01-01" if from_1904 else "1899-12-30"
+    serial = f"{{'local': TIMESTAMP '{epoch}' + to_seconds({seconds}), 'shift': NULL, 'finer': false}}"
+    clean = f"translate(regexp_replace({text}, '{UNSEEN}', '', 'g'), '−‐‑–', '----')"
+    clean = f"strip_accents(lower(regexp_replace({clean}, {literal(SPACE + '+')}, ' ', 'g')))"
+    clean = rf"regexp_replace({clean}, '{_YEAR_LAST}', '\1 \3 \2')"
     clean = rf"replace(regexp_replace({clean}, '{_COMPACT}', '\1-\2-\3t\4:\5:\6\7'), 't::', '')"
     groups = f"regexp_extract(clean, {literal(_MOMENT)}, {_GROUPS})"
     # Two numbers must stand apart, or `12.50` would be a date.

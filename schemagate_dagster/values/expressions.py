@@ -109,7 +109,8 @@ class Compiler:
             for part in node.walk()
         )
         kind = found[0].kind if len(found) == 1 and not respelled else None
-        return Cell(self.sql(node, "text"), kind, readings.pop() if len(readings) == 1 and not respelled else None)
+        read_as = readings.pop() if len(readings) == 1 and not respelled else None
+        return Cell(self.sql(node, "text"), kind, read_as, from_1904=any(cell.from_1904 for cell in found))
 
     def _read(self, node: Node, want: Type, read_as: ReadAs | None = None) -> str:
         found = self.cell(node, want)
@@ -120,7 +121,7 @@ class Compiler:
             exact = first([(f"{numbers.places_sql('plain')} <= 18", f"TRY_CAST(plain AS {EXACT})")])
             value = let("plain", cells.plain_sql(cell, self.field, self.any_unit), exact)
         elif want == "date":
-            value = f"CAST(({dates.moment_sql('cell', cell.read_as)}).local AS DATE)"
+            value = f"CAST(({dates.moment_sql('cell', cell.read_as, found.from_1904)}).local AS DATE)"
         else:
             value = boolean_sql("cell")
         return let("cell", f"trim({found.text})", _or_raise(value, missing_sql("cell"), want))

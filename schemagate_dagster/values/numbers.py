@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.schema import CURRENCIES
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, first, let, matches, only
+from schemagate_dagster.values.sql import SPACE, UNSEEN, first, let, matches, only
 
 _DOLLARS = "usd aud cad nzd sgd hkd mxn ars clp cop brl"
 CURRENCY_SIGNS = {
@@ -58,7 +58,7 @@ def parts_sql(text: str) -> str:
     # These dashes are no minus: `12,-` has no cents, and `£ -` is a spreadsheet's way to show zero.
     bare = rf"regexp_replace({bare}, '(\d[.,])[-–—]+|^([$€£]) *-$|^-( *€)$', '\1\200\3')"
     digits = r"[.,]?\d(?:.*\d)?[.,]?"
-    frame = f"regexp_replace(regexp_replace(bare, '{digits}', '0'), {literal(SPACE)}, '', 'g')"
+    frame = f"regexp_replace(regexp_replace(bare, '{digits}', '0'), '{SPACE}|{UNSEEN}', '', 'g')"
     return let("bare", bare, f"{{'digits': regexp_extract(bare, '{digits}'), 'frame': {frame}}}")
 
 

@@ -1,9 +1,12 @@
 """What typing has to tell people: why rows were rejected, and what loaded but deserves a look."""
 
+import re
+from functools import partial
 from pathlib import Path
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.profile import ColumnProfile
+from schemagate_dagster.domain.rules import FILLS_FIELD
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.engine import Engine, parquet
 from schemagate_dagster.values import evidence, numbers
@@ -37,6 +40,7 @@ def rejections(db: Engine, left_out: Path, beyond_tolerance: bool) -> list[Findi
 
 def warnings(db: Engine, plan: Plan) -> list[Finding]:
     found = []
+    computed = {rule.field for rule in plan.spec.rules if isinstance(rule, FILLS_FIELD)}
     for proposal in plan.spec.proposals:
         column, field = (
             plan.source.profile.column(proposal.source),
@@ -49,6 +53,8 @@ def warnings(db: Engine, plan: Plan) -> list[Finding]:
             found.append(_rounded(db, plan, column, field))
         if field is None:
             continue
+        if field.type in ("date", "datetime") and field.name not in computed:
+            found += _short_years(column, field)
         notes = _sign_notes(column, field) if field.type in ("integer", "number") else {}
         if field.type == "date" and column.has_time and not proposal.drops_time:
             notes["time-dropped"] = f"now holds times of day, which the date field {field.name} drops"
@@ -63,6 +69,26 @@ def warnings(db: Engine, plan: Plan) -> list[Finding]:
             for kind, note in notes.items()
         ]
     return found
+
+
+def _short_years(column: ColumnProfile, field: Field) -> list[Finding]:
+    """A year of two digits is taken to come last, and to lie from 1950 to 2049. The column may suggest otherwise."""
+    matches = (re.match(r"(\d\d?)\W(\w+)\W(\d\d)(?!\d)", sample) for sample in column.samples)
+    dates = [match for match in matches if match]
+    if not dates:
+        return []
+    firsts, lasts = ([int(date[part]) for date in dates] for part in (1, 3))
+    finding = partial(Finding, column=column.name, field=field.name)
+    # Read so, they would fall on one day of the month over many years.
+    one_day = 12 < min(firsts) <= max(firsts) <= min(min(firsts) + 1, 29) and len(set(lasts)) > 2
+    if one_day and 0 < min(lasts) <= max(lasts) - 8 and max(lasts) <= 31:
+        summary = f"'{column.name}' seems to have the year first, as in {dates[0][0]}, but is read with the year last."
+        cause = "If the year is first, fill the field by an expression rule that puts the century before it."
+        return [finding(kind="year-first", severity=Severity.VALUES, summary=summary, cause=cause)]
+    if far := next((date for date in dates if 40 <= int(date[3]) < 50), None):
+        summary = f"'{column.name}' has years of two digits, and {far[0]} is read as 20{far[3]}."
+        return [finding(kind="century-assumed", severity=Severity.WARNING, summary=summary)]
+    return []
 
 
 def _sign_notes(column: ColumnProfile, field: Field) -> dict[str, str]:

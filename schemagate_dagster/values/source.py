@@ -33,7 +33,8 @@ class Source:
         at = self.position(name)
         column = self.profile.columns[at]
         read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None
-        return Cell(trimmed(f"c{at}"), None if self.profile.plain_text else kind_sql(at), read_as, column, f"c{at}")
+        kind = None if self.profile.plain_text else kind_sql(at)
+        return Cell(trimmed(f"c{at}"), kind, read_as, column, f"c{at}", self.profile.layout.counts_from_1904)
 
 
 def suggestion(name: str, known: list[str]) -> str:

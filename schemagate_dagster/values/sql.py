@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from schemagate_dagster.engine import literal
 
 SPACE = r"[\s\x{a0}\x{2007}\x{2009}\x{202f}]"
+UNSEEN = r"[\x{200b}-\x{200f}\x{202a}-\x{202e}\x{feff}]"
+"""Marks of direction and spaces of no width, which web pages and Windows put around numbers and dates."""
 _BLANKS = " \t\r\n\u00a0"
 
 

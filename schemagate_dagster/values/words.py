@@ -39,7 +39,24 @@ _MONTHS = (
     "nov november novembre noviembre novembro lis listopad listopada",
     "dec december dez dezember decembre dic diciembre dicembre dezembro des desember gru grudzien grudnia",
 )
-MONTHS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+# Romanian, Czech, Finnish and Hungarian.
+_MORE_MONTHS = (
+    "ianuarie ian leden ledna tammikuu tammikuuta",
+    "februarie unor unora helmikuu helmikuuta",
+    "martie brezen brezna maaliskuu maaliskuuta marcius",
+    "aprilie duben dubna huhtikuu huhtikuuta aprilis",
+    "kveten kvetna toukokuu toukokuuta majus",
+    "iunie iun cerven cervna kesakuu kesakuuta junius",
+    "iulie iul cervenec cervence heinakuu heinakuuta julius",
+    "srpen srpna elokuu elokuuta augusztus",
+    "septembrie zari syyskuu syyskuuta szeptember",
+    "octombrie rijen rijna lokakuu lokakuuta",
+    "noiembrie listopadu marraskuu marraskuuta",
+    "decembrie prosinec prosince joulukuu joulukuuta",
+)
+MONTHS = {
+    name: number for year in (_MONTHS, _MORE_MONTHS) for number, names in enumerate(year, 1) for name in names.split()
+}
 WEEKDAYS = (
     "mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday "
     "mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag "

@@ -1,0 +1,117 @@
+import pytest
+
+from tests.reading.support import read
+from tests.reading.test_layout import BODY, HEADER
+
+STAFF = "Name,Town,Job\nAnn Lee,Leeds,cook\nBob Ray,York,clerk\nCy Fox,Hull,nurse\n"
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Staff list,March,Confidential\n\n",
+        "Staff list,Printed 01/03/2025,Page 1\n",
+        "Staff list, by site, with leavers\n",
+        "Staff list,Staff list,Staff list\n",
+        "Staff list,,Internal\n",
+        "Report:,Staff,\nBy:,Ann,\n\n",
+    ],
+)
+def test_a_wide_title_over_nothing_but_text_is_not_the_header(title):
+    staged = read(title + STAFF)
+    assert (staged.names, len(staged.records)) == (["Name", "Town", "Job"], 3)
+
+
+def test_a_first_record_with_the_words_of_labels_is_not_the_header():
+    assert read("Venue,Way\nOld Town,High Street\nThe Mill,Low Lane\nDock,Quay\n").names == ["Venue", "Way"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reasons"),
+    [
+        ("01/03/2025,Opening balance,,,9.00\n" + BODY + "31/03/2025,Closing balance,,,69.75\n", ["balance"] * 2),
+        (",Balance brought forward,,,9.00\n" + BODY, ["balance"]),
+        (BODY + ",,,Subtotal,60.75\n,,,VAT 20%,12.15\n,,,Total,72.90\n", ["total", "summary line", "total"]),
+        (BODY + "Average,,,,20.25\n", ["summary line"]),
+        ("Adult services,,,,\n" + BODY, ["heading"]),
+        ("(1),(2),(3),(4),(5)\n" + BODY, ["column numbers"]),
+        (BODY + "Total: 60.75\n", ["footnote"]),
+        (BODY + "Record count: 3\n", ["footnote"]),
+    ],
+)
+def test_balances_headings_and_summary_lines_are_not_records(text, reasons):
+    staged = read(HEADER + text)
+    assert (list(staged.skips.values()), len(staged.records), staged.holds) == (reasons, 3, [])
+
+
+def test_a_balance_as_full_as_a_record_is_skipped_only_with_its_other_end():
+    opened = "Day,Text,Sum\n01/03/2025,Opening balance,9.00\n02/03/2025,Rent,-5.00\n03/03/2025,Pay,6.00\n"
+    assert (len(read(opened).records), read(opened).warnings) == (3, ["balance-kept"])
+    assert len(read(opened + "31/03/2025,Closing balance,10.00\n").records) == 2
+
+
+def test_a_payment_that_settles_a_balance_is_a_record():
+    assert read(HEADER + BODY + "\n04/03/2025,Solde facture 12,,,5.00\n").skips == {}
+
+
+def test_the_top_of_each_page_is_skipped_whatever_its_number():
+    pages = (f"Payments,,,,Page {n} of 2\nRun 01/04/2025 10:0{n},,,,\n\n{HEADER}{BODY}" for n in (1, 2))
+    staged = read("".join(pages))
+    assert (len(staged.records), staged.holds) == (6, [])
+
+
+def test_a_nil_return_has_no_records():
+    assert read(HEADER + "No transactions found,,,,\n").skips == {2: "nothing to report"}
+
+
+@pytest.mark.parametrize("footer", ["(9 rows affected)", "Total records: 4", "Total: 99.00", "Total,99.00"])
+def test_a_count_or_total_under_no_column_is_checked_too(footer):
+    assert read(f"{HEADER}{BODY}{footer}\n").holds == ["total-disagrees"]
+
+
+def test_credits_and_debits_may_have_a_total_each():
+    rows = "Day,Text,Sum\n13/03/2025,a,-10.00\n14/03/2025,b,5.00\n15/03/2025,c,-20.00\n\nTotal in,,5.00\n"
+    assert read(rows + "Total out,,-30.00\n").holds == []
+    assert read(rows + "Total out,,-40.00\n").holds == ["total-disagrees"]
+
+
+@pytest.mark.parametrize("last", ["Total Gas Ltd,,20.00", "Total Gas Ltd,,300.00", "Total Care,A3,20.00"])
+def test_a_firm_is_a_record_even_if_it_adds_up(last):
+    staged = read(f"Firm,Ref,Sum\nAlder,A1,10.00\nBirch,A2,10.00\n{last}\n")
+    assert (len(staged.records), staged.holds) == (3, [])
+
+
+@pytest.mark.parametrize(("count", "records"), [(30, 3), (31, 4)])
+def test_a_last_row_called_all_is_a_total_only_if_it_adds_up(count, records):
+    staged = read(f"Area,Count\nNorth,10\nSouth,15\nEast,5\nAll areas,{count}\n")
+    assert (len(staged.records), staged.holds) == (records, [])
+
+
+def test_a_note_that_could_be_a_record_is_reported():
+    assert read(STAFF + "\nEve Poe,,\n").warnings == ["note-or-record"]
+
+
+def test_records_of_another_table_are_rejected_and_not_skipped():
+    staged = read(HEADER + BODY + "\nCards\nDay,Card,Spent\n04/03/2025,Visa,3.00\n")
+    assert (staged.faulty, staged.skips) == ([7, 8], {6: "title of another table"})
+
+
+@pytest.mark.parametrize(
+    ("text", "faulty"),
+    [
+        (HEADER + BODY + "04/03/2025,Elm,A4,5.00\n05/03/2025,Fir,A5,6.00\n", [5, 6]),
+        ("id,name,note,town\n1,Ann,ok,Leeds\n2,Bob,line one\nline two,York\n3,Cy,ok,Hull\n", [3, 4]),
+        ("id,name,amount,note\n1,Ann,5.00,\n2,Bob,1,200.00,\n3,Cy,7.00,\n", [3]),
+        ("id,name,amount,note\n1,Ann,5.00,\n2,Bob,6.00,,\n3,Cy,7.00,\n", []),
+    ],
+)
+def test_a_line_whose_cells_have_moved_is_neither_padded_nor_trimmed(text, faulty):
+    assert read(text).faulty == faulty
+
+
+@pytest.mark.parametrize("end", ["", ";;"])
+def test_lines_that_a_spreadsheet_saved_as_single_cells_are_read(end):
+    lines = ["Day,Firm,Sum", '"13/03/2025,""Alder, Sons"",10.50"', "14/03/2025,Birch,11.50"]
+    lines = [line + end if end or line.startswith('"') else f'"{line}"' for line in lines]
+    staged = read("\n".join(lines))
+    assert staged.records == [["13/03/2025", "Alder, Sons", "10.50"], ["14/03/2025", "Birch", "11.50"]]
