@@ -76,7 +76,7 @@ class Chain:
     def apply_facts(self) -> None:
         names, claims = Names(self._schema), []
         for column in self._open_columns():
-            for fact in names.facts(column.header):
+            for fact in names.facts(column.header or column.name):
                 proposal = Proposal(
                     source=column.name,
                     header=column.header,
