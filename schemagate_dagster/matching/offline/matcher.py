@@ -1,5 +1,6 @@
 """Weighs every clue for each column and field, then assigns the file's columns together."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _MARGIN = 1.04
 """How many times as much doubt a column's next open field must leave. Otherwise the column waits, or stays unmapped."""
 _SECOND_BEST = 0.22
 """A column that loses its best field does not settle for one that is worse by more than this."""
+_GIVING_WAY = 0.01
 _LEADS = 10
 _RUNNERS_UP = 3
 
@@ -103,7 +105,9 @@ def _assign(options: Mapping[str, list[_Option]], taken: set[str]) -> dict[str, 
         for option in each
         if option.score >= max(_ENOUGH, each[0].score - _SECOND_BEST)
     ]
-    pairs.sort(key=lambda pair: -pair[1].score)
+    # Of two columns that suit a field about equally, the one that could fill no other goes first.
+    choices = Counter(source for source, _ in pairs)
+    pairs.sort(key=lambda pair: _GIVING_WAY * (choices[pair[0]] > 1) - pair[1].score)
     chosen: dict[str, _Option] = {}
 
     def is_clear(source: str, option: _Option) -> bool:
