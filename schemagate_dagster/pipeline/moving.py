@@ -2,9 +2,12 @@
 
 import os
 from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import yaml
 
 from schemagate_dagster import store
-from schemagate_dagster.config.editing import editing
+from schemagate_dagster.config.editing import editing, write_whole
 from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
@@ -63,10 +66,18 @@ def move(project: Project, actor: Actor, places: Places) -> Moved:
             _require_sound(record, "The copy does not verify, so the project stays as it was.")
             if has_new_store:
                 project.log.database.retire()
-            with editing(project.root / SETTINGS_FILE) as settings:
-                settings.update(places.changes())
+            _write_settings(project.root / SETTINGS_FILE, places.changes())
         names = tables.on_record(target) if places.warehouse else []
         return Moved(record, {name: tables.rebuild(target, actor, name) for name in names})
+
+
+def _write_settings(path: Path, changes: dict[str, str]) -> None:
+    text = path.read_text("utf-8-sig")
+    if yaml.compose(text) is None:  # comments at most, so there is no mapping to edit
+        write_whole(path, "\n".join([*text.splitlines(), yaml.safe_dump(changes)]))
+    else:
+        with editing(path) as settings:
+            settings.update(changes)
 
 
 def _require_sound(result: store.Verified, refusal: str) -> None:

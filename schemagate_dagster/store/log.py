@@ -96,6 +96,11 @@ class Log:
             stream.tip = row.hash
         if rows and not rows[-1].is_signed_by(key):
             raise LogFault(rows[-1].seq, "it is not signed with this project's key")
+        if heads and not (rows or self.head()):
+            raise Tampered(
+                f"The audit log in {self.database.name} is empty, but this project has had entries. If `store` was "
+                "changed, set it back and run: schemagate move --store URL. If not, restore it from a backup."
+            )
         if heads and not any((row.seq, row.hash) == heads[-1] for row in reversed(rows)):
             raise LogFault(heads[-1].seq, f"it was removed from the end of {name}")
         if not (heads or self.database.is_embedded):

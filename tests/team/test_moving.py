@@ -71,6 +71,17 @@ def test_a_move_that_fails_changes_nothing(loaded, bucket):
     assert (loaded.root / "schemagate.yaml").read_text() == settings
 
 
+def test_settings_that_are_all_comments_keep_them(desk):
+    (desk.root / "schemagate.yaml").write_text("# ours")
+    desk.ok("move", "--store", "sqlite:///new.db")
+    assert (desk.root / "schemagate.yaml").read_text() == "# ours\nstore: sqlite:///new.db\n"
+
+
+def test_naming_an_empty_store_without_a_move_points_to_the_command(desk):
+    settle(desk, store="sqlite:///new.db")
+    assert "move --store" in desk.do("ingest", "--feed", "shop", "--schema", "sales", desk.file("a.csv", FIRST)).err
+
+
 def test_a_variable_that_would_override_the_move_is_named(desk, monkeypatch):
     monkeypatch.setenv("SCHEMAGATE_STORE", "sqlite:///new.db")
     assert "SCHEMAGATE_STORE" in desk.do("move", "--store", "sqlite:///new.db").err
