@@ -95,7 +95,9 @@ def check_statements(job: Job, table: Table, habits: Habits, skipped: Sequence[S
         return
     [(row, amount)] = sums
     placed = totals.amounts_of(row, habits)
-    if placed or look(amount) not in (Look.NUMBER, Look.YEAR) or len(filled(row.cells)) > 2 or table.findings:
+    # `Total 2025` is a label.
+    is_amount = look(amount) is Look.NUMBER or (look(amount) is Look.YEAR and ":" in "".join(row.cells))
+    if placed or not is_amount or len(filled(row.cells)) > 2 or table.findings:
         return
     columns = [at for at, kind in habits.values.items() if kind is Look.NUMBER]
     if not is_some_sum(job, table, len(row.cells), columns, amount, records):

@@ -95,7 +95,7 @@ class Furniture:
         if keys in self.header_rows:
             self._skip_page_top(row, "title of a repeated header")
             self._skip(row, "repeated header")
-        elif _title(row.cells) in self.titles and (len(places) * 2 <= self.habits.filled or paged):
+        elif self.titles and (len(places) * 2 <= self.habits.filled or paged) and _title(row.cells) in self.titles:
             self._skip(row, "repeated title")
         elif len(places) == 1 and self.habits.filled > 1 and paged:
             self._skip(row, "page number")

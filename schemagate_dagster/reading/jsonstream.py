@@ -82,6 +82,10 @@ class Stream:
                     self._at += length
                     return value
 
+    def values(self) -> Iterator[Any]:
+        while self.peek():
+            yield self.value()
+
     def items(self) -> Iterator[Any]:
         self.take("[")
         if self.peek() == "]":

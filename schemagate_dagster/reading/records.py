@@ -32,7 +32,12 @@ def read(job: Job, file: Path) -> list[Table]:
             if stream.peek() == "[":
                 tables = [_table(job, "json", enumerate(stream.items(), 1))]
             else:
-                tables = _among(job, lists, _envelope(job, stream, (), lists))
+                envelope = _envelope(job, stream, (), lists)
+                if stream.peek() == "{":  # objects one after another, as jq prints them
+                    stream = Stream(job, file, name)
+                    tables = [_table(job, "json", enumerate(stream.values(), 1))]
+                else:
+                    tables = _among(job, lists, envelope)
             if stream.peek():
                 raise stream.fault("more follows the end of the document")
     except RecursionError:
@@ -96,7 +101,7 @@ def _envelope(job: Job, stream: Stream, path: tuple[str, ...], lists: dict[str, 
 
 
 def _column_names(envelope: dict[str, Any]) -> list[Any]:
-    listed = next((envelope[key] for key in _COLUMN_LISTS if isinstance(envelope.get(key), list)), [])
+    listed: list[Any] = next((envelope[key] for key in _COLUMN_LISTS if isinstance(envelope.get(key), list)), [])
     return [item.get("name") or item.get("id") if isinstance(item, dict) else item for item in listed]
 
 

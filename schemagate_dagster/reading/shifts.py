@@ -40,15 +40,16 @@ def _pulled(batch: Batch, fields: pa.Array, width: int, habits: Habits) -> list[
     lengths = fields.take(places).to_pylist()
     short = {at: row[:length] for at, row, length in zip(places.to_pylist(), cells, lengths, strict=True)}
     looks = [{look(cell_at(row, at)) for row in whole} - {Look.EMPTY, Look.NIL} for at in range(width)]
-    firsts = {shape(row[0]) for row in whole}
+    coded = all("9" in shape(row[0]) for row in whole)
     found = []
     for at, row in short.items():
         if _ends_like_a_whole_line(row, looks):
             found.append(at)
         # A line break in a cell without quotes leaves two lines that make one.
         rest = short.get(at + 1, ())
-        if len(row) + len(rest) == width + 1 and any(row) and any(rest) and shape(rest[0]) not in firsts:
-            found += [at, at + 1]
+        if len(row) + len(rest) == width + 1 and any(row) and any(rest):
+            misplaced = any(usual and _is_unlike(look(cell), usual) for cell, usual in zip(rest, looks, strict=False))
+            found += [at, at + 1] if misplaced or (coded and "9" not in shape(rest[0])) else []
     return found
 
 

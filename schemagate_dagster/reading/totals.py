@@ -24,7 +24,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _FIRM = re.compile(r"\b(?:ltd|limited|plc|llp|llc|inc|corp|gmbh|ag|bv|nv|sarl|sas|spa|srl|pty)\b\W*$", re.IGNORECASE)
-_EVERYTHING = re.compile(r"(?:all(?: \w+)?|overall|ergebnis|alle|ensemble)\W*", re.IGNORECASE)
+_EVERYTHING = re.compile(r"(?:(?i:all)(?: [a-z]+)?|(?i:overall|ergebnis|alle|ensemble))\W*")  # not `All Saints`
 
 
 class Seen(NamedTuple):

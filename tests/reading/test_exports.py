@@ -83,6 +83,7 @@ def test_footnote_marks_and_hidden_keys_do_not_join_a_number():
         '[{"a": 1}]\n[{"a": 2}]\n',
         '{"fields": [{"id": "a", "type": "int", "info": ""}], "records": [[1], [2]]}',
         '{"result": {"fields": [{"id": "a", "type": "int", "info": ""}], "records": [{"a": 1}, {"a": 2}]}}',
+        '{\n"a": 1\n}\n{\n"a": 2\n}\n',
         '{"fields": [{"a": 1}, {"a": 2}]}',
     ],
 )

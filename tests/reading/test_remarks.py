@@ -87,6 +87,16 @@ def test_a_last_row_called_all_is_a_total_only_if_it_adds_up(count, records):
     assert (len(staged.records), staged.holds) == (records, [])
 
 
+def test_a_name_or_a_year_beside_such_a_word_states_no_total():
+    assert len(read("Ward,Count\nEast,2\nWest,3\nAll Saints,5\n").records) == 3
+    assert read(HEADER + BODY + "Total 2025,,,,\n").holds == []
+
+
+def test_a_row_of_dashes_for_units_belongs_to_the_header():
+    staged = read(HEADER + ",,,,-\n" + BODY)
+    assert (staged.names[-1], len(staged.records)) == ("Amount", 3)
+
+
 def test_a_note_that_could_be_a_record_is_reported():
     assert read(STAFF + "\nEve Poe,,\n").warnings == ["note-or-record"]
 
@@ -103,6 +113,7 @@ def test_records_of_another_table_are_rejected_and_not_skipped():
         ("id,name,note,town\n1,Ann,ok,Leeds\n2,Bob,line one\nline two,York\n3,Cy,ok,Hull\n", [3, 4]),
         ("id,name,amount,note\n1,Ann,5.00,\n2,Bob,1,200.00,\n3,Cy,7.00,\n", [3]),
         ("id,name,amount,note\n1,Ann,5.00,\n2,Bob,6.00,,\n3,Cy,7.00,\n", []),
+        ("name,town,job,note\nAnn Lee,Leeds,cook,new\nBob,York\nCy,Hull,nurse\n", []),
     ],
 )
 def test_a_line_whose_cells_have_moved_is_neither_padded_nor_trimmed(text, faulty):
