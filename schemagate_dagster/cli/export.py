@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from schemagate_dagster import warehouse
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.pipeline.export import export as export_table
 
 
 @click.command()
@@ -17,8 +17,7 @@ from schemagate_dagster.cli.output import json_option, print_json, say
 @click.pass_obj
 def export(call: Invocation, table: str, out: Path, raw: bool, as_json: bool) -> None:
     """Write a table, with its lineage, as CSV, JSON Lines, Parquet or GeoPackage."""
-    with call.project.working(f"Exporting {table}"), call.project.warehouse() as tables:
-        rows = warehouse.export(tables, table, out, raw)
+    rows = export_table(call.project, table, out, raw)
     if as_json:
         print_json({"table": table, "out": out, "rows": rows})
     else:

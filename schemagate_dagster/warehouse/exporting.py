@@ -1,8 +1,9 @@
 """A table as a file, written whole or not at all."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,8 +18,8 @@ from schemagate_dagster.warehouse.tables import Warehouse
 Writer = Callable[[Snapshot, Path], int]
 
 
-def export(warehouse: Warehouse, table: str, out: Path, raw: bool) -> int:
-    """Writes the format that the suffix names, and returns the number of rows."""
+def export(warehouse: Warehouse, table: str, out: Path, raw: bool, crs: Mapping[str, str] | None = None) -> int:
+    """Writes the format that the suffix names, and returns the number of rows. `crs` is for columns that state none."""
     writers: dict[str, Writer] = {
         ".csv": lambda snapshot, path: _write_csv(snapshot, path, raw),
         ".jsonl": _write_json_lines,
@@ -30,7 +31,8 @@ def export(warehouse: Warehouse, table: str, out: Path, raw: bool) -> int:
     if not (write := writers.get(out.suffix.lower())):
         raise Invalid(f"Cannot tell a format from the name {out}. End it in one of: {', '.join(writers)}.")
     with warehouse.snapshot(table) as snapshot, whole_file(out) as draft:
-        return write(snapshot, draft)
+        columns = tuple(replace(column, crs=column.crs or (crs or {}).get(column.name)) for column in snapshot.columns)
+        return write(replace(snapshot, columns=columns), draft)
 
 
 def mirror(warehouse: Warehouse, table: str, folder: Path) -> Path:

@@ -1,6 +1,7 @@
 import json
 
 import duckdb
+import pyogrio
 
 from tests.support import Desk, sales
 
@@ -40,6 +41,14 @@ def test_diff_says_which_shapes_moved_and_by_what_area(tmp_path):
     desk.send("2.geojson", squares(a=0, b=2.25))
     moves = desk.ok("diff", 1, 2, "--json").json["moves"]
     assert moves == [{"key": ["b"], "field": "geometry", "area": 0.5, "distance": 0.25}]
+
+
+def test_an_export_keeps_the_senders_crs_if_the_schema_names_none(tmp_path):
+    desk = Desk(tmp_path, PLOTS)
+    stated = json.loads(squares(a=0, b=2)) | {"crs": {"type": "name", "properties": {"name": "EPSG:27700"}}}
+    desk.onboard("1.geojson", json.dumps(stated))
+    desk.ok("export", "plots", "--out", tmp_path / "plots.gpkg")
+    assert pyogrio.read_info(tmp_path / "plots.gpkg")["crs"] == "EPSG:27700"
 
 
 def test_trace_leads_from_a_row_to_its_text_spec_and_approvers(desk):
