@@ -11,7 +11,7 @@ from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import Thresholds
 from schemagate_dagster.drift.measures import FieldMeasures, Measures
-from schemagate_dagster.engine import Engine, identifier, parquet
+from schemagate_dagster.engine import Engine, identifier, parquet, plain_decimal
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -115,6 +115,9 @@ class Subject:
 
     def _examples(self, condition: str) -> tuple[Example, ...]:
         text = "st_astext(st_geomfromwkb(cell))" if self.now.type == "geometry" else "cell::VARCHAR"
+        field = self.spec.contract.by_name[self.name]
+        if field.is_exact and field.scale is None:
+            text = plain_decimal("cell")
         cells = f"SELECT _sheet, _row_number, {identifier(self.name)} AS cell FROM {parquet(self.delivery.typed())}"
         first = f"FROM ({cells}) WHERE {condition} ORDER BY _sheet, _row_number LIMIT {EXAMPLES}"
         query = f"SELECT _sheet, _row_number, left({text}, 80) FROM ({first}) ORDER BY 1, 2"

@@ -31,6 +31,15 @@ def test_a_harmful_change_holds_and_explains_itself(running, rows, kind):
     assert len(finding.examples) == 3 and all(2 <= example.row <= 61 for example in finding.examples)
 
 
+def test_an_example_of_money_is_not_padded_with_zeros(feed):
+    feed.contract = ORDERS.but(fields=(*ORDERS.fields[:-1], Field(name="amount", type="number", unit="usd")))
+    feed.approve(orders(0))
+    for number in range(3):
+        feed.send(orders(number))
+    [finding] = [finding for finding in feed.send(scaled(NEXT, 100)) if finding.severity.holds]
+    assert [example.value.partition(".")[2] for example in finding.examples] == ["00"] * 3
+
+
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
