@@ -37,7 +37,7 @@ def demo(call: Invocation, folder: Path | None) -> None:
 
     folder = call.folder = folder or call.folder or Path("demo")
     passwords = play(folder, _Terminal(folder))
-    say("\nSign-ins for the review site, shown only now (for a new one: schemagate user password NAME):")
+    say(f"\nSign-ins for the review site, shown only now (for a new one: {call.command('user password NAME')}):")
     for name, password in passwords.items():
         say(f"  {name:5} {password}", bold=True)
     say(f"\nThe project is in {folder.resolve()}. To see it in Dagster's UI and the site, and to send files:")

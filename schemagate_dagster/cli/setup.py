@@ -1,5 +1,6 @@
 """`init` and `feed add`."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -26,7 +27,13 @@ def init(call: Invocation, schemas: tuple[Path, ...], as_json: bool) -> None:
     say(f"The project is in {files.root}.")
     if names:
         return call.suggest([Step(f"ingest --feed NAME --schema {names[0]} FILE", "to take a sender's first file")])
-    return call.suggest([Step("init --schema FILE", "to add a target schema")])
+    draft = shlex.quote(str((call.folder or Path()) / "schemas" / "NAME.yaml"))
+    return call.suggest(
+        [
+            Step(f"schema infer FILE --out {draft}", "to draft a target schema from a sender's file"),
+            Step("init --schema FILE", "to copy in a schema that you have"),
+        ]
+    )
 
 
 @click.group()

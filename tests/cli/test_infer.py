@@ -98,3 +98,11 @@ def test_a_draft_overwrites_nothing_unasked(infer, tmp_path):
     assert "--force" in cli("schema", "infer", file, "--out", tmp_path / "orders.yaml").err
     assert cli("schema", "infer", file, "--out", file, "--force").code == 2
     assert yaml.safe_load(cli("schema", "infer", file).out)["name"] == "orders"
+
+
+def test_an_empty_project_suggests_a_draft_that_lands_among_its_schemas(tmp_path):
+    (tmp_path / "sent.csv").write_text("Ref,Qty\nA,1\nB,2\n")
+    suggested = cli("-C", tmp_path / "project", "init").out.partition("Next: schemagate ")[2].partition("#")[0]
+    words = suggested.replace("FILE", str(tmp_path / "sent.csv")).replace("NAME", "sales").split()
+    assert cli(*words).code == 0
+    assert cli("-C", tmp_path / "project", "feed", "add", "shop", "--schema", "sales").code == 0
