@@ -20,7 +20,8 @@ class Load:
     delivery: int
     feed: str
     spec: int
-    day: date
+    rank: tuple[date, int, int]
+    """Its day, its turn in that day, and how many loads of that turn come before it. The highest wins a key."""
     typed: str
     """The typed file's hash."""
     contract: Schema
@@ -28,8 +29,3 @@ class Load:
     source_file: str
     content_hash: str
     ingested_at: datetime
-
-    @property
-    def rank(self) -> tuple[date, int]:
-        """Among rows with one key, the highest rank wins."""
-        return self.day, self.delivery

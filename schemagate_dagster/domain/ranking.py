@@ -29,26 +29,22 @@ def repeated(
 def unhidden(live: Iterable[Delivery], mode_of: Callable[[Delivery], LoadMode]) -> list[Delivery]:
     """In order of rank."""
     shown: list[Delivery] = []
-    for delivery in sorted(live, key=_place):
+    for delivery in sorted(live, key=lambda d: d.rank):
         if (mode := mode_of(delivery)) in HIDING:
             shown = [d for d in shown if not _covers(delivery, d, mode)]
         shown.append(delivery)
-    return sorted(shown, key=lambda d: d.rank)
+    return shown
 
 
 def hides(one: Delivery, other: Delivery, mode: LoadMode) -> bool:
     """A snapshot hides all that came before it, a period what came before it for that period. `mode` is `one`'s."""
-    return _place(other) < _place(one) and _covers(one, other, mode)
+    return other.rank < one.rank and _covers(one, other, mode)
 
 
 def _covers(later: Delivery, earlier: Delivery, mode: LoadMode) -> bool:
     if mode == "snapshot":
         return not (later.part and earlier.day == later.day)
     return mode == "period" and not later.part and _same_period(earlier, later)
-
-
-def _place(delivery: Delivery) -> tuple[date, int, bool, int]:
-    return delivery.day, delivery.turn, delivery.part, delivery.number
 
 
 def rivals(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:

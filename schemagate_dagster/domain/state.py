@@ -104,12 +104,12 @@ class Delivery:
 
     @property
     def turn(self) -> int:
-        """Among the deliveries of its day, for what hides what."""
+        """Its place among the deliveries of its day."""
         return self.taken[1] if self.taken else self.number
 
     @property
-    def rank(self) -> tuple[date, int]:
-        return self.day, self.number
+    def rank(self) -> tuple[date, int, bool, int]:
+        return self.day, self.turn, self.part, self.number
 
     @property
     def is_live(self) -> bool:
@@ -316,32 +316,3 @@ class FeedState:
             delivery.reload = None if delivery.reload == spec.number else delivery.reload
         for delivery in map(self.delivery, numbers):
             delivery.reload = spec.number
-
-
-@dataclass
-class ProjectState:
-    policy: ev.PolicySet | None = None
-    table_feeds: dict[str, set[str]] = field(default_factory=dict)
-    """By table, in lower case: the feeds in which someone has approved a spec for it."""
-    drop_approvers: dict[tuple[str, tuple[str, ...]], set[str]] = field(default_factory=dict)
-    dropped_tables: set[str] = field(default_factory=set)
-    dropped_columns: dict[str, set[str]] = field(default_factory=dict)
-
-    def retired(self, table: str) -> set[str]:
-        return self.dropped_columns.get(table.lower(), set())
-
-    def feeds_of(self, table: str) -> set[str]:
-        return self.table_feeds.get(table.lower(), set())
-
-    def apply(self, entry: ev.Entry) -> None:
-        match event := entry.event:
-            case ev.PolicySet():
-                self.policy = event
-            case ev.TableJoined():
-                self.table_feeds.setdefault(event.table.lower(), set()).add(event.feed)
-            case ev.DropApproved():
-                self.drop_approvers.setdefault((event.table.lower(), event.columns), set()).add(person(entry.actor))
-            case ev.Dropped() if event.columns:
-                self.dropped_columns.setdefault(event.table.lower(), set()).update(event.columns)
-            case ev.Dropped():
-                self.dropped_tables.add(event.table.lower())

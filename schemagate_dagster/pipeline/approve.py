@@ -13,8 +13,9 @@ from schemagate_dagster.domain.events import (
     TableJoined,
 )
 from schemagate_dagster.domain.evolution import require_undropped
+from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import ProjectState, SpecState, SpecStatus
+from schemagate_dagster.domain.state import SpecState, SpecStatus
 from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project

@@ -101,7 +101,7 @@ def consequences(project: Project, state: FeedState, number: int) -> Consequence
         if gone := [load for load in leaving if load.contract.key == found.key]:
             published, kept = (_keys_of(project, loads, found.key) for loads in (gone, rivals))
             found = replace(found, vanish=_keys(project.db, f"{published} EXCEPT {kept}"))
-        if verdict.counts.rejected and not found.hidden and any(load.rank < delivery.rank for load in rivals):
+        if verdict.counts.rejected and not found.hidden and any(_is_older(load, delivery) for load in rivals):
             stale, unknown = _stale(project, delivery, verdict, spec, rivals)
             found = replace(found, stale=stale, unknown_keys=unknown)
     return found
@@ -113,7 +113,7 @@ def _rivals(project: Project, state: FeedState, spec: Spec, delivery: Delivery, 
         return [
             load
             for load in after
-            if load.delivery == delivery.number or (spec.terms.load == "period" and load.day == delivery.day)
+            if load.delivery == delivery.number or (spec.terms.load == "period" and load.rank[0] == delivery.day)
         ]
     table = spec.contract.table
     others = project.project_state().feeds_of(table) - {state.name} if spec.contract.key_scope == "table" else set()
@@ -135,8 +135,8 @@ def _stale(
     rejected = f"""(
         SELECT _record FROM {plan.records} AS r SEMI JOIN {left_out} AS l
         ON outcome = 'rejected' AND l._row_number = r._row_number AND l._sheet IS NOT DISTINCT FROM r._sheet)"""
-    older = _keys_of(project, [load for load in rivals if load.rank < delivery.rank], key)
-    newer = _keys_of(project, [load for load in rivals if load.rank >= delivery.rank], key)
+    older = _keys_of(project, [load for load in rivals if _is_older(load, delivery)], key)
+    newer = _keys_of(project, [load for load in rivals if not _is_older(load, delivery)], key)
     with plan.session(project.db) as session:
         texts = ", ".join(f"{values[name]}::VARCHAR" for name in key)
         session.execute(f"CREATE TEMP TABLE rejected AS SELECT [{texts}] AS key FROM ({plan.judged(rejected)})")
@@ -155,3 +155,7 @@ def _keys_of(project: Project, loads: Sequence[Load], key: Sequence[str]) -> str
 def _keys(db: Engine, query: str) -> Keys:
     [(count, first)] = db.execute(f"SELECT count(*), min(key, {_EXAMPLES}) FROM ({query})").fetchall()
     return Keys(count, tuple(tuple(value[:100] for value in key) for key in first or ()))
+
+
+def _is_older(load: Load, delivery: Delivery) -> bool:
+    return load.rank[:2] <= delivery.rank[:2] and load.delivery != delivery.number

@@ -8,13 +8,15 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import NotFound, Refused
 from schemagate_dagster.domain.events import DropApproved, Dropped
+from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import FeedState, ProjectState
+from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.approve import required_approvers
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import record_policy
+from schemagate_dagster.warehouse import file_name
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ def _is_dropped(shared: ProjectState, table: str, columns: tuple[str, ...]) -> b
 def _drop(project: Project, state: FeedState, table: str, columns: tuple[str, ...]) -> None:
     if columns:
         return tables.sync(project, state, table)
+    if project.settings.mirror:
+        (project.root / project.settings.mirror / file_name(table)).unlink(missing_ok=True)
     with project.warehouse() as warehouse:
         return warehouse.drop(table)
 

@@ -15,8 +15,9 @@ from schemagate_dagster import engine
 from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.domain.errors import NotFound, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, Proposed, feed_of, feed_stream
+from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import FeedState, ProjectState, SpecState
+from schemagate_dagster.domain.state import FeedState, SpecState
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.store import Archive, Heads, Log, Remote, RemoteArchive, RemoteHeads
 from schemagate_dagster.warehouse import Warehouse, open_warehouse

@@ -11,6 +11,7 @@ from schemagate_dagster.domain.timetable import Breach
 from schemagate_dagster.pipeline import punctuality, receive
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import is_due
+from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.pipeline.views import Step, delivery_view, spec_view
 
 TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault"]
@@ -67,7 +68,7 @@ def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
         feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
-    feed.tasks += _backfill_tasks(project, state)
+    feed.tasks += _backfill_tasks(state)
     feed.tasks += _late_tasks(feed.name, punctuality.timetable(record, config, config.promises(schema), now).breaches())
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
@@ -82,12 +83,18 @@ def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
             view = spec_view(project, state, spec.number)
             is_pending = spec.status is SpecStatus.PENDING
             steps = [Step(f"review --spec {spec.number}")] if is_pending else view.steps
+            if spec.is_schema_change:
+                steps = [Step(f"schema review {view.spec.contract.name}", "to decide it for all feeds at once")]
             yield Task(
                 "review" if is_pending else "switch", state.name, view.summary, steps, spec.proposed_at, spec.number
             )
     if is_due(project, state):
         summary = "A new spec is due: the schema or feed has changed, and nothing changes until that is approved."
-        yield Task("propose", state.name, summary, [Step(f"propose --feed {state.name}")])
+        steps = [Step(f"propose --feed {state.name}")]
+        contract = current_terms(project, state.name).contract
+        if state.active and contract != project.spec(state.active).contract:
+            steps.insert(0, Step(f"schema propose {contract.name}", "for all its feeds at once"))
+        yield Task("propose", state.name, summary, steps)
 
 
 def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
@@ -107,11 +114,8 @@ def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
         yield Task("load", state.name, "The table has yet to follow the latest decision.", [step])
 
 
-def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
-    reloading = [delivery_view(project, state, number) for number in state.reloading()]
-    for view in (view for view in reloading if view.is_held):
-        yield Task("held", state.name, view.summary, view.steps, delivery=view.delivery.number)
-    if left := sum(not view.is_held for view in reloading):
+def _backfill_tasks(state: FeedState) -> Iterator[Task]:
+    if left := sum(not state.hold(state.delivery(number)) for number in state.reloading()):
         step = Step(f"materialize --feed {state.name}")
         yield Task("load", state.name, f"Deliveries that a backfill has yet to load again: {left}.", [step])
     if active := state.active:
@@ -122,6 +126,9 @@ def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
                 f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
             )
             yield Task("load", state.name, summary, [Step(f"backfill {active.number}")])
+    elif state.with_status(DeliveryStatus.LOADED) and not any(spec.is_open for spec in state.specs.values()):
+        summary = "Its spec is revoked, so nothing loads. The rows that came from that spec are still published."
+        yield Task("propose", state.name, summary, [Step(f"propose --feed {state.name}")])
 
 
 def _late_tasks(feed: str, breaches: Sequence[Breach]) -> Iterator[Task]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import groupby
 
 from schemagate_dagster import warehouse as warehouses
 from schemagate_dagster.domain import evolution, ranking
@@ -24,7 +25,8 @@ def implied(project: Project, state: FeedState, table: str) -> list[Load]:
     live = [d for d in state.deliveries.values() if d.is_live and table in d.loads]
     specs = {number: project.spec(state.specs[number]) for number in {d.loads[table] for d in live}}
     shown = ranking.unhidden(live, lambda d: specs[d.loads[table]].terms.load)
-    return [_load(d, d.loads[table], specs[d.loads[table]]) for d in shown]
+    turns = (same for _, same in groupby(shown, lambda d: (d.day, d.turn)))
+    return [_load(d, tie, d.loads[table], specs[d.loads[table]]) for same in turns for tie, d in enumerate(same)]
 
 
 def implied_by_all(project: Project, table: str, but: FeedState | None = None) -> list[Load]:
@@ -124,13 +126,13 @@ def _published(project: Project, table: str) -> list[Schema]:
     return []
 
 
-def _load(delivery: Delivery, number: int, spec: Spec) -> Load:
+def _load(delivery: Delivery, tie: int, number: int, spec: Spec) -> Load:
     scope: KeyScope = "delivery" if spec.terms.load in ("append", "period") else spec.contract.key_scope
     return Load(
         delivery=delivery.number,
         feed=spec.feed,
         spec=number,
-        day=delivery.day,
+        rank=(delivery.day, delivery.turn, tie),
         typed=delivery.verdicts[number].typed or "",
         contract=spec.contract,
         key_scope=scope,

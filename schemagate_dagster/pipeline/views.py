@@ -183,6 +183,9 @@ class DeliveryView:
             return [Step(release, "if it replaces the first"), Step(f"{release} --part", "if it is a further part")]
         if {"undated", "future-date"} & set(verdict.kinds):
             return [Step(f"{release} --as-of DATE", "to load it under its true date")]
+        if verdict.counts.rejected and not verdict.counts.loaded:
+            anew = f"propose --feed {self.feed.name} --delivery {self.delivery.number} --force"
+            return [Step(anew, "if the spec is at fault: no row would load under it")]
         return [Step(release, f"to load its {verdict.counts.loaded:,} good rows")]
 
     def as_json(self) -> dict[str, Any]:

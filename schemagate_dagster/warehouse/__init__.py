@@ -2,7 +2,7 @@
 
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.differences import Difference
-from schemagate_dagster.warehouse.exporting import export, mirror
+from schemagate_dagster.warehouse.exporting import export, file_name, mirror
 from schemagate_dagster.warehouse.loader import Synced
 from schemagate_dagster.warehouse.opening import open_warehouse
 from schemagate_dagster.warehouse.parts import Fetch, implied_rows
@@ -18,6 +18,7 @@ __all__ = [
     "Synced",
     "Warehouse",
     "export",
+    "file_name",
     "implied_rows",
     "mirror",
     "open_warehouse",

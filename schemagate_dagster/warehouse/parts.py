@@ -15,7 +15,7 @@ from schemagate_dagster.warehouse.columns import NEW_TABLE, Column, by_name, com
 
 Fetch = Callable[[str], Path]
 _FILE_TYPES = {"BLOB": "GEOMETRY", "TIMESTAMP WITH TIME ZONE": "TIMESTAMPTZ", "INTEGER": "BIGINT"}
-_DELIVERIES_A_DAY = 10**12
+_TURNS_A_DAY, _LOADS_A_TURN = 10**8, 10**4
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,12 @@ class Part:
     @classmethod
     def of(cls, load: Load) -> Self:
         key = [] if load.key_scope == "delivery" else sorted(map(fold, load.contract.key))
+        day, turn, tie = load.rank
         return cls(
             delivery=load.delivery,
             feed=load.feed,
             spec=load.spec,
-            rank=load.day.toordinal() * _DELIVERIES_A_DAY + load.delivery,
+            rank=(day.toordinal() * _TURNS_A_DAY + turn) * _LOADS_A_TURN + tie,
             typed=load.typed,
             key=key,
             contest=json.dumps([load.feed if load.key_scope == "feed" else None, *key]) if key else "",

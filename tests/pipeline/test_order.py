@@ -96,6 +96,13 @@ def test_a_retraction_brings_back_what_was_replaced_and_can_be_undone(desk, mode
     assert desk.amounts() == both
 
 
+def test_a_replacement_does_not_outrank_the_files_that_came_after_the_one_it_replaces(desk):
+    desk.onboard("first.csv", JAN)
+    desk.send("second.csv", FEB)
+    desk.send("fixed.csv", sales(("A", 5), ("B", 6)), "--replaces", 1)
+    assert desk.amounts() == [("A", 5), ("B", 3), ("C", 4)]
+
+
 def test_files_found_together_are_taken_in_order_of_date(desk):
     desk.onboard("s_2026-01.csv", JAN)
     (desk.landing() / "a_2026-03.csv").write_text(MAR)

@@ -45,7 +45,7 @@ class Feed:
                 shown = [old for old in shown if new.part or old.month != new.month]
             shown.append(new)
         rows = {}
-        for delivery in sorted(shown, key=lambda d: (d.month, d.number)):
+        for delivery in shown:
             scope = delivery.number if delivery.spec.mode in ("append", "period") else None
             for ref, amounts in delivery.rows.items():
                 rows[scope, ref] = self.name, ref, amounts[delivery.spec.column], delivery.number, delivery.spec.number

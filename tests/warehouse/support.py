@@ -85,7 +85,18 @@ class Archive:
         )
         contract = Schema(name="items", key=key, fields=fields)
         number = self._deliveries
-        return Load(number, feed, 1, date(2026, 1, day), typed, contract, scope, f"o'{number}.csv", typed, INGESTED_AT)
+        return Load(
+            number,
+            feed,
+            1,
+            (date(2026, 1, day), number, 0),
+            typed,
+            contract,
+            scope,
+            f"o'{number}.csv",
+            typed,
+            INGESTED_AT,
+        )
 
 
 def records(warehouse: Warehouse, table: str = "items") -> list[dict[str, Any]]:

@@ -80,7 +80,8 @@ def release(visit: Visit) -> Response:
         verdict = _view(visit).verdict
         if verdict and verdict.report != visit.text("report"):
             raise Refused("The findings have changed since you saw them, so nothing was done. Look at them again.")
-        resolve.release(visit.project, visit.actor, number, visit.reason(), Placement(period), part)
+        placement = Placement(period, visit.number("replaces") if visit.text("replaces") else None)
+        resolve.release(visit.project, visit.actor, number, visit.reason(), placement, part)
     return _back(visit, f"Released: {counted(verdict.counts.loaded if verdict else 0, 'row')} loaded.")
 
 
