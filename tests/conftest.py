@@ -5,7 +5,7 @@ from tests.support import Desk
 
 @pytest.fixture(autouse=True)
 def no_settings_from_the_shell(monkeypatch):
-    for name in ("STORE", "WAREHOUSE", "PROVIDER", "ACTOR"):
+    for name in ("STORE", "WAREHOUSE", "ARCHIVE", "KEY_FILE", "BROKER", "PROVIDER", "ACTOR"):
         monkeypatch.delenv(f"SCHEMAGATE_{name}", raising=False)
 
 

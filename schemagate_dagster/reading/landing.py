@@ -5,7 +5,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import translate
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
-from schemagate_dagster.domain.errors import Invalid, NotFound, Unavailable, Unreadable
+from schemagate_dagster.domain.errors import Invalid, MissingExtra, NotFound, Unavailable, Unreadable
 
 _PARTIAL = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp", ".temp", ".uploading", ".swp", "~")
 _LOCKS = (".lock", ".lck", ".laccdb", ".ldb", "-journal", "-wal", "-shm")
@@ -21,6 +21,7 @@ _SYSTEM = ("thumbs.db", "desktop.ini")
 _SHAPE_NEEDS = (".shp", ".shx", ".dbf")
 _SHAPE_PARTS = (*_SHAPE_NEEDS, ".prj", ".cpg")
 _SHAPE_EXTRAS = (".sbn", ".sbx", ".qix", ".qmd", ".qpj", ".fix", ".shp.xml")
+_EXTRAS = {"s3": "s3", "s3a": "s3", "sftp": "sftp", "ssh": "sftp"}
 _CHANGE_MARKS = ("mtime", "LastModified", "last_modified", "updated", "modify", "ETag", "etag", "created")
 
 
@@ -155,8 +156,9 @@ def _local(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
 
 
 def _remote(folder: str, left_out: list[tuple[str, str]]) -> Iterator[_Entry]:
-    system, root = _system(folder)
-    for entry in system.ls(root, detail=True):
+    with _system(folder) as (system, root):
+        entries = system.ls(root, detail=True)
+    for entry in entries:
         path = entry["name"].rstrip("/")
         name = path.rpartition("/")[2]
         if path.strip("/") == root.strip("/"):  # object stores list the folder's own marker
@@ -186,22 +188,28 @@ def _is_url(place: str) -> bool:
     return bool(re.match(r"[\w:+.-]+://", place))
 
 
-def _system(folder: str) -> Any:
+@contextmanager
+def _system(folder: str) -> Iterator[tuple[Any, str]]:
     import fsspec
 
-    # A cached listing would hide new files from a sensor that runs for days.
-    system, root = fsspec.core.url_to_fs(folder)
+    # A cached listing would hide new files from a sensor that runs for days, and a cached SSH connection would die.
+    is_ssh = folder.startswith(("sftp://", "ssh://"))
+    system, root = fsspec.core.url_to_fs(folder, **({"skip_instance_cache": True} if is_ssh else {}))
     system.invalidate_cache()
-    return system, root
+    with closing(system.client) if is_ssh else nullcontext():
+        yield system, root
 
 
-def _open(part: str) -> IO[bytes]:
+@contextmanager
+def _open(part: str) -> Iterator[IO[bytes]]:
     if not _is_url(part):
-        return Path(part).open("rb")
+        with Path(part).open("rb") as file:
+            yield file
+        return
     # The name is the sender's, so it must not be read as part of a URL or as a glob.
     folder, _, name = part.rpartition("/")
-    system, root = _system(folder)
-    return system.open(f"{root.rstrip('/')}/{name}", "rb")  # type: ignore[no-any-return]
+    with _system(folder) as (system, root), system.open(f"{root.rstrip('/')}/{name}", "rb") as file:
+        yield file
 
 
 @contextmanager
@@ -210,7 +218,8 @@ def _reaching(place: str) -> Iterator[None]:
     secrets = re.findall(r"://[^:/]*:(.+)@", place) + re.findall(r"\?(.+)", place) if _is_url(place) else []
 
     def public(text: str) -> str:
-        for secret in secrets:
+        # A parser that takes a stray / for the end of the host quotes the password's first piece as a port.
+        for secret in [*secrets, *filter(None, (re.split("[/?#]", secret)[0] for secret in secrets))]:
             text = text.replace(secret, "***").replace(unquote(secret), "***")
         return text
 
@@ -219,6 +228,8 @@ def _reaching(place: str) -> Iterator[None]:
     except FileNotFoundError:
         raise Unavailable(public(f"{place} is not there. Create it, or correct the feed's landing.")) from None
     except ImportError as error:
+        if extra := _EXTRAS.get(place.partition("://")[0]):
+            raise MissingExtra(extra, public(f"The landing folder {place}")) from None
         raise Invalid(public(f"{place} needs a package that is not installed: {error}")) from None
     except Exception as error:  # each fsspec backend has exceptions of its own
         raise Unavailable(public(f"Cannot reach {place}: {error}. Check the address and the access to it.")) from None

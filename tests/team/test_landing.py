@@ -42,9 +42,17 @@ def test_files_load_from_sftp_and_the_password_is_nowhere(desk, sftp, monkeypatc
     assert not any(sftp.password.encode() in file.read_bytes() for file in desk.root.rglob("*") if file.is_file())
 
 
-@pytest.mark.parametrize("password", ["wrong-sesame", "wrong@sesame"])
+@pytest.mark.parametrize("password", ["wrong-sesame", "wrong@sesame", "sesame/wrong", "sesame#wrong"])
 def test_a_refused_password_is_not_repeated(desk, sftp, password):
     desk.configure(landing=sftp.url(password))
     replies = [desk.do("run"), desk.do("status", "--json"), desk.do("doctor")]
     assert (replies[0].code, replies[2].code) == (2, 1)
     assert "sesame" not in json.dumps([vars(reply) for reply in replies])
+
+
+def test_a_dropped_connection_is_made_again(desk, sftp):
+    desk.configure(landing=sftp.url(sftp.password))
+    with desk.open() as project:
+        receive.scan(project, "shop")
+        sftp.hang_up()
+        assert receive.scan(project, "shop").files == []
