@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from feeds import CONTRACT, DAMAGE, Feed, feeds
 
+from feeds import CONTRACT, DAMAGE, Feed, feeds
 from schemagate_dagster import drift
 from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.layout import Column, Layout

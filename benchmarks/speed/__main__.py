@@ -8,10 +8,20 @@ from pathlib import Path
 
 from benchmarks.speed import crowds, loads
 from benchmarks.speed.bench import Bench
+from benchmarks.speed.postgres import postgres
 
 PARTS = {
     part.__name__: part
-    for part in (loads.usual, loads.large, loads.workbook, loads.history, crowds.imports, crowds.feeds, crowds.crowd)
+    for part in (
+        loads.usual,
+        loads.large,
+        loads.workbook,
+        loads.history,
+        postgres,
+        crowds.imports,
+        crowds.feeds,
+        crowds.crowd,
+    )
 }
 
 
