@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.rules import ValueMap
@@ -72,11 +73,18 @@ class Chain:
         }
         self._named: set[str] = set()
         self._notes: list[str] = []
+        self._names = Names(schema)
+
+    @cached_property
+    def _beside_the_key(self) -> list[ColumnProfile]:
+        """An identifier marks no debits, although its values may be C and D."""
+        key = self._schema.key
+        return [c for c in self._columns if not any(fact.field.name in key for fact in self._names.facts(c.header))]
 
     def apply_facts(self) -> None:
-        names, claims = Names(self._schema), []
+        claims = []
         for column in self._open_columns():
-            for fact in names.facts(column.header or column.name):
+            for fact in self._names.facts(column.header or column.name):
                 proposal = Proposal(
                     source=column.name,
                     header=column.header,
@@ -165,7 +173,7 @@ class Chain:
             doubts.append(f"Its confidence is under {policy.gate_threshold:g}: {fitting}")
         if conflict := unit_conflict(column.header, field):
             doubts.append(conflict)
-        if _is_amount(field) and (advice := sign_advice(self._columns, column, field.name)):
+        if _is_amount(field) and (advice := sign_advice(self._beside_the_key, column, field.name)):
             doubts.append(advice)
         if value_map(column, field):
             doubts.append(f"A proposed value map turns its values into the allowed values of {field.name}.")
