@@ -75,7 +75,7 @@ def doubts_of_order(
     if is_undated and len(recent) > 1 and sum(bool(d.period) for d in recent) > len(recent) / 2:
         yield _hold(
             "undated",
-            "The file's name has no date, although this feed's files usually have one.",
+            "No date could be read from the file's name, although this feed's files usually have one.",
             f"a name like {next(d.file for d in reversed(recent) if d.period)}",
             delivery.file,
             "Taken as today's, it would outrank every earlier file.",
