@@ -15,7 +15,7 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views import DeliveryView
 from schemagate_dagster.web import plots
 
-_EARLIER = 5
+_EARLIER, _MOST_PLOTTED = 5, 12
 _ABOUT_ROWS = ("too-few-rows", "row-count", "rows-doubled", "no-rows")
 _NOT_ABOUT_VALUES = ("rows-rejected", "spelling-changed", "inferred-type-changed", "type-changed", "time-dropped")
 _ABOUT_EMPTY_CELLS = ("column-emptied", "null-rate")
@@ -37,7 +37,15 @@ class Evidence:
         others = [d for d in view.feed.accepted() if d is not view.delivery]
         self._earlier = ([d for d in others if d.rank < view.delivery.rank] or others)[-_EARLIER:]
 
-    def plotted(self, finding: Finding) -> list[plots.Plot]:
+    def illustrated(self) -> Iterator[tuple[Finding, list[plots.Plot]]]:
+        """A plot that fits several findings goes with the first."""
+        drawn: list[plots.Plot] = []
+        for at, finding in enumerate(self._view.findings):
+            new = [plot for plot in self._plotted(finding) if plot not in drawn] if at < _MOST_PLOTTED else []
+            drawn += new
+            yield finding, new
+
+    def _plotted(self, finding: Finding) -> list[plots.Plot]:
         if finding.kind in _NOT_ABOUT_VALUES or len(self._measures) < 2:
             return []
         if finding.kind in _ABOUT_ROWS:

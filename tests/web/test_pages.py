@@ -80,6 +80,39 @@ def test_a_rejected_remedy_can_be_proposed_again_by_whoever_then_reviews_it(desk
     assert "Dismissed" in words(omar.send_form("/", "/deliveries/2/dismiss", reason="They will resend."))
 
 
+def test_an_undated_file_is_released_only_with_its_date(desk, omar):
+    omar.upload("2026-01.csv", month(1))
+    omar.send_form(SPEC, f"{SPEC}/approve")
+    omar.upload("2026-02.csv", month(2))
+    report = hidden(omar.upload("final.csv", month(3)), "report")
+    assert "Give the date" in words(omar.send_form("/", "/deliveries/3/release", reason="Fine.", report=report))
+    assert len(desk.rows()) == 60
+    page = omar.send_form("/", "/deliveries/3/release", reason="Fine.", report=report, as_of="2026-03")
+    assert "for 2026-03" in words(page)
+    assert len(desk.rows()) == 90
+
+
+def test_a_delivery_shows_each_plot_and_each_skipped_row_once(desk, omar):
+    def sent(number, *customers):
+        rows = (f"{number}-{n},{customers[n % 4]},10,2026-01-15" for n in range(60))
+        return omar.upload(f"2026-0{number}.csv", sales(*rows, "Total,,600,"))
+
+    sent(1, "Alder", "Birch", "Cedar", "Elm")
+    omar.send_form(SPEC, f"{SPEC}/approve")
+    sent(2, "Alder", "Birch", "Cedar", "Elm")
+    page = words(sent(3, "Alder", "Birch", "Cedar", "Fir"))
+    assert "has a new value" in page and "distributed differently" in page
+    assert page.count("Grey is the delivery before") == page.count("Skipped (total)") == 1
+    assert "Skipped (total): row 62." in page
+
+
+def test_a_feed_shows_its_schemas_owner_and_its_next_deadline(desk, omar):
+    year = date.today().year + 1
+    desk.edit_schema("name: sales", "name: sales\nowner: payables")
+    desk.configure(guarantees={"due": "0 9 1 1 *", "grace": "2d", "since": f"{year}-01-01"})
+    assert f"Owner payables Next file by {year}-01-03 09:00 UTC" in words(omar.get("/feeds/shop"))
+
+
 def test_a_missing_file_waits_in_the_inbox_until_it_is_excused(desk, omar):
     desk.configure(guarantees={"every": "year", "since": f"{date.today().year - 2}-01-01"})
     before = omar.get("/").text.count(">Late<")

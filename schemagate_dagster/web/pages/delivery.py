@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from starlette.responses import Response
 
 from schemagate_dagster.domain.actor import SYSTEM
-from schemagate_dagster.domain.errors import Refused
+from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.pipeline import glimpses, propose, resolve, staging
@@ -19,7 +19,7 @@ from schemagate_dagster.web.story import told
 from schemagate_dagster.web.visit import Visit, action, page
 from schemagate_dagster.web.wording import counted
 
-_GOOD_ROWS, _BAD_ROWS, _MOST_PLOTTED = 8, 50, 12
+_GOOD_ROWS, _BAD_ROWS = 8, 50
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -41,7 +41,7 @@ def show(visit: Visit) -> Response:
         layout=staged.profile.layout if staged else None,
         for_shape=for_shape,
         remedy=next(reversed(own or ([] if feed.active else open_specs)), None),
-        findings=[(f, evidence.plotted(f) if at < _MOST_PLOTTED else []) for at, f in enumerate(view.findings)],
+        findings=list(evidence.illustrated()),
         layout_change=evidence.layout_change() if for_shape else None,
         outlines=evidence.outlines() if staged else [],
         good=glimpses.good_rows(project, kept, project.spec(spec), _GOOD_ROWS) if kept and spec else None,
@@ -80,6 +80,8 @@ def release(visit: Visit) -> Response:
         verdict = _view(visit).verdict
         if verdict and verdict.report != visit.text("report"):
             raise Refused("The findings have changed since you saw them, so nothing was done. Look at them again.")
+        if verdict and "undated" in verdict.kinds and period is None:
+            raise Invalid("Give the date or period that the file is for. It decides which file's rows are the newer.")
         placement = Placement(period, visit.number("replaces") if visit.text("replaces") else None)
         resolve.release(visit.project, visit.actor, number, visit.reason(), placement, part)
     return _back(visit, f"Released: {counted(verdict.counts.loaded if verdict else 0, 'row')} loaded.")

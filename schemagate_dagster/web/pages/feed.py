@@ -1,6 +1,7 @@
 """A feed: its history and trends, and the way in for a file."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from schemagate_dagster.domain.actor import SYSTEM
-from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.domain.errors import Invalid, SchemagateError
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.pipeline import glimpses, materialize, punctuality
 from schemagate_dagster.pipeline import propose as proposing
@@ -22,6 +23,7 @@ from schemagate_dagster.web.visit import Visit, action, page, whole_number
 from schemagate_dagster.web.wording import counted
 
 _PAGE, _TRENDED, _FIELDS_TRENDED = 50, 60, 4
+_YEAR = timedelta(366)
 
 
 def show(visit: Visit) -> Response:
@@ -38,6 +40,7 @@ def show(visit: Visit) -> Response:
         config=config,
         here=f"/feeds/{name}",
         load=project.spec(state.active).terms.load if state.active else None,
+        next_due=_next_due(project, name),
         waiting=list(items(visit, standing)),
         history=[delivery_view(project, state, each.number) if isinstance(each, Delivery) else each for each in shown],
         older=skip + _PAGE if len(history) > skip + _PAGE else None,
@@ -111,6 +114,16 @@ def _name(visit: Visit) -> str:
 def _report(visit: Visit, outcome: materialize.Outcome) -> Response:
     received = f"Received {counted(len(outcome.received), 'file')}. " if outcome.received else ""
     return visit.done(f"/feeds/{outcome.state.name}", received + outcome_in_words(outcome), warn=bool(outcome.blocked))
+
+
+def _next_due(project: Project, name: str) -> str | None:
+    now = datetime.now(UTC)
+    try:
+        timetable = punctuality.timetable_of(project, name, now)
+    except SchemagateError:
+        return None  # the fault is among what waits
+    deadline = timetable.next_deadline((now.date() - _YEAR, now.date() + _YEAR))
+    return timetable.shown(deadline) if deadline else None
 
 
 def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
