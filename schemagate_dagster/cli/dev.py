@@ -38,9 +38,9 @@ def dev(call: Invocation, port: int, site_port: int | None, verbose: bool) -> No
         site.in_background(),
         serving(project.files, port, site.url, say, verbose) as server,
     ):
+        say(f"The review site is at {site.url}", bold=True)
         server.wait_until_ready()
         say(f"Dagster is at {server.url}", bold=True)
-        say(f"The review site is at {site.url}", bold=True)
         say("Files dropped in the feeds' landing folders are taken by themselves. Stop with Ctrl-C.")
         say(f"To see what needs you: {call.command('status')}")
         server.watch()
