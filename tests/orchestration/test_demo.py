@@ -22,6 +22,7 @@ def test_the_demo_plays_its_story_and_keeps_out_of_the_shells_warehouse(tmp_path
     assert "dana proposed spec 1" in reply.err
     assert "birch_2025-10.csv) is held for its shape" in reply.out
     assert "The record verifies" in reply.out
+    assert "Nothing needs you" in reply.out
     assert not (tmp_path / "real.duckdb").exists()
     with Project.open(tmp_path / "demo") as project:
         assert password_holder(project, "lee", re.search(r"\n  lee +(\S+)\n", reply.out)[1]).is_proven
