@@ -15,8 +15,8 @@ def test_dev_serves_the_project_keeps_its_history_and_stops_with_its_children(de
     command = [sys.executable, "-c", script, "-C", desk.root, "dev", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"PATH": "/usr/bin:/bin"}) as dev:
         try:
-            assert any(f"http://127.0.0.1:{port}" in line for line in dev.stdout)
             site = next(line.split()[-1] for line in dev.stdout if "review site" in line)
+            assert any(f"http://127.0.0.1:{port}" in line for line in dev.stdout)
             assert "Nobody has an account yet" in httpx2.get(f"{site}/sign-in", trust_env=False, timeout=60).text
             query = {"query": "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"}
             assets = httpx2.post(f"http://127.0.0.1:{port}/graphql", json=query, trust_env=False, timeout=60)
