@@ -1,5 +1,8 @@
 """Proposals as JSON and as a table. `first_id` is the first one's number, if they belong to a spec."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +11,8 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
 
 _SAMPLES = 3
+_TABLE_WIDTH = 140
+"""On a narrower terminal, six columns would break every word, so proposals are listed."""
 
 
 def proposal_json(proposal: Proposal, number: int | None = None, profile: Profile | None = None) -> dict[str, Any]:
@@ -24,20 +29,24 @@ def proposal_json(proposal: Proposal, number: int | None = None, profile: Profil
 def print_proposals(
     proposals: Sequence[Proposal], profile: Profile | None = None, first_id: int = 1, verbose: bool = False
 ) -> None:
-    print_table(
-        ["#", "column", "target", "tier", "samples", "why"],
+    rows = [
         (
-            [
-                f"{number}{'*' if proposal.needs_decision else ''}",
-                proposal.source,
-                proposal.target or f"({proposal.extension or 'left out'})",
-                "" if proposal.tier is Tier.NONE else f"{proposal.tier} {proposal.confidence:.2f}",
-                "\n".join(shorten(sample, 24) for sample in _samples(proposal, profile)[: _SAMPLES if verbose else 1]),
-                "\n".join(_reasons(proposal, verbose)),
-            ]
-            for number, proposal in enumerate(proposals, first_id)
-        ),
-    )
+            f"{number}{'*' if proposal.needs_decision else ''}",
+            proposal.source,
+            proposal.target or f"({proposal.extension or 'left out'})",
+            "" if proposal.tier is Tier.NONE else f"{proposal.tier} {proposal.confidence:.2f}",
+            "\n".join(shorten(sample, 24) for sample in _samples(proposal, profile)[: _SAMPLES if verbose else 1]),
+            "\n".join(_reasons(proposal, verbose)),
+        )
+        for number, proposal in enumerate(proposals, first_id)
+    ]
+    if sys.stdout.isatty() and (width := shutil.get_terminal_size().columns) < _TABLE_WIDTH:
+        for mark, column, target, tier, samples, why in rows:
+            say(f"{mark:<5}{column} → {target}  {tier}".rstrip(), bold=mark.endswith("*"))
+            for line in [f"Such as: {' | '.join(samples.splitlines())}"] * bool(samples) + why.splitlines():
+                say(textwrap.indent(textwrap.fill(line, max(width - 5, 20)), " " * 5))
+    else:
+        print_table(["#", "column", "target", "tier", "samples", "why"], rows)
     if any(proposal.needs_decision for proposal in proposals):
         say("* needs a decision")
 

@@ -35,7 +35,7 @@ class HostedModel(ABC):
             except Unavailable as error:
                 notes.append(
                     f"{self.model_id} is out of reach ({error}), so {len(question.columns) - start} columns were not "
-                    "put to it. Matches by name stand. To ask again: schemagate propose --force"
+                    "put to it. Matches by name stand. For a pending spec, `propose --force` asks again."
                 )
                 break
             guesses += found
