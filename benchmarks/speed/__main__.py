@@ -41,9 +41,9 @@ def main() -> None:
     print("| work | schemagate | beside | target | met |\n|---|---|---|---|---|")
     for name in args.parts or PARTS:
         for row in PARTS[name](bench):
-            print(
-                f"| {row.work} | {row.ours} | {row.beside} | {row.target} | {'yes' if row.met else 'no'} |", flush=True
-            )
+            met = {True: "yes", False: "no", None: ""}[row.met]
+            print(f"| {row.work} | {row.ours} | {row.beside} | {row.target} | {met} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

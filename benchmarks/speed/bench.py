@@ -30,9 +30,9 @@ class Timing:
 class Result:
     work: str
     ours: str
-    beside: str
-    target: str
-    met: bool
+    beside: str = ""
+    target: str = ""
+    met: bool | None = None
 
 
 @dataclass(frozen=True)

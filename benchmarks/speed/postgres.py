@@ -1,10 +1,13 @@
-"""The usual file into PostgreSQL, on the server that $SCHEMAGATE_TEST_POSTGRES names."""
+"""PostgreSQL as the warehouse and as the store, on the server that $SCHEMAGATE_TEST_POSTGRES names."""
 
 import os
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,12 +15,22 @@ import psycopg
 
 from benchmarks.speed import invoices
 from benchmarks.speed.bench import SCHEMAGATE, Bench, Result, Task, run_task, seconds_of
+from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.events import TableSynced
+from schemagate_dagster.pipeline.project import Project
+
+_COMMITS, _WRITERS, _ENTRIES, _FEEDS = 200, 4, 10_000, 10_000
 
 
 def postgres(bench: Bench) -> Iterator[Result]:
-    if not (server := os.environ.get("SCHEMAGATE_TEST_POSTGRES")):
+    if server := os.environ.get("SCHEMAGATE_TEST_POSTGRES"):
+        yield from _warehouse(bench, server)
+        yield from _store(server)
+    else:
         print("postgres is left out, because SCHEMAGATE_TEST_POSTGRES names no server", file=sys.stderr)
-        return
+
+
+def _warehouse(bench: Bench, server: str) -> Iterator[Result]:
     first, second = (bench.file(invoices.clean, bench.rows, batch) for batch in (0, 1))
     embedded = run_task(bench.project(first), second)
     with _database(server) as url:
@@ -29,6 +42,37 @@ def postgres(bench: Bench) -> Iterator[Result]:
     beside = f"into DuckDB {duckdb.seconds:.1f} s, bare `COPY` {copy:.1f} s"
     work = f"{bench.rows:,} lines into as many in PostgreSQL"
     yield Result(work, f"{ours.seconds:.1f} s", beside, f"2× DuckDB + `COPY`, {allowed:.1f} s", ours.seconds <= allowed)
+
+
+def _store(server: str) -> Iterator[Result]:
+    with _database(server) as url, tempfile.TemporaryDirectory() as folder:
+        Path(folder, "schemagate.yaml").write_text(f"store: {url}\n")
+        feeds = [f"writer{number}" for number in range(_WRITERS)]
+        with ProcessPoolExecutor(_WRITERS) as pool:
+            list(pool.map(partial(_commit, folder, 1), feeds))
+            shared = seconds_of(lambda: list(pool.map(partial(_commit, folder, _COMMITS // _WRITERS), feeds)))
+        alone = seconds_of(lambda: _commit(folder, _COMMITS, "alone"))
+        yield Result(
+            f"{_COMMITS} commits to a log in PostgreSQL", f"{alone:.1f} s", f"{_WRITERS} writers {shared:.1f} s"
+        )
+        with Project.open(folder) as project, psycopg.connect(url, autocommit=True) as db:
+            with project.journal("long") as journal:
+                journal.record(SYSTEM, *[TableSynced()] * _ENTRIES)
+            yield Result(
+                f"the gate on a feed of {_ENTRIES:,} entries", f"{seconds_of(lambda: project.state('long')):.2f} s"
+            )
+            db.execute(
+                f"INSERT INTO audit_log SELECT 1e6 + n, 'feed.' || n % {_FEEDS}, '', '', 0, repeat('x', 500), '', '' "
+                f"FROM generate_series(1, {100 * _FEEDS}) AS n"
+            )
+            db.execute("VACUUM ANALYZE audit_log")
+            yield Result(f"the newest entry of each of {_FEEDS:,} feeds", f"{seconds_of(project.log.positions):.2f} s")
+
+
+def _commit(root: str, count: int, feed: str) -> None:
+    with Project.open(root) as project, project.journal(feed) as journal:
+        for _ in range(count):
+            journal.record(SYSTEM, TableSynced())
 
 
 @contextmanager
