@@ -73,3 +73,17 @@ def test_a_senders_text_stays_text_in_markdown(cell):
     _, *inlines = [block.children for block in blocks if block.type == "inline"]
     shown = [[(token.type, token.content.replace("\u2060", "")) for token in tokens] for tokens in inlines]
     assert shown == [[("text", " ".join(cell.split()))]] * 2
+
+
+def test_a_queued_backfill_is_carried_out_by_partition_and_finished_by_the_sensor(desk, deploy):
+    desk.onboard("sales_2026-01.csv", sales(("A", 10), ("B", 20)))
+    desk.send("sales_2026-02.csv", sales(("C", 11), ("D", 21)))
+    dagster = deploy()
+    dagster.runs()
+    spec = desk.propose("--force")["spec"]
+    desk.ok("rule", "scale", spec, "amount", "2")
+    desk.ok("backfill", desk.approve(spec), "--queue", actor="lee")
+    assert not dagster.materialize("shop/published", partition=dagster.partitions()[0]).failure
+    assert [amount for _, amount in desk.amounts()] == [20, 40, 11, 21]
+    dagster.runs()
+    assert [amount for _, amount in desk.amounts()] == [20, 40, 22, 42]
