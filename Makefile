@@ -6,7 +6,7 @@ READY := .venv/.installed
 .PHONY: bench test lint demo dev docs lock
 
 test: lint
-	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 
 from tests.support import Desk
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT. Dagster copies that to SIGTERM, and no server of a test could be stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

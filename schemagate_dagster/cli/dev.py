@@ -53,7 +53,7 @@ def _interruptible() -> Iterator[None]:
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     before = {number: signal.getsignal(number) for number in numbers}
     for number, handler in before.items():
-        if handler is not signal.SIG_IGN:  # as under nohup
+        if handler is not signal.SIG_IGN or number.name != "SIGHUP":  # nohup is respected
             signal.signal(number, signal.default_int_handler)
     try:
         yield
