@@ -1,13 +1,13 @@
 """A table follows from the record: what the record implies for it, and making the warehouse agree."""
 
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import groupby
 
 from schemagate_dagster import warehouse as warehouses
 from schemagate_dagster.domain import evolution, ranking
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.errors import NotFound, Refused
+from schemagate_dagster.domain.errors import NotFound, Refused, Tampered
 from schemagate_dagster.domain.events import Rebuilt
 from schemagate_dagster.domain.loads import KeyScope, Load
 from schemagate_dagster.domain.schema import Schema
@@ -120,9 +120,10 @@ def using(project: Project, contract: Schema) -> Iterator[None]:
 
 def _published(project: Project, table: str) -> list[Schema]:
     """The contracts of one feed's rows. The table's other feeds have had to agree with that one."""
-    for state in map(project.state, sorted(project.project_state().feeds_of(table))):
-        if loads := implied(project, state, table):
-            return list({load.spec: load.contract for load in loads}.values())
+    for feed in sorted(project.project_state().feeds_of(table)):
+        with suppress(Tampered):  # one broken feed stops no other
+            if loads := implied(project, project.state(feed), table):
+                return list({load.spec: load.contract for load in loads}.values())
     return []
 
 
