@@ -1,9 +1,11 @@
 """A consistent copy of a project that is in use. The warehouse is left out: `rebuild` makes it again."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 from schemagate_dagster import store
+from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.domain.errors import Invalid, Tampered
 from schemagate_dagster.pipeline.project import STATE_FOLDER, Project
 
@@ -12,7 +14,19 @@ def backup(project: Project, folder: Path) -> store.Verified:
     """The copy is an embedded project of its own, whatever databases this one uses, and is verified."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Invalid(f"{folder} is not empty. Name a new folder for each backup.")
-    (folder / STATE_FOLDER).mkdir(parents=True, mode=0o700)
+    folder.mkdir(parents=True, exist_ok=True)
+    # The settings arrive last, so that a backup which fails is no project, and cannot pass for a good one.
+    with tempfile.TemporaryDirectory(dir=folder, prefix="unfinished-") as draft:
+        result = _copy(project, Path(draft))
+        if result.fault:
+            raise Tampered(f"No backup was made, because the copy does not verify. {result.fault}")
+        for path in sorted(Path(draft).iterdir(), key=lambda path: path.name == SETTINGS_FILE):
+            path.rename(folder / path.name)
+    return result
+
+
+def _copy(project: Project, folder: Path) -> store.Verified:
+    (folder / STATE_FOLDER).mkdir(mode=0o700)
     with project.working("Backing up"), Project(project.files.copy_to(folder)) as copy:
         copy.settings = copy.settings.but(store=None, warehouse=None, archive=None, key_file=None)
         # Writers wait, so that key, heads and log are of one moment. Archived files never change, and can follow.
@@ -26,7 +40,4 @@ def backup(project: Project, folder: Path) -> store.Verified:
                     copy.log.heads.add(stream, head)
         for digest in store.named_files(copy.log):
             copy.archive.keep(copy.archive.copy(project.archive.path(digest)))
-        result = store.verify(copy.log, copy.archive)
-    if result.fault:
-        raise Tampered(f"The backup in {folder} does not verify. {result.fault}")
-    return result
+        return store.verify(copy.log, copy.archive)

@@ -92,7 +92,8 @@ class Warehouse:
             known = record.Record(self._db, table)
             if not known.columns:
                 others = ", ".join(self.tables())
-                advice = f"It has: {others}." if others else "Nothing is loaded yet; `schemagate status` says why."
+                empty = "If nothing has loaded yet, `schemagate status` says why. Otherwise: schemagate rebuild"
+                advice = f"It has: {others}." if others else empty
                 raise NotFound(f"The warehouse has no published table '{table}'. {advice}")
             yield known
 

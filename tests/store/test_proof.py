@@ -71,3 +71,9 @@ def test_a_backup_restores_to_the_same_table_and_goes_on(loaded, tmp_path):
     assert loaded.rows() == rows
     assert loaded.send("b.csv", SECOND)["status"] == "loaded"
     loaded.ok("audit", "verify", "--tables")
+
+
+def test_a_backup_that_fails_leaves_no_project_behind(loaded, tmp_path):
+    next((loaded.root / ".schemagate/archive/files").glob("*/*")).write_text("damaged")
+    assert loaded.do("backup", tmp_path / "backup").code == 2
+    assert list((tmp_path / "backup").iterdir()) == []
