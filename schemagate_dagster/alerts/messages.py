@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from schemagate_dagster.domain.alerting import DIGEST_TOPICS, Topic
+from schemagate_dagster.domain.wording import WORD_JOINER, counted, one_line
 
 _MOST_ALERTS, _MOST_DETAILS, _MOST_FEEDS, _WIDTH = 20, 4, 3, 400
 _NOUNS: dict[Topic, tuple[str, str]] = {
@@ -21,7 +22,6 @@ _NOUNS: dict[Topic, tuple[str, str]] = {
 }
 # Chat services find mentions and addresses even in escaped text. An invisible joiner breaks them up.
 _LIVE = re.compile(r"(?<=[<@])(?=\S)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=\])(?=\()", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def compose(project: str, alerts: Sequence[Alert], site: str | None = None) -> M
     """Gravest first. The title holds no text of a sender's, since services treat titles in many ways."""
     alerts = sorted(alerts, key=lambda alert: get_args(Topic).index(alert.topic))
     is_digest = all(alert.topic in DIGEST_TOPICS for alert in alerts)
-    counts = (f"{count:,} {_NOUNS[topic][count > 1]}" for topic, count in Counter(a.topic for a in alerts).items())
+    counts = (counted(count, *_NOUNS[topic]) for topic, count in Counter(a.topic for a in alerts).items())
     feeds = list(dict.fromkeys(alert.feed for alert in alerts if alert.feed))
     where = f" in {', '.join(feeds) if len(feeds) <= _MOST_FEEDS else f'{len(feeds):,} feeds'}" if feeds else ""
     parts = ["\n".join(_lines(alert)) for alert in alerts[:_MOST_ALERTS]]
@@ -58,10 +58,8 @@ def compose(project: str, alerts: Sequence[Alert], site: str | None = None) -> M
 
 
 def inert(text: str) -> str:
-    """One line, which can neither pose as another nor mention anyone."""
-    line = " ".join(text.split())
-    shown = "".join(char if char.isprintable() else "\ufffd" for char in line[:_WIDTH])
-    return _LIVE.sub(_WORD_JOINER, shown) + "…" * (len(line) > _WIDTH)
+    """One line, which can mention nobody."""
+    return _LIVE.sub(WORD_JOINER, one_line(text, _WIDTH))
 
 
 def _lines(alert: Alert) -> Iterator[str]:

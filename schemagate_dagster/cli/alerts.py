@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 import click
 
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.output import complain, json_option, print_json, printable, say
+from schemagate_dagster.cli.output import complain, json_option, print_json, say
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused, SchemagateError
+from schemagate_dagster.domain.wording import counted, visible
 
 EXIT_UNSENT = 2
 _NO_ROUTE = "No route is configured. Add one under `alerts` in schemagate.yaml."
@@ -33,7 +34,7 @@ def send(call: Invocation, verify: bool, as_json: bool) -> int:
         print_json(result)
     else:
         for route, count in result.sent.items():
-            say(f"Sent {count:,} alert{'s' * (count > 1)} to {route}.")
+            say(f"Sent {counted(count, 'alert')} to {route}.")
         if not (result.sent or result.problems):
             say("Nothing is due." if call.project.settings.alerts.routes else _NO_ROUTE)
     for problem in result.problems:
@@ -114,4 +115,4 @@ def _send(call: Invocation, runs: Runs) -> Sequence[str]:
 
 def _warn(problems: Sequence[str]) -> None:
     for problem in problems:
-        click.secho(f"Warning: {printable(problem)}", fg="yellow", err=True)
+        click.secho(f"Warning: {visible(problem)}", fg="yellow", err=True)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from schemagate_dagster.cli.output import printable, say
+from schemagate_dagster.cli.output import say
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import NotFound
+from schemagate_dagster.domain.wording import visible
 
 if TYPE_CHECKING:
     from schemagate_dagster.pipeline.project import Project
@@ -67,5 +68,5 @@ def _progress(what: str) -> AbstractContextManager[object]:
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    progress.add_task(printable(what), total=None)
+    progress.add_task(visible(what), total=None)
     return progress

@@ -1,7 +1,6 @@
-"""Printing. Everything passes through `printable`, so that a sender's text cannot steer the terminal."""
+"""Printing. Everything passes through `visible`, so that a sender's text cannot steer the terminal."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,22 +8,19 @@ from typing import Any
 import click
 import pydantic_core
 
+from schemagate_dagster.domain.wording import visible
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 220
 
 
-def printable(text: object) -> str:
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
-
-
 def say(text: object = "", *, color: str | None = None, bold: bool = False) -> None:
-    click.secho(printable(text), fg=color, bold=bold or None)
+    click.secho(visible(text), fg=color, bold=bold or None)
 
 
 def complain(text: object) -> None:
-    click.echo(click.style("Error: ", fg="red") + printable(text), err=True)
+    click.echo(click.style("Error: ", fg="red") + visible(text), err=True)
 
 
 def print_json(document: Any) -> None:
@@ -40,9 +36,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
-        table.add_column(Text(printable(header)), overflow="fold")
+        table.add_column(Text(visible(header)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
+        table.add_row(*(Text("" if cell is None else visible(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else max(_PIPE_WIDTH, 12 * len(headers)))
     with console.capture() as captured:
         console.print(table)

@@ -6,6 +6,7 @@ from schemagate_dagster.cli import options, translating
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.outcomes import report_outcomes
 from schemagate_dagster.cli.output import json_option, print_json, say
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import schema_change
 from schemagate_dagster.pipeline.learning import new_aliases
 from schemagate_dagster.pipeline.materialize import materialize
@@ -110,7 +111,7 @@ def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -
         say(f"No change to {name} waits for its feeds together.")
         call.suggest(steps)
         return
-    say(f"One change to {name}, for {len(feeds)} feed{'s' * (len(feeds) > 1)}. Digest {change.digest[:12]}.", bold=True)
+    say(f"One change to {name}, for {counted(len(feeds), 'feed')}. Digest {change.digest[:12]}.", bold=True)
     for line, where in change.diff.items():
         say(f"  {line}" + (f" (in {', '.join(where)})" if len(where) < len(feeds) else ""))
     if change.pending:

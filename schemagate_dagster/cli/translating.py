@@ -9,10 +9,11 @@ from typing import Any
 import click
 
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.output import json_option, print_json, printable, say
+from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN
+from schemagate_dagster.domain.wording import visible
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _out = click.option("--out", type=_FILE, metavar="FILE", help="Write to this file. By default, it is printed.")
@@ -145,5 +146,5 @@ def _deliver(text: str, document: dict[str, Any], lost: Sequence[str], out: Path
         return print_json({"document": document, "lost": lost, "out": out})
     say(f"Wrote {out}." if out else text.removesuffix("\n"))
     if lost:
-        click.echo("Did not carry over:" + "".join(f"\n- {printable(line)}" for line in lost), err=True)
+        click.echo("Did not carry over:" + "".join(f"\n- {visible(line)}" for line in lost), err=True)
     return None

@@ -4,6 +4,7 @@ import click
 
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import complain, json_option, print_json, say
+from schemagate_dagster.domain.wording import counted
 
 EXIT_BREAKING, EXIT_INVALID = 1, 2
 
@@ -28,8 +29,7 @@ def validate(call: Invocation, against: str | None, as_json: bool) -> int:
     for error in found.errors:
         complain(error)
     if not found.errors:
-        schemas, feeds = len(found.schemas), len(found.feeds)
-        say(f"The YAML is valid: {schemas} schema{'s' * (schemas != 1)} and {feeds} feed{'s' * (feeds != 1)}.")
+        say(f"The YAML is valid: {counted(len(found.schemas), 'schema')} and {counted(len(found.feeds), 'feed')}.")
     feeds_by_change: dict[tuple[str, ...], list[str]] = {}
     for due in found.due:
         label = f"{due.feed} (after spec {due.spec})" if due.spec else due.feed

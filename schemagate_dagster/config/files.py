@@ -1,6 +1,5 @@
 """Where a project keeps its YAML, and how new files of it are written."""
 
-import difflib
 import os
 import re
 import shutil
@@ -17,6 +16,7 @@ from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
+from schemagate_dagster.domain.wording import did_you_mean
 
 SETTINGS_FILE = "schemagate.yaml"
 _PLACES = ("store", "warehouse", "archive", "key_file", "broker")
@@ -79,7 +79,7 @@ class ProjectFiles:
     def schema(self, name: str) -> Schema:
         paths = self.schema_paths()
         if name not in paths:
-            raise NotFound(f"No schema '{name}' in {self.root / 'schemas'}.{_hint(name, list(paths))}")
+            raise NotFound(f"No schema '{name}' in {self.root / 'schemas'}.{did_you_mean(name, paths)}")
         schema = load_schema(paths[name])
         if schema.name != name:
             raise Invalid(f"{paths[name]} holds the schema '{schema.name}'. Give the file and the schema one name.")
@@ -104,7 +104,7 @@ class ProjectFiles:
 
     def feed(self, name: str) -> Feed:
         if not self.feed_path(name).is_file():
-            hint = _hint(name, self.feed_names())
+            hint = did_you_mean(name, self.feed_names())
             raise NotFound(f"No feed '{name}'.{hint} To add it: schemagate feed add {name} --schema SCHEMA")
         return parse(self.feed_path(name), Feed)
 
@@ -136,7 +136,3 @@ class ProjectFiles:
             return str(self.feed_path(name).with_name("landing"))
         landing = os.path.expandvars(feed.landing)
         return landing if "://" in landing else str(self.root / Path(landing).expanduser())
-
-
-def _hint(name: str, known: list[str]) -> str:
-    return "".join(f" Did you mean '{near}'?" for near in difflib.get_close_matches(name, known, 1))

@@ -1,6 +1,5 @@
 """YAML into a model, with errors that name the file, the line and the nearest known key."""
 
-import difflib
 import typing
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import yaml
 from pydantic_core import ErrorDetails
 
 from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.domain.wording import did_you_mean
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 Place = Sequence[str | int]
@@ -87,8 +87,7 @@ def explain(fault: ErrorDetails, model: type[pydantic.BaseModel]) -> str:
     if fault["loc"] in _FORMER_KEYS:
         return f"'{key}' is not a setting here: {_FORMER_KEYS[fault['loc']]}."
     if fault["type"] == "extra_forbidden":
-        nearest = difflib.get_close_matches(str(key), _keys_at(model, fault["loc"][:-1]), 1, 0)
-        return f"unknown key '{key}'." + "".join(f" Did you mean '{known}'?" for known in nearest)
+        return f"unknown key '{key}'." + did_you_mean(str(key), _keys_at(model, fault["loc"][:-1]), cutoff=0)
     if fault["type"] == "missing":
         return f"'{key}' is missing."
     wanted = {

@@ -7,10 +7,11 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.baseline import Baseline, Subject
 from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Texts
 from schemagate_dagster.drift.stats import beyond_chance
-from schemagate_dagster.drift.wording import figure, listed, percent
+from schemagate_dagster.drift.wording import figure, percent
 
 _STANDARD_ERRORS = 4
 _SEVERAL = 5

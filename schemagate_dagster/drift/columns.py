@@ -9,8 +9,9 @@ from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, Profile, ReadAs
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
-from schemagate_dagster.drift.wording import listed, reshape_advice
+from schemagate_dagster.drift.wording import reshape_advice
 from schemagate_dagster.values import reading_of
 
 _READINGS: dict[ReadAs, str] = {

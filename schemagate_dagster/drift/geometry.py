@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift.baseline import EXAMPLES, Subject
 from schemagate_dagster.drift.measures import Box, FieldMeasures
 from schemagate_dagster.drift.stats import beyond_chance
-from schemagate_dagster.drift.wording import counted, percent
+from schemagate_dagster.drift.wording import percent
 from schemagate_dagster.engine import identifier, parquet
 
 _ENOUGH_SHAPES = 10

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.thresholds import DriftSettings
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift.baseline import EXAMPLES, Observed
 from schemagate_dagster.drift.sketch import hashes, row_hash, short
-from schemagate_dagster.drift.wording import counted, percent
+from schemagate_dagster.drift.wording import percent
 from schemagate_dagster.engine import Engine, identifier, parquet
 
 _MOST_FILES = 100

@@ -9,10 +9,11 @@ from statistics import median, median_high
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import LONGEST_HISTORY, DriftSettings
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift.baseline import EXAMPLES, Baseline, Observed
 from schemagate_dagster.drift.measures import Measures
 from schemagate_dagster.drift.stats import beyond_chance
-from schemagate_dagster.drift.wording import counted, figure, percent
+from schemagate_dagster.drift.wording import figure, percent
 from schemagate_dagster.engine import Engine, identifier, parquet
 
 _SEASON_DAYS = 35

@@ -7,9 +7,9 @@ from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift.columns import Kept, changes
 from schemagate_dagster.drift.renames import Rename, find_renames
-from schemagate_dagster.drift.wording import counted
 from schemagate_dagster.values import columns_used
 
 _UNTYPED_FORMATS = ("json", "geojson", "kml", "xml")

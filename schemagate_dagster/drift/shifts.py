@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.baseline import Subject
 from schemagate_dagster.drift.measures import FieldMeasures, Texts
 from schemagate_dagster.drift.measuring import SAMPLE_ROWS
 from schemagate_dagster.drift.stats import beyond_chance, psi, shares_between
-from schemagate_dagster.drift.wording import figure, listed, percent
+from schemagate_dagster.drift.wording import figure, percent
 from schemagate_dagster.engine import literal
 
 _ENOUGH_VALUES = 20

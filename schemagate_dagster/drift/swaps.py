@@ -6,10 +6,11 @@ from datetime import date
 from itertools import combinations, permutations
 
 from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.baseline import Baseline, Subject
 from schemagate_dagster.drift.measures import FieldMeasures
 from schemagate_dagster.drift.stats import overlap, relative_gap
-from schemagate_dagster.drift.wording import figure, listed
+from schemagate_dagster.drift.wording import figure
 
 Pair = tuple[FieldMeasures, FieldMeasures]
 _FEW_VALUES = 3

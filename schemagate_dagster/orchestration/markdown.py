@@ -3,18 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from schemagate_dagster.domain.wording import WORD_JOINER, one_line
 from schemagate_dagster.pipeline.views import Step
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~!&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)")
 # A backslash does not keep every renderer from making a link of an address, but an invisible joiner does.
 _ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
 
 
 def text(value: object, width: int = 600) -> str:
-    line = " ".join(str(value).split())
-    line = "".join(char if char.isprintable() else "\ufffd" for char in line[:width]) + "…" * (len(line) > width)
-    return _ADDRESS.sub(_WORD_JOINER, _MARKUP.sub(r"\\\g<0>", line))
+    return _ADDRESS.sub(WORD_JOINER, _MARKUP.sub(r"\\\g<0>", one_line(value, width)))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

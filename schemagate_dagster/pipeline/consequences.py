@@ -8,7 +8,7 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
-from schemagate_dagster.drift.wording import counted
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.engine import Engine, identifier, parquet
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.project import Project

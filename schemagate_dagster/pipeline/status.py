@@ -8,6 +8,7 @@ from typing import Literal
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
 from schemagate_dagster.domain.timetable import Breach
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import punctuality, receive
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import is_due
@@ -73,7 +74,7 @@ def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
     if new := receive.unseen(state, scan.files):
-        summary = f"{len(new)} new file{'s' * (len(new) > 1)} in the landing folder."
+        summary = f"{counted(len(new), 'new file')} in the landing folder."
         feed.tasks.append(Task("load", feed.name, summary, [Step(f"run --feed {feed.name}")]))
 
 

@@ -11,6 +11,7 @@ from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.approve import required_approvers
 from schemagate_dagster.pipeline.project import Project
@@ -51,7 +52,7 @@ class SpecView:
                 return f"Spec {state.number} is pending: {'; '.join(self.obstacles)}."
             lacking = max(self.required - len(state.approvers), 1)
             so_far = f" (approved by {', '.join(state.approvers.values())})" if state.approvers else ""
-            return f"Spec {state.number} needs {lacking} {'more ' * bool(so_far)}approver{'s' * (lacking > 1)}{so_far}."
+            return f"Spec {state.number} needs {counted(lacking, 'more approver' if so_far else 'approver')}{so_far}."
         if state.status is SpecStatus.APPROVED:
             return f"Spec {state.number} is approved, and waits to be switched to."
         if state.status is SpecStatus.SUPERSEDED and state.was_backfilled and not state.was_active:
@@ -134,7 +135,7 @@ class DeliveryView:
             table, spec = self.feed.spec(self.verdict.spec).table, self.verdict.spec
             if other := self.hidden_by:
                 return f"{name} is loaded under spec {spec}, but delivery {other.number} ({other.file}) hides its rows."
-            return f"{name} is in {table} under spec {spec}: {counts.loaded:,} rows loaded{left_out}.{self._replacing}"
+            return f"{name} is in {table} under spec {spec}: {counted(counts.loaded, 'row')} loaded{left_out}.{self._replacing}"
         return f"{name} is {self.status}.{self._replacing}"
 
     @property
@@ -186,7 +187,7 @@ class DeliveryView:
         if verdict.counts.rejected and not verdict.counts.loaded:
             anew = f"propose --feed {self.feed.name} --delivery {self.delivery.number} --force"
             return [Step(anew, "if the spec is at fault: no row would load under it")]
-        return [Step(release, f"to load its {verdict.counts.loaded:,} good rows")]
+        return [Step(release, f"to load its {counted(verdict.counts.loaded, 'good row')}")]
 
     def as_json(self) -> dict[str, Any]:
         delivery = self.delivery

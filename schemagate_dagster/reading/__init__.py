@@ -6,6 +6,8 @@ from pathlib import Path
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import Layout, Limits, ReadOptions
 from schemagate_dagster.engine import Engine
+from schemagate_dagster.pipeline import staging
+from schemagate_dagster.reading import formats
 
 __all__ = ["stage"]
 
@@ -13,7 +15,6 @@ __all__ = ["stage"]
 def stage(db: Engine, file: Path, options: ReadOptions, limits: Limits, out: Path, name: str) -> Layout:
     """Writes the staged Parquet file that `domain.layout` describes. `name` is only for the message of `Unreadable`."""
     # Imported here, so that listing a landing folder does not load Arrow.
-    from schemagate_dagster.reading import formats, staging
     from schemagate_dagster.reading.table import Job
 
     out.parent.mkdir(parents=True, exist_ok=True)

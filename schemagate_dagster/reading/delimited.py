@@ -17,23 +17,13 @@ import pyarrow.csv
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import encoding
 from schemagate_dagster.reading.cells import VALUES, Look, filled, look
 from schemagate_dagster.reading.dialect import Dialect, Line, Parser, sniff
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header
-from schemagate_dagster.reading.table import (
-    BATCH_CELLS,
-    Batch,
-    Fault,
-    Job,
-    NoTable,
-    Table,
-    ahead,
-    counted,
-    numbered,
-    texts,
-)
+from schemagate_dagster.reading.table import BATCH_CELLS, Batch, Fault, Job, NoTable, Table, ahead, numbered, texts
 
 BLOCK_BYTES = 2**22
 _SAMPLE_BYTES = 2**16

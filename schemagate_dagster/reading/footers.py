@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import remarks, totals
 from schemagate_dagster.reading.cells import VALUES, Look, filled, look, shape
 from schemagate_dagster.reading.sums import is_some_sum
-from schemagate_dagster.reading.table import Fault, Job, Table, counted
+from schemagate_dagster.reading.table import Fault, Job, Table
 from schemagate_dagster.reading.totals import Habits, Seen
 
 _COUNT = re.compile(

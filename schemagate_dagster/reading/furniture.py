@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import footers, remarks, shifts, totals
 from schemagate_dagster.reading.cells import VALUES, Look, Row, filled, look
 from schemagate_dagster.reading.header import Header
-from schemagate_dagster.reading.table import Batch, Fault, Job, Table, counted
+from schemagate_dagster.reading.table import Batch, Fault, Job, Table
 from schemagate_dagster.reading.totals import Seen
 
 _TAIL_ROWS = 80

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.cells import Row
 from schemagate_dagster.reading.furniture import Furniture
 from schemagate_dagster.reading.header import Header, find_header
 from schemagate_dagster.reading.labels import Span
-from schemagate_dagster.reading.table import Batch, Job, Spool, Table, ahead, counted, named
+from schemagate_dagster.reading.table import Batch, Job, Spool, Table, ahead, named
 
 HEAD_ROWS = 250
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.copies import find_copy
-from schemagate_dagster.reading.table import NoTable, Table, counted
+from schemagate_dagster.reading.table import NoTable, Table
 
 
 @dataclass(frozen=True)

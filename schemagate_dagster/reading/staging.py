@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.layout import Column, Layout, header_key
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import crosstab
-from schemagate_dagster.reading.table import Batch, Fault, Job, Table, ahead, counted
+from schemagate_dagster.reading.table import Batch, Fault, Job, Table, ahead
 
 _GROUP_ROWS = 120_000
 _GROUP_BYTES = 2**25

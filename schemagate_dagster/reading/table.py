@@ -188,7 +188,3 @@ def named(headers: Sequence[str]) -> list[Column]:
         taken.add(own)
         columns.append(Column(name=name, header=header))
     return columns
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.header import Header
 from schemagate_dagster.reading.labels import Span
 from schemagate_dagster.reading.sheets import Sheet
-from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, counted, numbered
+from schemagate_dagster.reading.table import BATCH_CELLS, EMPTY, Batch, Cell, Job, Table, numbered
 
 NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
 """A formula whose result was not stored."""

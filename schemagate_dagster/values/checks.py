@@ -4,9 +4,9 @@ from sqlglot import exp
 
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.schema import Check, Field, Schema
+from schemagate_dagster.domain.wording import suggestion
 from schemagate_dagster.engine import identifier
 from schemagate_dagster.values import syntax
-from schemagate_dagster.values.source import suggestion
 from schemagate_dagster.values.syntax import Node
 
 

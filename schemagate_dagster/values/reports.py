@@ -8,6 +8,7 @@ from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.rules import FILLS_FIELD
 from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.engine import Engine, parquet
 from schemagate_dagster.values import evidence, numbers
 from schemagate_dagster.values.plan import Plan
@@ -28,7 +29,7 @@ def rejections(db: Engine, left_out: Path, beyond_tolerance: bool) -> list[Findi
         Finding(
             kind="rows-rejected",
             severity=Severity.VALUES if beyond_tolerance else Severity.WARNING,
-            summary=f"{_count(count, 'row')} rejected: {f'{field} {reason}' if field else reason.rstrip('.')}.",
+            summary=f"{counted(count, 'row')} rejected: {f'{field} {reason}' if field else reason.rstrip('.')}.",
             column=column,
             field=field,
             seen=", ".join(dict.fromkeys(repr(e["value"]) for e in examples if e["value"] is not None)),
@@ -112,13 +113,9 @@ def _rounded(db: Engine, plan: Plan, column: ColumnProfile, field: Field | None)
     return Finding(
         kind="identifier-rounded",
         severity=Severity.WARNING,
-        summary=f"'{column.name}' has {_count(column.rounded, 'value')} that a spreadsheet seems to have rounded.",
+        summary=f"'{column.name}' has {counted(column.rounded, 'value')} that a spreadsheet seems to have rounded.",
         column=column.name,
         field=field.name if field else None,
         examples=tuple(Example(row=row, sheet=sheet, value=value) for row, sheet, value in examples.fetchall()),
         cause="A spreadsheet took a long identifier for a number. Ask the sender to format the column as text.",
     )
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

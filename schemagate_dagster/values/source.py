@@ -1,13 +1,13 @@
 """The sender's columns of one delivery, as a spec reads them."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.wording import suggestion
 from schemagate_dagster.values.cells import Cell
 from schemagate_dagster.values.settling import Question, column_reading
 from schemagate_dagster.values.sql import kind_sql, trimmed
@@ -35,9 +35,3 @@ class Source:
         read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None
         kind = None if self.profile.plain_text else kind_sql(at)
         return Cell(trimmed(f"c{at}"), kind, read_as, column, f"c{at}", self.profile.layout.counts_from_1904)
-
-
-def suggestion(name: str, known: list[str]) -> str:
-    if close := get_close_matches(name, known, n=1):
-        return f"Did you mean '{close[0]}'?"
-    return "Choose from: " + ", ".join(f"'{each}'" for each in known[:20]) + (", ..." if known[20:] else ".")

@@ -20,10 +20,11 @@ from schemagate_dagster.domain.rules import (
 )
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.wording import suggestion
 from schemagate_dagster.engine import identifier, literal
 from schemagate_dagster.values import cells, contract
 from schemagate_dagster.values.fitting import accepts
-from schemagate_dagster.values.source import Source, suggestion
+from schemagate_dagster.values.source import Source
 
 
 def columns_used(rule: Rule) -> set[str]:

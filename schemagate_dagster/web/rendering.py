@@ -3,6 +3,7 @@
 import jinja2
 
 from schemagate_dagster.domain.actor import person
+from schemagate_dagster.domain.wording import counted, visible
 from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.web import wording
 
@@ -11,12 +12,12 @@ def environment() -> jinja2.Environment:
     templates = jinja2.Environment(loader=jinja2.PackageLoader("schemagate_dagster.web"), autoescape=True)
     templates.filters |= {
         "ago": wording.ago,
-        "counted": wording.counted,
+        "counted": counted,
         "kind": wording.kind_of,
         "n": "{:,}".format,
         "person": person,
         "rule": describe_rule,
-        "visible": wording.visible,
+        "visible": visible,
         "without_commands": wording.without_commands,
     }
     templates.globals |= {"words": wording}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.events import accounts, notices
-from schemagate_dagster.web.wording import counted
+from schemagate_dagster.domain.wording import counted
 
 _EDITS = {
     "accept": "Accepted",

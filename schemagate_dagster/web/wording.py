@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.wording import counted
 
 TIERS = {
     "human": "Chosen by hand",
@@ -56,22 +57,12 @@ TONES = {
 }
 _TYPES = {"string": "text", "integer": "whole number", "datetime": "date and time", "boolean": "yes or no"}
 _COMMAND = re.compile(r"(?:^|(?<=\.) )[A-Z][^.]*?(?:: schemagate [a-z]+| --[a-z]{2,})[^.]*\.?$")
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 
 
 def without_commands(message: str) -> str:
     """A step's message without its closing advice for a terminal, for which the site has buttons."""
     message = re.sub(r" \(--actor [^)]*\)", "", message)
     return _COMMAND.sub("", message) or message
-
-
-def visible(text: str) -> str:
-    """Characters that would hide or reorder a sender's text are spelled out."""
-    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def ago(moment: datetime) -> str:

@@ -9,6 +9,7 @@ from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import glimpses, propose, resolve, staging
 from schemagate_dagster.pipeline.consequences import consequences
 from schemagate_dagster.pipeline.receive import Placement
@@ -17,7 +18,6 @@ from schemagate_dagster.pipeline.views import DeliveryView, delivery_view
 from schemagate_dagster.web.evidence import Evidence
 from schemagate_dagster.web.story import told
 from schemagate_dagster.web.visit import Visit, action, page
-from schemagate_dagster.web.wording import counted
 
 _GOOD_ROWS, _BAD_ROWS = 8, 50
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

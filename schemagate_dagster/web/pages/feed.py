@@ -11,6 +11,7 @@ from starlette.routing import Route
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import Invalid, SchemagateError
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import glimpses, materialize, punctuality
 from schemagate_dagster.pipeline import propose as proposing
 from schemagate_dagster.pipeline.project import Project
@@ -20,7 +21,6 @@ from schemagate_dagster.web import plots, uploads
 from schemagate_dagster.web.evidence import label
 from schemagate_dagster.web.pages.inbox import items
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
-from schemagate_dagster.web.wording import counted
 
 _PAGE, _TRENDED, _FIELDS_TRENDED = 50, 60, 4
 _YEAR = timedelta(366)

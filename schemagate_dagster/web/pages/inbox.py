@@ -9,10 +9,11 @@ from starlette.responses import Response
 from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.status import FeedStatus, Task, status
 from schemagate_dagster.pipeline.views import SpecView, delivery_view, spec_view
 from schemagate_dagster.web.visit import Visit, page
-from schemagate_dagster.web.wording import counted, without_commands
+from schemagate_dagster.web.wording import without_commands
 
 _BUTTONS = {"run": ("run", "Load now"), "materialize": ("run", "Load now"), "propose": ("propose", "Propose a spec")}
 """For the commands that the site can do in one click: the feed's action, and its label."""

@@ -10,6 +10,7 @@ from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.errors import Invalid, NotFound, SchemagateError
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.state import SpecStatus
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import approve as approving
 from schemagate_dagster.pipeline import screened
 from schemagate_dagster.pipeline.changes import spec_changes
@@ -18,7 +19,7 @@ from schemagate_dagster.pipeline.views import SpecView, spec_view
 from schemagate_dagster.web.mapping import Column, Mapping
 from schemagate_dagster.web.pages.feed import outcome_in_words
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
-from schemagate_dagster.web.wording import counted, without_commands
+from schemagate_dagster.web.wording import without_commands
 
 
 @dataclass(frozen=True)
