@@ -28,10 +28,14 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
+def exactly(path: Path) -> str:
+    """A literal for this one file, although its folder may be named like a glob."""
+    return literal("".join(f"[{char}]" if char in "*?[" else char for char in str(path)))
+
+
 def parquet(path: Path) -> str:
-    """A FROM clause for exactly this file, although its folder may be named like a glob or a Hive partition."""
-    exact = "".join(f"[{char}]" if char in "*?[" else char for char in str(path))
-    return f"read_parquet({literal(exact)}, hive_partitioning = false)"
+    """A FROM clause. A folder that is named like a Hive partition adds no column."""
+    return f"read_parquet({exactly(path)}, hive_partitioning = false)"
 
 
 def plain_decimal(value: str) -> str:

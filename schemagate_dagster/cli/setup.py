@@ -12,6 +12,7 @@ from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.pipeline import setup
 from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.remotes import urls
 
 
 @click.command()
@@ -53,12 +54,12 @@ def add_feed(
 ) -> None:
     """Write a feed's file and landing folder."""
     files = call.project.files
-    if landing and "://" not in landing:
+    if landing and not urls.is_url(landing):
         folder = Path(landing).expanduser().resolve()
         landing = str(folder.relative_to(files.root) if folder.is_relative_to(files.root) else folder)
     config = Feed(schema_name=files.schema(schema).name, load=load, landing=landing)
     files.add_feed(name, config)
-    where = "its landing URL" if landing and "://" in landing else files.landing(name, config)
+    where = "its landing URL" if landing and urls.is_url(landing) else files.landing(name, config)
     if as_json:
         return print_json({"feed": name, "file": files.feed_path(name), "landing": where})
     say(f"Added {files.feed_path(name)}. Drop its files in {where}.")

@@ -17,6 +17,7 @@ from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.wording import did_you_mean
+from schemagate_dagster.remotes import urls
 
 SETTINGS_FILE = "schemagate.yaml"
 _PLACES = ("store", "warehouse", "archive", "key_file", "broker")
@@ -116,7 +117,7 @@ class ProjectFiles:
         path.parent.mkdir(parents=True, exist_ok=True)
         settings = feed.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         write_whole(path, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
-        if "://" not in (landing := self.landing(name, feed)):
+        if not urls.is_url(landing := self.landing(name, feed)):
             Path(landing).mkdir(parents=True, exist_ok=True)
 
     def set_reading(self, name: str, reading: ReadOptions) -> None:
@@ -135,4 +136,4 @@ class ProjectFiles:
         if feed.landing is None:
             return str(self.feed_path(name).with_name("landing"))
         landing = os.path.expandvars(feed.landing)
-        return landing if "://" in landing else str(self.root / Path(landing).expanduser())
+        return landing if urls.is_url(landing) else str(self.root / Path(landing).expanduser())

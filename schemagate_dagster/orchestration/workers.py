@@ -10,7 +10,7 @@ from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.errors import Invalid, MissingExtra, Unavailable
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.store import urls
+from schemagate_dagster.remotes import urls
 
 _ANSWER_SECONDS = 3
 

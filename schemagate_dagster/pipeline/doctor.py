@@ -20,7 +20,7 @@ from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.pipeline import receive, tables
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import current_terms
-from schemagate_dagster.store import urls
+from schemagate_dagster.remotes import urls
 
 _LOW_DISK_BYTES = 1 << 30
 

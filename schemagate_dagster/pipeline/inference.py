@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
-from schemagate_dagster import engine, matching, values
+from schemagate_dagster import engine, landing, matching, values
 from schemagate_dagster.config.drafts import FieldDraft, SchemaDraft, quoted
 from schemagate_dagster.domain.layout import Limits, ReadOptions
 from schemagate_dagster.domain.profile import Profile
@@ -15,7 +15,7 @@ from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.spec import Proposal, Spec, Terms
 from schemagate_dagster.engine import identifier, parquet
 from schemagate_dagster.pipeline import guessing
-from schemagate_dagster.reading import landing, stage
+from schemagate_dagster.reading import stage
 
 KEY_ROWS = 20
 REQUIRED_ROWS = 100

@@ -4,10 +4,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from schemagate_dagster import engine
+from schemagate_dagster import engine, landing
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.layout import Layout, Limits, ReadOptions
-from schemagate_dagster.reading import landing, stage
+from schemagate_dagster.reading import stage
 
 _SHOWN = 20
 

@@ -4,13 +4,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from schemagate_dagster import engine, values
+from schemagate_dagster import engine, landing, values
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.schema import Field, FieldType, Schema
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.matching import Knowledge, Matched, propose
-from schemagate_dagster.reading import landing, stage
+from schemagate_dagster.reading import stage
 
 
 def profile_file(file: Path, settings: Settings) -> Profile:

@@ -13,7 +13,7 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
 from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.store import urls
+from schemagate_dagster.remotes import urls
 
 
 @dataclass(frozen=True)

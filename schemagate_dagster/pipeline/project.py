@@ -19,6 +19,7 @@ from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import FeedState, SpecState
 from schemagate_dagster.pipeline.journal import Journal
+from schemagate_dagster.remotes import urls
 from schemagate_dagster.store import Archive, Heads, Log, Remote, RemoteArchive, RemoteHeads
 from schemagate_dagster.warehouse import Warehouse, open_warehouse
 
@@ -79,7 +80,7 @@ class Project:
         """Where the archive is, unless that is the project's own folder."""
         if not (place := self.settings.archive):
             return None
-        remote = Remote(place if "://" in place else str(self.root / Path(place).expanduser()))
+        remote = Remote(place if urls.is_url(place) else str(self.root / Path(place).expanduser()))
         self._open.callback(remote.close)
         return remote
 

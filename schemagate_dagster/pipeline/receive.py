@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from schemagate_dagster import landing
 from schemagate_dagster.domain import ranking
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.dating import Period, period_in
@@ -18,7 +19,6 @@ from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.setup import current_terms
-from schemagate_dagster.reading import landing
 from schemagate_dagster.store import LOG_LOCK
 
 

@@ -135,7 +135,8 @@ class DeliveryView:
             table, spec = self.feed.spec(self.verdict.spec).table, self.verdict.spec
             if other := self.hidden_by:
                 return f"{name} is loaded under spec {spec}, but delivery {other.number} ({other.file}) hides its rows."
-            return f"{name} is in {table} under spec {spec}: {counted(counts.loaded, 'row')} loaded{left_out}.{self._replacing}"
+            rows = counted(counts.loaded, "row")
+            return f"{name} is in {table} under spec {spec}: {rows} loaded{left_out}.{self._replacing}"
         return f"{name} is {self.status}.{self._replacing}"
 
     @property

@@ -6,23 +6,23 @@ from pathlib import Path
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import Layout, Limits, ReadOptions
 from schemagate_dagster.engine import Engine
-from schemagate_dagster.pipeline import staging
-from schemagate_dagster.reading import formats
 
 __all__ = ["stage"]
 
 
 def stage(db: Engine, file: Path, options: ReadOptions, limits: Limits, out: Path, name: str) -> Layout:
     """Writes the staged Parquet file that `domain.layout` describes. `name` is only for the message of `Unreadable`."""
-    # Imported here, so that listing a landing folder does not load Arrow.
-    from schemagate_dagster.reading.table import Job
+    # Imported here, so that a command which reads no file does not load Arrow.
+    from schemagate_dagster.reading import staging
+    from schemagate_dagster.reading.formats import detection
+    from schemagate_dagster.reading.job import Job
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".reading-") as scratch:
         job = Job(db, options, limits, Path(scratch))
         try:
             job.within("file_bytes", file.stat().st_size, "its size in bytes")
-            layout = staging.write(job, formats.read(job, file), job.scratch / "staged")
+            layout = staging.write(job, detection.read(job, file), job.scratch / "staged")
         except Unreadable as error:
             raise Unreadable(f"Cannot read {name}: {error}") from None
         (job.scratch / "staged").replace(out)

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import CellKind, Column, Unpivot, header_key
-from schemagate_dagster.reading.cells import is_period
-from schemagate_dagster.reading.table import BATCH_CELLS, Batch, named
-from schemagate_dagster.reading.totals import names_total
+from schemagate_dagster.reading.batches import BATCH_CELLS, Batch
+from schemagate_dagster.reading.grids.cells import is_period, names_total
+from schemagate_dagster.reading.table import named
 
 
 def proposed(columns: Sequence[Column]) -> Unpivot | None:

@@ -11,7 +11,9 @@ from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.layout import Column, Layout, header_key
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import crosstab
-from schemagate_dagster.reading.table import Batch, Fault, Job, Table, ahead
+from schemagate_dagster.reading.batches import Batch, ahead
+from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.table import Fault, Table
 
 _GROUP_ROWS = 120_000
 _GROUP_BYTES = 2**25

@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from schemagate_dagster.domain.errors import Invalid, MissingExtra, Unavailable
-from schemagate_dagster.store import urls
+from schemagate_dagster.remotes import urls
 
 REVISION = "0001"
 VERSION_TABLE = "schemagate_version"

@@ -4,32 +4,30 @@ import hashlib
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from schemagate_dagster.domain.errors import Invalid, MissingExtra, SchemagateError, Tampered, Unavailable
-from schemagate_dagster.store import urls
+from schemagate_dagster.domain.errors import Invalid, Tampered
+from schemagate_dagster.remotes import systems, urls
 from schemagate_dagster.store.archive import Archive, Draft, flush, sha256
 from schemagate_dagster.store.heads import Heads
 
-# These have no folders, and show an object only once it is whole.
-_OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "abfs", "abfss", "az")
-_EXTRAS = {"s3": "s3", "s3a": "s3", "sftp": "sftp", "ssh": "sftp"}
 _CHUNK_BYTES = 8 << 20
 _HOUR = 3600
 _CACHE_SECONDS = 24 * _HOUR
 
 
 class Remote:
-    """A folder at a URL. It connects, and imports fsspec, on first use."""
+    """A folder at a URL. It connects on first use."""
 
     def __init__(self, url: str) -> None:
         self.name = url.rstrip("/")
-        self._scheme = url.partition("://")[0] if "://" in url else "file"
-        self._has_folders = self._scheme not in _OBJECT_STORES
-        if urls.has_password(url) or (self._scheme != "file" and "?" in url):
+        self._is_local = urls.scheme(url) == "file"
+        self._has_folders = systems.has_folders(url)
+        self._open = ExitStack()
+        if urls.has_password(url) or ("?" in url and not self._is_local):
             raise Invalid(
                 "The archive's URL may not hold a password or a query. Put credentials in the environment: "
                 "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY for S3, FSSPEC_SFTP_PASSWORD for SFTP."
@@ -77,41 +75,27 @@ class Remote:
             system.rm_file(place)
 
     def close(self) -> None:
-        if self._scheme in ("sftp", "ssh") and (opened := vars(self).pop("_opened", None)):
-            opened[0].client.close()
+        vars(self).pop("_opened", None)
+        self._open.close()
 
     @cached_property
     def _opened(self) -> tuple[Any, str]:
-        import fsspec
-
-        # A stale listing would hide a new head. A shared connection, unlike a pool, stays dead once it has dropped.
-        options = {"skip_instance_cache": True} if self._has_folders else {"use_listings_cache": False}
-        system, root = fsspec.core.url_to_fs(self.name, **options)
-        return system, root.rstrip("/")
+        return self._open.enter_context(systems.connected(self.name))
 
     def _make_folder(self, system: Any, place: str) -> None:
         if self._has_folders:
             system.makedirs(place.rpartition("/")[0], exist_ok=True)
 
     def _flush(self, place: str) -> None:
-        if self._scheme == "file":
+        if self._is_local:
             flush(Path(place))
             flush(Path(place).parent)
 
     @contextmanager
     def _reaching(self, path: str) -> Iterator[tuple[Any, str]]:
-        try:
+        with systems.reaching("The archive", self.name):
             system, root = self._opened
             yield system, f"{root}/{path}"
-        except SchemagateError:
-            raise
-        except Exception as error:  # each fsspec backend has exceptions of its own
-            if isinstance(error, ImportError) and self._scheme in _EXTRAS:
-                raise MissingExtra(_EXTRAS[self._scheme], f"The archive {self.name}") from None
-            cause = (str(error) or type(error).__name__).rstrip(".")
-            raise Unavailable(
-                f"The archive {self.name} failed: {cause}. Check the address and the access to it, then run this again."
-            ) from None
 
 
 class RemoteHeads(Heads):

@@ -1,6 +1,5 @@
 """PostgreSQL as the warehouse. Rows go both ways by COPY, as CSV that the engine writes or reads."""
 
-import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +10,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from schemagate_dagster.domain.errors import Invalid, Refused, SchemagateError, Unavailable
-from schemagate_dagster.engine import Engine, identifier, literal
+from schemagate_dagster.engine import Engine, exactly, identifier, literal
+from schemagate_dagster.remotes import urls
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.database import PULLED, Database
 from schemagate_dagster.warehouse.dialects import POSTGRES
@@ -27,9 +27,8 @@ _IN_DEFAULT_SCHEMA = "relnamespace = (SELECT oid FROM pg_namespace WHERE nspname
 
 def _settings(url: str) -> dict[str, Any]:
     """libpq quotes the parts of a URL that it misreads, and they may be pieces of the password."""
-    credentials = url.partition("://")[2].rpartition("@")[0]
     try:
-        if not re.search(":.*[@/]", credentials):
+        if urls.is_plain(url):
             return {"connect_timeout": 10, **conninfo_to_dict(url), "client_encoding": "UTF8"}
     except (psycopg.Error, UnicodeError):
         pass
@@ -130,7 +129,7 @@ class Postgres(Database):
                 for row in copy:
                     longest = max(longest, file.write(row))
             source = (
-                f"read_csv({_exactly(path)}, columns = {{{layout}}}, auto_detect = false, header = false, delim = ',', "
+                f"read_csv({exactly(path)}, columns = {{{layout}}}, auto_detect = false, header = false, delim = ',', "
                 rf"""quote = '"', escape = '"', new_line = '\n', allow_quoted_nulls = false, parallel = false, """
                 f"hive_partitioning = false, max_line_size = {longest + 1})"
             )
@@ -156,7 +155,3 @@ class Postgres(Database):
 
     def lock(self, name: str) -> None:
         self.execute(f"SELECT pg_advisory_xact_lock(hashtextextended({literal('schemagate table ' + name)}, 0))")
-
-
-def _exactly(path: Path) -> str:
-    return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(path)))

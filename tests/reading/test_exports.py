@@ -13,7 +13,7 @@ import shapely
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from schemagate_dagster.domain.errors import Unreadable
-from schemagate_dagster.reading.formatting import NumberFormat
+from schemagate_dagster.reading.formats.number_formats import NumberFormat
 from tests.reading.support import read, workbook, zipped
 from tests.support import HEADER, Desk, sales
 

@@ -4,7 +4,7 @@ import fsspec
 import pytest
 
 from schemagate_dagster.domain.errors import NotFound, SchemagateError, Unreadable
-from schemagate_dagster.reading.landing import arrival_of, fetch, scan
+from schemagate_dagster.landing import arrival_of, fetch, scan
 
 
 def fill(folder, *names):

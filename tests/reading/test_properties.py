@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import Limits, ReadOptions
-from schemagate_dagster.reading import delimited
-from schemagate_dagster.reading.table import Job
+from schemagate_dagster.reading.formats import delimited
+from schemagate_dagster.reading.job import Job
 from tests.reading.support import database, read, workbook, zipped
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)

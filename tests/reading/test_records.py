@@ -10,9 +10,9 @@ import pyogrio.raw
 import pytest
 import shapely
 
+from schemagate_dagster import landing
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import Limits
-from schemagate_dagster.reading import landing
 from tests.reading.support import read, workbook, zipped
 
 CSV = "Item,Cost\nnut,1\nbolt,2\n"

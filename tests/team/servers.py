@@ -95,7 +95,7 @@ class Sftp:
     password = "open-sesame-7"
 
     def __init__(self, folder):
-        self.folder, self._key, self._transports = folder, paramiko.ECDSAKey.generate(), []
+        self.folder, self.key, self._transports = folder, paramiko.ECDSAKey.generate(), []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -116,7 +116,7 @@ class Sftp:
         with contextlib.suppress(OSError):
             while True:
                 transport = paramiko.Transport(self._listener.accept()[0])
-                transport.add_server_key(self._key)
+                transport.add_server_key(self.key)
                 transport.set_subsystem_handler("sftp", paramiko.SFTPServer, _Files, self.folder)
                 self._transports.append(transport)
                 transport.start_server(threading.Event(), _Door())

@@ -3,6 +3,7 @@
 import json
 from contextlib import closing
 
+import paramiko
 import pytest
 
 from schemagate_dagster.pipeline import receive
@@ -56,3 +57,13 @@ def test_a_dropped_connection_is_made_again(desk, sftp):
         receive.scan(project, "shop")
         sftp.hang_up()
         assert receive.scan(project, "shop").files == []
+
+
+def test_a_server_with_another_key_than_the_known_one_is_refused(desk, sftp, tmp_path):
+    desk.configure(landing=sftp.url(sftp.password))
+    (tmp_path / ".ssh").mkdir()
+    for key, code in ((sftp.key, 0), (paramiko.ECDSAKey.generate(), 2)):
+        (tmp_path / ".ssh/known_hosts").write_text(f"[127.0.0.1]:{sftp.port} {key.get_name()} {key.get_base64()}\n")
+        reply = desk.do("run")
+        assert reply.code == code
+    assert "does not match" in reply.err

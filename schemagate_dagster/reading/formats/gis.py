@@ -1,0 +1,134 @@
+"""GeoPackages, zipped shapefiles and zipped File Geodatabases, through GDAL.
+
+GDAL is shown only files of these formats under names of our own, since it would follow the links in some others.
+"""
+
+import shutil
+import warnings
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+from zipfile import ZipFile
+
+from schemagate_dagster.domain.errors import MissingExtra, Unreadable
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.reading.formats import encoding
+from schemagate_dagster.reading.formats.columnar import arrow_table
+from schemagate_dagster.reading.formats.containers import is_hidden
+from schemagate_dagster.reading.formats.geojson import crs_name
+from schemagate_dagster.reading.formats.sheets import Sheet, choose
+from schemagate_dagster.reading.job import Job, NoTable
+from schemagate_dagster.reading.table import Table
+
+_SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_ANY_WINDOWS_PAGE = 0x57
+_GEODATABASE = (".gdbtable", ".gdbtablx", ".gdbindexes")
+
+
+def read_geopackage(job: Job, file: Path) -> list[Table]:
+    copy = Path(shutil.copyfile(file, job.folder() / "layers.gpkg"))
+    with file.open("rb") as stream:
+        if stream.read(72)[68:70] != b"GP":
+            raise NoTable("it is an SQLite database, and not a GeoPackage. Ask for the table as CSV or Parquet.")
+    return _choose(job, _layers(job, "geopackage", copy))
+
+
+def read_zip(job: Job, file: Path) -> list[Table]:
+    sources: dict[PurePosixPath, Path] = {}
+    with ZipFile(file) as archive:
+        for member in archive.infolist():
+            path = PurePosixPath(member.filename.replace("\\", "/"))
+            suffix = path.suffix.lower()
+            if suffix not in _SHAPEFILE + _GEODATABASE or is_hidden(str(path)):
+                continue
+            whole = path.with_suffix(".shp") if suffix in _SHAPEFILE else path.parent
+            if whole not in sources:
+                sources[whole] = job.folder() / ("layer.shp" if suffix in _SHAPEFILE else "layers.gdb")
+            target = sources[whole].with_suffix(suffix) if suffix in _SHAPEFILE else sources[whole] / path.name
+            target.parent.mkdir(exist_ok=True)
+            with archive.open(member) as packed, target.open("wb") as copy:
+                shutil.copyfileobj(packed, copy)
+    layers = []
+    for whole, source in sorted(sources.items()):
+        if source.suffix == ".gdb":
+            layers += _layers(job, "geodatabase", source)
+        elif source.exists():
+            _check_shapefile(whole.stem, source)
+            layers.append(Sheet(whole.stem, partial(_table, job, "shapefile", source, None, whole.stem)))
+    return _choose(job, layers)
+
+
+def _check_shapefile(name: str, source: Path) -> None:
+    if missing := [suffix for suffix in _SHAPEFILE[:3] if not source.with_suffix(suffix).exists()]:
+        raise Unreadable(f"the shapefile '{name}' lacks its {' and '.join(missing)}. Ask for all of its parts.")
+    with source.open("rb") as shapes, source.with_suffix(".dbf").open("rb") as attributes:
+        start, records = shapes.read(28), int.from_bytes(attributes.read(8)[4:], "little")
+    # GDAL would give empty geometries, or fewer rows, without an error.
+    whole = start.startswith(b"\0\0\x27\x0a") and int.from_bytes(start[24:]) * 2 <= source.stat().st_size
+    if not whole or records != (source.with_suffix(".shx").stat().st_size - 100) // 8:
+        raise Unreadable(f"the shapefile '{name}' is cut off, or its parts do not belong together. Ask for it again.")
+
+
+def _unstated_encoding(source: Path) -> str | None:
+    """Without a .cpg or a code page in the .dbf, GDAL passes the bytes on as they are."""
+    if source.with_suffix(".cpg").exists():
+        return None
+    records = source.with_name("records")
+    with source.with_suffix(".dbf").open("rb") as attributes, records.open("wb") as copy:
+        start = attributes.read(32)
+        attributes.seek(int.from_bytes(start[8:10], "little"))
+        shutil.copyfileobj(attributes, copy)
+    found = encoding.detect(records)
+    if start[29] not in (0, _ANY_WINDOWS_PAGE) or found.startswith("utf-16"):
+        return None
+    return {"mac-roman": "macintosh", "iso8859-2": "iso-8859-2", "koi8_r": "koi8-r"}.get(found, found).upper()
+
+
+def _pyogrio() -> Any:
+    try:
+        import pyogrio.raw
+    except ImportError:
+        raise MissingExtra("geo", "Reading a GeoPackage, shapefile or File Geodatabase") from None
+    return pyogrio
+
+
+def _layers(job: Job, format: str, source: Path) -> list[Sheet]:
+    with warnings.catch_warnings(action="ignore"):
+        names = [str(name) for name, _ in _pyogrio().list_layers(source) if name != "layer_styles"]
+    return [Sheet(name, partial(_table, job, format, source, name, name)) for name in names]
+
+
+def _choose(job: Job, layers: list[Sheet]) -> list[Table]:
+    tables = choose(layers, [job.options.layer] if job.options.layer else job.options.sheets, "layer")
+    if len({tuple(sorted(str(column.crs) for column in table.columns.values())) for table in tables}) > 1:
+        raise Unreadable("its layers have the same columns but different CRSs. Name the feed's layer.")
+    if len(tables) == 1:
+        tables[0].detected = tables[0].detected.but(layer=tables[0].sheet)
+    return tables
+
+
+def _table(job: Job, format: str, source: Path, layer: str | None, name: str) -> list[Table]:
+    recode = (job.options.encoding or _unstated_encoding(source)) if format == "shapefile" else None
+    with (
+        warnings.catch_warnings(record=True, action="always") as complaints,
+        _pyogrio().raw.open_arrow(source, layer=layer, encoding=recode, use_pyarrow=True, batch_size=4096) as opened,
+    ):
+        meta, reader = opened
+        geometry = meta["geometry_name"] or "wkb_geometry"
+        crs = crs_name(meta["crs"]) if meta["crs"] else None
+        table = arrow_table(job, format, reader.schema, reader, {geometry: crs})
+    table.sheet = name
+    names = {column.name.lower() for column in table.columns.values() if column.header != geometry}
+    for at, column in table.columns.items():
+        if column.header == geometry:
+            # Formats name it `geom`, `SHAPE` or nothing: one name lets a sender change format.
+            if "geometry" not in names:
+                table.columns[at] = column.but(name="geometry", header="geometry")
+            table.detected = table.detected.but(crs=column.crs)
+            if not column.crs:
+                summary = f"The layer '{name}' names no CRS, so its coordinates could be anywhere."
+                table.report("crs-unknown", Severity.VALUES, summary, cause="Ask for the .prj, or set the feed's crs.")
+    said = (str(c.message).replace(str(source), name) for c in complaints if c.category is RuntimeWarning)
+    for message in list(dict.fromkeys(said))[:3]:
+        table.report("gis-warning", Severity.WARNING, f"GDAL warns of the layer '{name}': {message}")
+    return [table]

@@ -1,0 +1,127 @@
+"""Records as rows: nested objects become dotted columns, and lists stay JSON text."""
+
+import json
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Cell, Spool, texts, typed_batch
+from schemagate_dagster.reading.formats import geojson
+from schemagate_dagster.reading.formats.json_stream import Number
+from schemagate_dagster.reading.job import Job, NoTable
+from schemagate_dagster.reading.table import Fault, Table, named
+
+Key = tuple[str, ...]
+_GEOMETRY: Key = ()
+_TYPES = {str: "text", Number: "number", bool: "boolean", list: "list"}
+
+
+class Unparsed(str):
+    """A line that is not JSON."""
+
+    __slots__ = ()
+
+
+def cell_of(value: Any) -> Cell:
+    if value is None:
+        return EMPTY
+    if isinstance(value, Number):
+        return (f"{Decimal(value):f}" if re.fullmatch(r"[-\d.]+[eE][-+]?\d\d?", value) else value), CellKind.NUMBER
+    if isinstance(value, bool):
+        return str(value).lower(), CellKind.BOOLEAN
+    return (value if isinstance(value, str) else _dumped(value)), CellKind.TEXT
+
+
+def _dumped(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_dumped, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{_dumped(key)}:{_dumped(item)}' for key, item in value.items())}}}"
+    return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
+
+
+class Flattened:
+    def __init__(self, job: Job, format: str, records: Iterable[tuple[int, Any]]) -> None:
+        self.job = job
+        self._table = Table(format, Spool(job))
+        self._places: dict[Key, int] = {}
+        self._types: list[set[type]] = []
+        self._extent = geojson.Extent()
+        rows: list[tuple[int, list[Cell], Fault | None, str | None]] = []
+        size = 0
+        for number, record in records:
+            row: list[Cell] = []
+            fault = self._fill(row, record)
+            rows.append((number, row, fault, cell_of(record)[0] if fault is Fault.BAD_RECORD else None))
+            size += len(self._places) + 1 + sum([len(text) for text, _ in row]) // 100
+            if size > BATCH_CELLS:
+                self._flush(rows)
+                rows, size = [], 0
+        self._flush(rows)
+
+    def _flush(self, rows: list[tuple[int, list[Cell], Fault | None, str | None]]) -> None:
+        if rows:
+            numbers, cells, faults, broken = zip(*rows, strict=True)
+            batch = typed_batch(cells, numbers, len(self._places))
+            batch.faults = texts(faults)
+            batch.overflow = pa.array([[text] if text else None for text in broken], pa.list_(pa.string()))
+            self._table.spool.add(batch)
+            self._table.rows += len(rows)
+
+    def _fill(self, row: list[Cell], record: Any) -> Fault | None:
+        if not isinstance(record, dict):
+            return Fault.BAD_RECORD
+        if record.get("type") != "Feature" or not ("geometry" in record or "properties" in record):
+            self._spread(row, (), record)
+            return None
+        properties = record.get("properties") or {}
+        if not isinstance(properties, dict):
+            return Fault.BAD_RECORD
+        own_id = {"id": record["id"]} if "id" in record and "id" not in map(str.lower, properties) else {}
+        self._spread(row, (), own_id | properties)
+        geometry = record.get("geometry")
+        try:
+            self._put(row, _GEOMETRY, (geojson.wkt(geometry, self._extent), CellKind.GEOMETRY) if geometry else EMPTY)
+        except (ValueError, TypeError, KeyError):
+            self._put(row, _GEOMETRY, cell_of(geometry))
+            return Fault.BAD_GEOMETRY
+        return None
+
+    def _spread(self, row: list[Cell], path: Key, record: dict[str, Any]) -> None:
+        self.job.within("nesting", len(path) + 1, "its nesting")
+        for key, value in record.items():
+            if isinstance(value, dict):
+                self._spread(row, (*path, key), value)
+            else:
+                self._types[self._put(row, (*path, key), cell_of(value))].add(type(value))
+
+    def _put(self, row: list[Cell], key: Key, cell: Cell) -> int:
+        at = self._places.setdefault(key, len(self._places))
+        if at == len(self._types):
+            self.job.within("columns", at + 1, "the number of columns")
+            self._types.append(set())
+        if at >= len(row):
+            row += [EMPTY] * (at + 1 - len(row))
+        row[at] = cell
+        return at
+
+    def table(self, envelope: dict[str, Any]) -> Table:
+        """`envelope` is the object around the records, which may name a CRS."""
+        table = self._table
+        parents = {key[:end] for key in self._places for end in range(1, len(key))}
+        types = {key: {_TYPES[kind] for kind in self._types[at] if kind in _TYPES} for key, at in self._places.items()}
+        # An object that is null in some records is not a column of its own.
+        keys = sorted((key for key in self._places if types[key] or key not in parents), key=lambda key: not key)
+        if not keys:
+            raise NoTable("its records have no fields. Ask the sender for the file again.")
+        for key, column in zip(keys, named([".".join(key) if key else "geometry" for key in keys]), strict=True):
+            declared = "list" if "list" in types[key] else min(types[key]) if len(types[key]) == 1 else None
+            if key == _GEOMETRY:
+                table.format = "geojson"
+                column = column.but(declared="geometry", crs=geojson.crs(self.job, table, envelope, self._extent))
+            table.columns[self._places[key]] = column if key == _GEOMETRY else column.but(declared=declared)
+        return table

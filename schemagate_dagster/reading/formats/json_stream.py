@@ -1,0 +1,119 @@
+"""Takes a JSON document apart one record at a time, so that its size does not matter."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from schemagate_dagster.domain.errors import Unreadable
+from schemagate_dagster.reading.formats import encoding
+from schemagate_dagster.reading.job import Job
+
+_NOT_SPACE = re.compile(r"[^ \t\r\n\x1e]")
+
+
+class Number(str):
+    """As it was written, since a float would round it."""
+
+    __slots__ = ()
+
+
+def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs) and any(found[key] != value for key, value in pairs):
+        raise ValueError("an object has one key twice, with different values")
+    return found
+
+
+DECODER = json.JSONDecoder(
+    parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=_without_loss, strict=False
+)
+
+
+class Stream:
+    def __init__(self, job: Job, file: Path, name: str) -> None:
+        self.job = job
+        self._chunks = codecs.iterdecode(encoding.as_utf8(file, name), "utf-8")
+        self._text, self._at, self._lines = "", 0, 0
+
+    def _more(self) -> bool:
+        self.job.within("cell_bytes", len(self._text) - self._at, "the length of a record")
+        chunk = next(self._chunks, "")
+        self._lines += self._text.count("\n", 0, self._at)
+        self._text, self._at = self._text[self._at :] + chunk, 0
+        return bool(chunk)
+
+    def start(self) -> str:
+        """The first few megabytes."""
+        self._more()
+        return self._text
+
+    def peek(self) -> str:
+        """The next character that is not white space. Empty at the end."""
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def take(self, expected: str) -> str:
+        char = self.peek()
+        if not char or char not in expected:
+            raise self.fault(f"expecting {' or '.join(expected)}", self._at)
+        self._at += 1
+        return char
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # Only an error at the end of what was read so far can be mended by reading on.
+                ahead = error.pos - self._at
+                if not (error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12) or not self._more():
+                    raise self.fault(error.msg, self._at + ahead) from None
+            else:
+                length = end - self._at
+                if end < len(self._text) - 2 or not self._more():
+                    self._at += length
+                    return value
+
+    def values(self) -> Iterator[Any]:
+        while self.peek():
+            yield self.value()
+
+    def items(self) -> Iterator[Any]:
+        self.take("[")
+        if self.peek() == "]":
+            self.take("]")
+            return
+        yield self.value()
+        while self.take(",]") == ",":
+            yield self.value()
+
+    def members(self) -> Iterator[str]:
+        """An object's keys. The caller reads the value after each."""
+        self.take("{")
+        more = self.peek() != "}" or not self.take("}")
+        while more:
+            key = self.value()
+            self.take(":")
+            yield str(key)
+            more = self.take(",}") == ","
+
+    def fault(self, problem: str, at: int | None = None) -> Unreadable:
+        line = self._lines + self._text.count("\n", 0, self._at if at is None else at) + 1
+        return Unreadable(f"it is not valid JSON on line {line}: {problem}. Look for a stray comma or a cut-off end.")
+
+    def lines(self) -> Iterator[str]:
+        while True:
+            while (end := self._text.find("\n", self._at)) >= 0:
+                line, self._at = self._text[self._at : end], end + 1
+                yield line
+            if not self._more():
+                yield self._text
+                return

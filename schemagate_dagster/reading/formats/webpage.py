@@ -1,0 +1,110 @@
+"""HTML tables, which many systems export under the name `.xls`."""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from pathlib import Path
+
+from schemagate_dagster.domain.errors import Unreadable
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.reading.formats import encoding
+from schemagate_dagster.reading.formats.sheets import choose
+from schemagate_dagster.reading.formats.worksheet import Filling
+from schemagate_dagster.reading.grids.labels import Span
+from schemagate_dagster.reading.job import Job, NoTable
+from schemagate_dagster.reading.table import Table
+
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_RAISED = "\t"  # marks a superscript; tabs in the text have become spaces
+
+
+def read(job: Job, file: Path) -> list[Table]:
+    name = job.options.encoding or encoding.detect(file)
+    page, decoder = _Page(job), codecs.getincrementaldecoder("utf-8")()
+    try:
+        for chunk in encoding.as_utf8(file, name):
+            page.feed(decoder.decode(chunk))
+    except UnicodeDecodeError:
+        raise Unreadable(f"it holds bytes that are not {name}. Set the feed's encoding.") from None
+    page.close()
+    if not page.tables:
+        raise NoTable("it is a web page without a table, such as an error or sign-in page. Download it again.")
+    sheets = [table.filling.sheet("html", f"table {at}") for at, table in enumerate(page.tables, 1)]
+    tables = choose(sheets, job.options.sheets, "table")
+    tables[0].detected = tables[0].detected.but(encoding=name)
+    if page.open:
+        tables[0].report("cut-off", Severity.VALUES, "The file ends inside a table, so rows may be missing.")
+    return tables
+
+
+@dataclass
+class _OpenTable:
+    filling: Filling
+    row: int = -1
+    column: int = 0
+    covered: dict[int, int] = field(default_factory=dict)
+    """For each column, the last row that a cell above reaches."""
+    span: Span | None = None
+    text: list[str] = field(default_factory=list)
+
+    def begin_cell(self, down: int, across: int) -> None:
+        self.row = max(self.row, 0)
+        while self.covered.get(self.column, -1) >= self.row:
+            self.column += 1
+        self.span = Span(self.row, self.column, self.row + down - 1, self.column + across - 1)
+        if down > 1:
+            self.covered |= dict.fromkeys(range(self.column, self.column + across), self.span.bottom)
+        self.column += across
+
+    def end_cell(self) -> None:
+        if self.span:
+            # A footnote's number must not become the last digit of a value.
+            text = re.sub(rf"(?<=\d){_RAISED}(?=\d)", "^", "".join(self.text)).replace(_RAISED, "")
+            lines = (re.sub(" +", " ", line).strip(" \xa0") for line in text.split("\n"))
+            self.filling.put(self.span, "\n".join(filter(None, lines)))
+        self.span, self.text = None, []
+
+
+class _Page(HTMLParser):
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+        self.tables: list[_OpenTable] = []
+        self.open: list[_OpenTable] = []
+        self.unseen: list[str] = []
+        """The open tags from a hidden one inwards, such as a cell's key for sorting."""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "table":
+            self.open.append(_OpenTable(Filling(self.job)))
+            self.tables.append(self.open[-1])
+        elif self.open:
+            table = self.open[-1]
+            if tag in ("tr", "td", "th"):
+                table.end_cell()  # the end tags are optional
+                self.unseen = []
+            elif tag in ("span", "div") and (self.unseen or _HIDDEN.search(dict(attrs).get("style") or "")):
+                self.unseen.append(tag)
+            if tag == "tr":
+                table.row, table.column = table.row + 1, 0
+            elif tag in ("td", "th"):
+                table.begin_cell(*(_reach(dict(attrs).get(way)) for way in ("rowspan", "colspan")))
+            elif tag in ("br", "p", "div"):
+                table.text.append("\n")
+            elif tag == "sup":
+                table.text.append(_RAISED)
+
+    def handle_endtag(self, tag: str) -> None:
+        if self.unseen[-1:] == [tag]:
+            self.unseen.pop()
+        if self.open and tag in ("table", "tr", "td", "th"):
+            (self.open.pop() if tag == "table" else self.open[-1]).end_cell()
+
+    def handle_data(self, data: str) -> None:
+        if self.open and self.open[-1].span and not (self.cdata_elem or self.unseen):
+            self.open[-1].text.append(re.sub(r"[\t\r\n]", " ", data))
+
+
+def _reach(attribute: str | None) -> int:
+    return min(max(int(attribute), 1), 1000) if attribute and attribute.strip().isdecimal() else 1

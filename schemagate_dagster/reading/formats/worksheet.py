@@ -1,0 +1,147 @@
+"""What all workbooks share: one spelling for each kind of cell, merged cells, and the way to a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.layout import CellKind
+from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Batch, Cell, numbered
+from schemagate_dagster.reading.formats.sheets import Sheet
+from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
+from schemagate_dagster.reading.grids.header import Header
+from schemagate_dagster.reading.grids.labels import Span
+from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.table import Table
+
+NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
+"""A formula whose result was not stored."""
+_AMOUNT = re.compile(r"amount|total|sum|cost|price|value|fee|charge|q(uanti)?ty|count\b|[$€£]", re.IGNORECASE)
+
+
+@dataclass
+class Filling:
+    """A sheet that is given cell by cell. Empty cells take no room, since they repeat by the million."""
+
+    job: Job
+    rows: list[list[Any]] = field(default_factory=list)
+    merges: list[Span] = field(default_factory=list)
+    width: int = 0
+
+    def put(self, span: Span, value: Any, repeated: bool = False) -> None:
+        if value == "":
+            return
+        last_row, last_column = (span.bottom, span.right) if repeated else (span.top, span.left)
+        if last_column >= self.width or last_row >= len(self.rows):
+            self.width = max(self.width, last_column + 1)
+            self.job.within("columns", self.width, "the number of columns")
+            self.job.within("sheet_cells", (last_row + 1) * max(self.width, 10), "the number of cells in a sheet")
+            self.rows += [[] for _ in range(last_row + 1 - len(self.rows))]
+        for row in self.rows[span.top : last_row + 1]:
+            row += [""] * (span.left - len(row))
+            row[span.left : last_column + 1] = [value] * (last_column + 1 - span.left)
+        if not repeated and (span.bottom > span.top or span.right > span.left):
+            self.merges.append(span)
+
+    def sheet(self, format: str, name: str, hidden: bool = False) -> Sheet:
+        return Sheet(name, partial(self._tables, format, name), hidden)
+
+    def _tables(self, format: str, name: str) -> list[Table]:
+        return [sheet_table(self.job, format, name, self.rows, self.merges, typed=format != "html")]
+
+
+def spell(value: Any) -> Cell:
+    match value:
+        case str():
+            return value, CellKind.TEXT
+        case tuple():
+            return value
+        case bool():
+            return str(value).lower(), CellKind.BOOLEAN
+        case int() | float():
+            # A spreadsheet keeps 15 digits: the rest is binary noise, and a longer whole number has been rounded.
+            text = f"{value:.15g}"
+            return (f"{Decimal(text):f}" if "e-" in text else text.upper()), CellKind.NUMBER
+        case datetime():
+            return (value.date() if value.time() == time() else value).isoformat(), CellKind.MOMENT
+        case date():
+            return value.isoformat(), CellKind.MOMENT
+        case time():
+            return value.isoformat(), CellKind.TEXT
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' * (value < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}", CellKind.TEXT
+    return EMPTY
+
+
+def sheet_table(
+    job: Job, format: str, name: str | None, rows: list[list[Any]], merges: Sequence[Span], typed: bool = True
+) -> Table:
+    """`rows` hold Python values, or cells that are spelled already. An empty cell is an empty string."""
+    width = max(map(len, rows), default=0)
+    job.within("columns", width, "the number of columns")
+    job.within("sheet_cells", width * len(rows), "the number of cells in a sheet")
+    for row in rows:
+        row += [""] * (width - len(row))
+    head = [[spell(value)[0] for value in row] for row in rows[: HEAD_ROWS + (job.options.header_row or 0)]]
+
+    def body(header: Header) -> Iterator[Batch]:
+        for span in merges:
+            if span.top >= header.end and span.left < width:
+                _fill_down(rows[span.top : span.bottom + 1], span.left, header.labels[span.left])
+        step = BATCH_CELLS // width + 1
+        for start in range(header.end, len(rows), step):
+            some = rows[start : start + step]
+            cells, kinds = zip(*map(_column, zip(*some, strict=True)), strict=True)
+            joined = pc.binary_join_element_wise(*kinds, "")
+            joined = pa.repeat(joined, len(some)) if isinstance(joined, pa.Scalar) else joined
+            yield Batch(list(cells), numbered(start + 1, len(some)), joined if typed else None)
+
+    return table_of(job, Grid(format, name, head, body, merges))
+
+
+def report_hidden(table: Table, numbers: Sequence[int]) -> None:
+    """The sender does not see these rows, and may not mean them."""
+    first = (table.detected.header_row or 0) + (table.detected.header_rows or 0)
+    if hidden := [number for number in numbers if first < number <= first + table.rows and number not in table.skips]:
+        summary = f"Hidden or filtered out in the sheet, but read like the others: {counted(len(hidden), 'row')}."
+        table.report("rows-hidden", Severity.WARNING, summary, hidden[0])
+
+
+def _fill_down(rows: list[list[Any]], at: int, label: str) -> None:
+    """A merged label or date belongs to every row that it covers. A merged amount is counted once."""
+    if rows:
+        text, kind = spell(rows[0][at])
+        # A whole number to the left of the details is a code or a year.
+        code = "." not in text and (at == 0 or any(isinstance(value, str) and value for value in rows[-1][at + 1 :]))
+        leads = all(value in ("", above) for value, above in zip(rows[-1][:at], rows[0], strict=False))
+        if kind not in (CellKind.NUMBER, CellKind.PERCENT) or (code and leads and not _AMOUNT.search(label)):
+            for row in rows[1:]:
+                row[at] = rows[0][at]
+
+
+def _column(values: Sequence[Any]) -> tuple[pa.Array, pa.Array | str]:
+    """The cells' texts and kinds. A column of one type needs no loop in Python."""
+    types = set(map(type, values))
+    if types == {str}:
+        return _or_null(pa.array(values, pa.string())), CellKind.TEXT.value
+    if types == {date}:
+        return pa.array(values, pa.date32()).cast(pa.string()), CellKind.MOMENT.value
+    if types == {float}:
+        cells = pa.array(values, pa.float64()).cast(pa.string())
+        if pc.max(pc.binary_length(cells)).as_py() <= 15 and not pc.match_substring(cells, "e").true_count:
+            return cells, CellKind.NUMBER.value
+    spelled, kinds = zip(*map(spell, values), strict=True)
+    return _or_null(pa.array(spelled, pa.string())), pa.array(kinds, pa.string())
+
+
+def _or_null(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(cells, ""), pa.scalar(None, pa.string()), cells)
