@@ -202,7 +202,7 @@ def _given(reason: str) -> str:
 
 
 def _state(project: OpenProject, feed: str) -> FeedState:
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     return project.state(feed)
 
 
@@ -245,6 +245,6 @@ def _spec(project: OpenProject, number: int) -> Spec:
                 needs_decision=proposal.needs_decision,
                 choices=proposal.choices,
             )
-            for proposal_id, proposal in zip(state.proposal_ids, spec.proposals, strict=True)
+            for proposal_id, proposal in state.numbered(spec).items()
         ),
     )

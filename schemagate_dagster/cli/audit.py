@@ -47,7 +47,7 @@ def show(
     stream = feed and feed_stream(feed)
     entries = call.project.log.search(limit, entity_type=entity_type, entity_id=entity_id, stream=stream)[::-1]
     if feed and not entries:
-        call.project.files.feed(feed)
+        call.project.files.require_feed(feed)
     if as_json:
         return print_json({"entries": entries})
     return print_entries(entries, verbose)

@@ -34,7 +34,7 @@ def drift(
 ) -> int:
     """Report how the latest delivery differs from what was approved."""
     project = call.project
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     call.use_provider(provider)
     with project.journal(feed) as journal:
         number = journal.state.delivery(delivery).number

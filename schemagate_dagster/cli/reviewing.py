@@ -8,10 +8,10 @@ from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.cli.showing import print_spec, report_spec, spec_json, view_spec
+from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.pipeline import propose as proposing
 from schemagate_dagster.pipeline import review as reviewing
-from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.views import Step, spec_view
 
 
@@ -48,7 +48,7 @@ def review(call: Invocation, feed: str | None, spec: int | None, every: bool, ve
         views = [view_spec(call, spec)]
     else:
         if feed:
-            project.files.feed(feed)
+            project.files.require_feed(feed)
         states = map(project.state, [feed] if feed else project.files.feed_names())
         views = [spec_view(project, f, n) for f in states for n, state in f.specs.items() if every or state.is_open]
     if as_json:
@@ -89,7 +89,7 @@ def accept(call: Invocation, ids: tuple[int, ...], read_as: tuple[ReadAs, ...], 
 def override(call: Invocation, number: int, target: str, reason: str, as_json: bool) -> None:
     """Set a column's target by hand. A column that had that target becomes an extension."""
     spec = reviewing.override(call.project, call.actor, number, target, reason)
-    rules = [describe_rule(rule) for rule in call.project.spec(spec).rules if getattr(rule, "field", None) == target]
+    rules = [describe_rule(rule) for rule in call.project.spec(spec).rules_of(target)]
     done = f"Proposal {number} now fills {target}." + "".join(f" A rule applies ({rule})." for rule in rules)
     report_spec(call, spec.number, done, as_json)
 
@@ -103,7 +103,7 @@ def override(call: Invocation, number: int, target: str, reason: str, as_json: b
 def demote(call: Invocation, number: int, reason: str, drop: bool, as_json: bool) -> None:
     """Publish a column as text in an extension column, or leave it out."""
     spec = reviewing.demote(call.project, call.actor, number, reason, drop)
-    extension = call.project.spec(spec).proposals[spec.proposal_ids.index(number)].extension
+    extension = spec.numbered(call.project.spec(spec))[number].extension
     report_spec(
         call, spec.number, f"Proposal {number} {f'goes to {extension}' if extension else 'is left out'}.", as_json
     )

@@ -1,7 +1,7 @@
 """Row differences, for a terminal."""
 
 from schemagate_dagster.cli.output import print_table, say, shorten
-from schemagate_dagster.pipeline.comparing import RowChanges
+from schemagate_dagster.values.comparing import RowChanges
 
 _MOVES_SHOWN = 10
 _PLACES = {"_delivery_id": "delivery", "_sheet": "sheet", "_row_number": "row"}

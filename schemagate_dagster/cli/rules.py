@@ -12,8 +12,8 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say, shorten
 from schemagate_dagster.cli.showing import print_finding, report_spec, spec_json, view_spec
 from schemagate_dagster.domain import rules
+from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.pipeline import review
-from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.preview import sample_rows, trial
 from schemagate_dagster.pipeline.views import SpecView
 from schemagate_dagster.values import PreviewRow

@@ -5,9 +5,9 @@ from typing import Any
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import print_json, say, shorten
 from schemagate_dagster.cli.proposals import print_proposals, proposal_json
+from schemagate_dagster.domain.changes import describe_rule, spec_changes
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.state import DeliveryStatus
-from schemagate_dagster.pipeline.changes import describe_rule, spec_changes
 from schemagate_dagster.pipeline.views import DeliveryView, SpecView, delivery_view, spec_view
 
 _LABELS = {
@@ -30,7 +30,7 @@ def view_delivery(call: Invocation, number: int) -> DeliveryView:
 
 def spec_json(view: SpecView) -> dict[str, Any]:
     state, spec = view.state, view.spec
-    numbered = zip(state.proposal_ids, spec.proposals, strict=True)
+    numbered = state.numbered(spec).items()
     return {
         "spec": state.number,
         "status": state.status,

@@ -24,7 +24,7 @@ _LEFT_OUT_SHOWN = 5
 def status(call: Invocation, feed: str | None, period: Period | None, as_json: bool) -> None:
     """Show what needs a person, and how each feed stands: now, or for a period."""
     if feed:
-        call.project.files.feed(feed)
+        call.project.files.require_feed(feed)
     if period:
         return _print_period(call, period, [feed] if feed else (), as_json)
     feeds = statuses.status(call.project, [feed] if feed else ())

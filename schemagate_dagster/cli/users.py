@@ -9,8 +9,8 @@ import pydantic
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say
-from schemagate_dagster.domain.accounts import Account
-from schemagate_dagster.domain.events.accounts import Grant, Role
+from schemagate_dagster.domain.events import Grant, Role
+from schemagate_dagster.domain.state.accounts import Account
 from schemagate_dagster.pipeline import access, credentials, users
 from schemagate_dagster.pipeline.views import Step
 

@@ -12,7 +12,7 @@ import yaml
 from schemagate_dagster.config.editing import editing, extend, write_whole
 from schemagate_dagster.config.parsing import parse
 from schemagate_dagster.domain.errors import Invalid, NotFound
-from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.feed import Feed, FeedConfig
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
@@ -103,11 +103,18 @@ class ProjectFiles:
     def feed_names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("feeds/*/feed.yaml"))
 
-    def feed(self, name: str) -> Feed:
+    def require_feed(self, name: str) -> None:
         if not self.feed_path(name).is_file():
             hint = did_you_mean(name, self.feed_names())
             raise NotFound(f"No feed '{name}'.{hint} To add it: schemagate feed add {name} --schema SCHEMA")
+
+    def feed(self, name: str) -> Feed:
+        self.require_feed(name)
         return parse(self.feed_path(name), Feed)
+
+    def config(self, name: str) -> FeedConfig:
+        feed = self.feed(name)
+        return FeedConfig(feed, self.schema(feed.schema_name))
 
     def add_feed(self, name: str, feed: Feed) -> None:
         path = self.feed_path(name)

@@ -12,7 +12,7 @@ from schemagate_dagster.demo import example, invoices, parcels
 from schemagate_dagster.demo.invoices import OCTOBER, SEPTEMBER
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
-from schemagate_dagster.domain.events.accounts import Grant
+from schemagate_dagster.domain.events import Grant
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState
 from schemagate_dagster.orchestration import home
 from schemagate_dagster.orchestration.inline import Inline, Run
@@ -80,8 +80,8 @@ class _Scene:
         state = list(self.state(feed).specs.values())[-1]
         self.do("omar", "review", "--spec", state.number)
         with Project(self.files) as project:
-            numbered = zip(state.proposal_ids, project.spec(state).proposals, strict=True)
-        if undecided := [number for number, proposal in numbered if proposal.needs_decision]:
+            undecided = state.undecided(project.spec(state))
+        if undecided:
             self.do("omar", "accept", *undecided)
         return state.number
 

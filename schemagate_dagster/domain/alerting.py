@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pydantic
 
+from schemagate_dagster.domain.dating import Zone
 from schemagate_dagster.domain.model import Model
 from schemagate_dagster.domain.schema import Name
 
@@ -41,7 +42,7 @@ class Alerts(Model):
     """Without one, nothing is recorded or sent."""
     digest_at: time = time(8)
     """When the daily digest falls due."""
-    timezone: str = "UTC"
+    timezone: Zone = "UTC"
     """Of `digest_at`."""
     timeout_seconds: float = pydantic.Field(default=4, gt=0, le=60)
     """How long a service has to connect, and then to answer."""
@@ -50,10 +51,6 @@ class Alerts(Model):
     def _check(self) -> Self:
         if twice := [name for name, count in Counter(route.name for route in self.routes).items() if count > 1]:
             raise ValueError(f"two routes are named '{twice[0]}'")
-        try:
-            ZoneInfo(self.timezone)
-        except (KeyError, ValueError, OSError) as error:
-            raise ValueError(f"'{self.timezone}' is not a time zone; use a name such as Europe/Berlin") from error
         return self
 
     def last_digest(self, now: datetime) -> datetime:

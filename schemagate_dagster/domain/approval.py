@@ -32,7 +32,7 @@ def require_reviewer(state: SpecState, actor: Actor) -> None:
 
 def obstacles(state: SpecState, spec: Spec) -> list[str]:
     """What must be settled before anyone can approve."""
-    undecided = [str(n) for n, p in zip(state.proposal_ids, spec.proposals, strict=True) if p.needs_decision]
+    undecided = [str(number) for number in state.undecided(spec)]
     which = f"proposal {undecided[0]} needs" if len(undecided) == 1 else f"proposals {', '.join(undecided)} need"
     found = [f"{which} a decision (accept, override or demote)"] if undecided else []
     if spec.missing:

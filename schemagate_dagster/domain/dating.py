@@ -4,9 +4,14 @@ import calendar
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+import pydantic
 
 Grain = Literal["day", "week", "month", "quarter", "year"]
+Days = tuple[date, date]
+"""The first and the last."""
 
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -44,10 +49,29 @@ class Period:
         month = self.start.month + {"month": 0, "quarter": 2, "year": 11}[self.grain]
         return date(self.start.year, month, calendar.monthrange(self.start.year, month)[1])
 
+    @property
+    def days(self) -> Days:
+        return self.start, self.end
+
     def __str__(self) -> str:
         quarter = (self.start.month + 2) // 3
         layouts = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": f"%Y-Q{quarter}", "year": "%Y"}
         return self.start.strftime(layouts[self.grain])
+
+
+def overlap(one: Days, other: Days) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError(f"'{name}' is not a time zone; use a name such as Europe/Berlin") from error
+    return name
+
+
+Zone = Annotated[str, pydantic.AfterValidator(_known_zone)]
 
 
 def period_in(name: str, pattern: str | None = None) -> Period | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from schemagate_dagster.domain.errors import Refused
-from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.schema import Field, Schema
+from schemagate_dagster.domain.state import ProjectState
 
 _WIDENINGS = {("integer", "number"), ("integer", "string")}
 

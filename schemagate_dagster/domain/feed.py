@@ -1,12 +1,12 @@
 """`feeds/<name>/feed.yaml`."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 import pydantic
 
-from schemagate_dagster.domain.dating import Grain
+from schemagate_dagster.domain.dating import Grain, Zone
 from schemagate_dagster.domain.guarantees import Guarantees
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.model import Model
@@ -39,7 +39,7 @@ class Feed(Model):
     reading: ReadOptions = ReadOptions()
     propose_unpivot: bool = True
     """Whether a first spec unpivots a file whose headers are periods."""
-    timezone: str = "UTC"
+    timezone: Zone = "UTC"
     """Of timestamps that state no offset, and of the feed's schedule."""
     tolerance: float = pydantic.Field(default=0, ge=0, lt=1)
     """The share of rows that may be rejected without a hold."""
@@ -51,15 +51,6 @@ class Feed(Model):
     guarantees: Guarantees = Guarantees()
     """What the sender promises. Each key that is set here replaces the schema's."""
 
-    @pydantic.field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError) as error:
-            raise ValueError(f"'{name}' is not a time zone; use a name such as Europe/Berlin") from error
-        return name
-
     @pydantic.field_validator("date_pattern")
     @classmethod
     def _finds_a_year(cls, pattern: str | None) -> str | None:
@@ -70,14 +61,28 @@ class Feed(Model):
             raise ValueError(f"not a regular expression: {error}") from error
         return pattern
 
-    def promises(self, schema: Schema) -> Guarantees:
-        return self.guarantees.over(schema.guarantees)
 
-    def terms(self, schema: Schema) -> Terms:
+@dataclass(frozen=True)
+class FeedConfig:
+    """What today's YAML says of a feed, with its schema's defaults filled in."""
+
+    feed: Feed
+    schema: Schema
+
+    @property
+    def owner(self) -> str | None:
+        return self.feed.owner or self.schema.owner
+
+    @property
+    def guarantees(self) -> Guarantees:
+        return self.feed.guarantees.over(self.schema.guarantees)
+
+    @property
+    def terms(self) -> Terms:
         return Terms(
-            contract=schema.contract(),
-            reading=self.reading,
-            load=self.load or ("upsert" if schema.key else "append"),
-            timezone=self.timezone,
-            tolerance=self.tolerance,
+            contract=self.schema.contract(),
+            reading=self.feed.reading,
+            load=self.feed.load or ("upsert" if self.schema.key else "append"),
+            timezone=self.feed.timezone,
+            tolerance=self.feed.tolerance,
         )

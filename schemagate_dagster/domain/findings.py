@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from schemagate_dagster.domain.model import Model, Stored
+from schemagate_dagster.domain.wording import one_line
 
 
 class Severity(StrEnum):
@@ -25,6 +26,10 @@ class Example(Model):
     sheet: str | None = None
     value: str | None = None
 
+    def __str__(self) -> str:
+        place = f"{self.sheet}, row {self.row}" if self.sheet else f"row {self.row}"
+        return f"{place} ({one_line(self.value, 40)})" if self.value else place
+
 
 class Finding(Model):
     kind: str
@@ -44,6 +49,10 @@ class Finding(Model):
 
 def worst(findings: Iterable[Finding]) -> Severity:
     return max((finding.severity for finding in findings), key=list(Severity).index, default=Severity.NONE)
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -list(Severity).index(finding.severity))
 
 
 class Report(Stored):

@@ -1,12 +1,12 @@
 """A spec: everything that decides a published value. Approvals are given to the hash of its JSON."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.profile import ReadAs
-from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
+from schemagate_dagster.domain.rules import FILLS_FIELD, Filter, Rule
 from schemagate_dagster.domain.schema import Schema
 
 LoadMode = Literal["upsert", "append", "snapshot", "period"]
@@ -23,6 +23,9 @@ class Tier(StrEnum):
     RENAME = "rename"
     MODEL = "model"
     NONE = "none"
+
+
+FACT_TIERS = (Tier.EXACT, Tier.DICTIONARY, Tier.SYNONYM)
 
 
 class Candidate(Model):
@@ -107,12 +110,25 @@ class Spec(Stored):
         return {proposal.target: proposal for proposal in self.proposals if proposal.target}
 
     @property
+    def computed(self) -> set[str]:
+        """The fields that a rule fills."""
+        return {rule.field for rule in self.rules if isinstance(rule, FILLS_FIELD)}
+
+    @property
     def filled(self) -> set[str]:
         """The fields that get values, from a column or a rule."""
-        return set(self.mapped) | {rule.field for rule in self.rules if isinstance(rule, FILLS_FIELD)}
+        return set(self.mapped) | self.computed
 
     @property
     def missing(self) -> list[str]:
         """The required fields that nothing fills."""
         filled = self.filled
         return [f.name for f in self.contract.fields if self.contract.is_required(f) and f.name not in filled]
+
+    def rules_of(self, field: str | None) -> list[Rule]:
+        return [rule for rule in self.rules if not isinstance(rule, Filter) and rule.field == field]
+
+    def answered(self) -> Self:
+        """As if each open question had its first answer, so that the rows can be tried."""
+        asked = (p.but(read_as=p.choices[0]) if p.choices and not p.read_as else p for p in self.proposals)
+        return self.but(proposals=tuple(asked))

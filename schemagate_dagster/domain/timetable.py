@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from schemagate_dagster.domain.dating import Grain, Period
+from schemagate_dagster.domain.dating import Days, Grain, Period, overlap
+from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.guarantees import Guarantees
-from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
 
 BreachKind = Literal["late", "missing", "gap"]
-Days = tuple[date, date]
-"""The first and the last."""
 _DAY, _INSTANT = timedelta(days=1), timedelta(seconds=1)
 _GRAIN_DAYS: dict[Grain, int] = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
+_NOT_COME = (DeliveryStatus.UNREADABLE, DeliveryStatus.DISMISSED, DeliveryStatus.RETRACTED)
 _PERIODS_BACK, _DAYS_BACK, _ARRIVALS_BACK = 400, 3660, 30
 
 
@@ -40,6 +40,12 @@ class Timetable:
     excused: Sequence[Days]
     now: datetime
 
+    @classmethod
+    def of(cls, state: FeedState, config: FeedConfig, now: datetime) -> Self:
+        """A held file has come, and has an alert of its own."""
+        come = [delivery for delivery in state.deliveries.values() if state.status(delivery) not in _NOT_COME]
+        return cls(config.guarantees, config.feed.timezone, come, state.excused, now)
+
     def breaches(self) -> list[Breach]:
         overdue = self._unfilled_periods() if self.guarantees.every else self._silence()
         return [*overdue, *self._gaps()]
@@ -47,11 +53,11 @@ class Timetable:
     def days_of(self, delivery: Delivery) -> Days:
         """What a file is for: the period in its name, or else the one that was due when it came."""
         if delivery.period:
-            return delivery.period.start, delivery.period.end
+            return delivery.period.days
         day = self._day(delivery.arrived)
         if grain := self.guarantees.every:
             period = self._step(Period.around(day, grain), -self.guarantees.lag)
-            return period.start, period.end
+            return period.days
         return day, day
 
     def is_excused(self, days: Days) -> bool:
@@ -99,10 +105,10 @@ class Timetable:
             kind: BreachKind = "late" if period == newest else "missing"
             deadline = self._deadline(period)
             summary = f"The file for {period} is {kind}: it was due by {self.shown(deadline)}."
-            yield Breach(kind, str(period), (period.start, period.end), deadline, summary)
+            yield Breach(kind, str(period), period.days, deadline, summary)
 
     def _is_owed(self, period: Period) -> bool:
-        days = period.start, period.end
+        days = period.days
         return not (any(overlap(days, covered) for covered in self._covered) or self.is_excused(days))
 
     def _silence(self) -> Iterator[Breach]:
@@ -209,10 +215,6 @@ def tick(schedule: str, zone: str, moment: datetime, backwards: bool = False) ->
     times = croniter(schedule, moment.astimezone(ZoneInfo(zone)))
     found: datetime = (times.get_prev if backwards else times.get_next)(datetime)
     return found.astimezone(UTC)
-
-
-def overlap(one: Days, other: Days) -> bool:
-    return one[0] <= other[1] and other[0] <= one[1]
 
 
 def _uncovered(days: Days, covered: Sequence[Days]) -> Iterator[Days]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.findings import Finding, gravest_first
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import DriftSettings
 from schemagate_dagster.drift import breaks, geometry, reloads, rows, shifts
@@ -61,7 +61,7 @@ def compare_values(
     for field in fields:
         if field.name not in explained:
             found += _judge(field)
-    return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
+    return gravest_first(found)
 
 
 def _baseline(name: str, now: FieldMeasures, recent: Sequence[Observed]) -> Baseline[FieldMeasures]:

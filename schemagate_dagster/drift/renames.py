@@ -71,7 +71,7 @@ def _same_place(old: Place, new: Place | None) -> float:
 
 def _could_hold(spec: Spec, proposal: Proposal, column: ColumnProfile) -> bool:
     field = spec.contract.by_name.get(proposal.target or "")
-    if field is None or any(getattr(rule, "field", None) == field.name for rule in spec.rules):
+    if field is None or spec.rules_of(field.name):
         return True
     return column.parse_rates.get(field.type, 1) >= 0.5
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.findings import Finding, Severity, gravest_first
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Proposal, Spec
@@ -40,7 +40,7 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
     explained |= {header_key(parent) for key in missing if (parent := _list_around(read[key].source, profile))}
     found += _unmapped(spec, profile, previous, read.keys() | explained)
-    return sorted(found, key=lambda finding: -list(Severity).index(finding.severity))
+    return gravest_first(found)
 
 
 def _columns_read(spec: Spec) -> dict[str, Proposal]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from schemagate_dagster.domain.schema import Field, Schema
-from schemagate_dagster.domain.spec import Tier
+from schemagate_dagster.domain.spec import FACT_TIERS, Tier
 from schemagate_dagster.matching.names import split_unit, words
 
 # Only abbreviations that have one meaning in business data: these matches pass without a decision of their own.
@@ -60,7 +60,7 @@ class Names:
         if unit:
             spellings += [(f"{bare} {unit}", True), (bare, False)]
         found: dict[str, Fact] = {}
-        for tier in (Tier.EXACT, Tier.DICTIONARY, Tier.SYNONYM):
+        for tier in FACT_TIERS:
             for spelling, whole in spellings:
                 for field, rationale in self._index.get((tier, self._key(tier, spelling)), ()):
                     found.setdefault(field.name, Fact(field, tier, rationale, whole))

@@ -53,8 +53,8 @@ def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
     descriptions = dict(_DESCRIPTIONS)
     if feed.fault:
         descriptions[Stage.RAW] = f"**This feed is broken.** {markdown.text(feed.fault)}"
-    elif feed.config and feed.config.description:
-        descriptions[Stage.RAW] = markdown.text(feed.config.description)
+    elif feed.config and feed.config.feed.description:
+        descriptions[Stage.RAW] = markdown.text(feed.config.feed.description)
     specs = [
         dg.AssetSpec(
             feed.key(stage),

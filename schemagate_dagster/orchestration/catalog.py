@@ -14,7 +14,7 @@ import dagster as dg
 
 from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.domain.errors import NotFound, SchemagateError
-from schemagate_dagster.domain.feed import Feed
+from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.state import Delivery, FeedState
 
@@ -48,7 +48,7 @@ class FeedNode:
     name: str
     path: tuple[str, ...]
     """What its assets' keys start with."""
-    config: Feed | None
+    config: FeedConfig | None
     table: TableNode | None
     fault: str | None
     """Why `config` and `table` are missing."""
@@ -66,7 +66,7 @@ class FeedNode:
 
     @property
     def owner(self) -> str | None:
-        return (self.config.owner or self.table.schema.owner) if self.config and self.table else None
+        return self.config.owner if self.config else None
 
 
 @dataclass(frozen=True)
@@ -97,24 +97,23 @@ def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
     """A feed whose YAML is broken keeps its assets, and so its history, and says what is wrong."""
     read_schema = cache(files.schema)
     names = [name for name in files.feed_names() if re.fullmatch(NAME_PATTERN, name)]
-    read: dict[str, tuple[Feed, Schema]] = {}
+    read: dict[str, FeedConfig] = {}
     faults = {}
     for name in names:
         try:
-            config = files.feed(name)
-            read[name] = config, read_schema(config.schema_name)
+            feed = files.feed(name)
+            read[name] = FeedConfig(feed, read_schema(feed.schema_name))
         except (SchemagateError, OSError) as error:
             faults[name] = str(error)
-    schemas = {schema.table.lower(): schema for _, schema in reversed(read.values())}
+    schemas = {config.schema.table.lower(): config.schema for config in reversed(read.values())}
     table_parts = _key_parts([schema.table for schema in schemas.values()])
     tables = {
         name: TableNode(dg.AssetKey([*prefix, table_parts[schema.table]]), schema) for name, schema in schemas.items()
     }
     feeds = []
     for name, part in _key_parts(names).items():
-        if name in read:
-            config, schema = read[name]
-            feeds.append(FeedNode(name, (*prefix, part), config, tables[schema.table.lower()], None))
+        if config := read.get(name):
+            feeds.append(FeedNode(name, (*prefix, part), config, tables[config.schema.table.lower()], None))
         else:
             feeds.append(FeedNode(name, (*prefix, part), None, None, faults[name]))
     return Catalog(files, prefix, tuple(feeds), _site_url(files))

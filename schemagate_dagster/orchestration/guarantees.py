@@ -7,7 +7,7 @@ from functools import cache
 import dagster as dg
 
 from schemagate_dagster.domain.guarantees import Guarantees
-from schemagate_dagster.domain.timetable import BreachKind, tick
+from schemagate_dagster.domain.timetable import BreachKind, Timetable, tick
 from schemagate_dagster.orchestration import markdown, metadata
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage
 from schemagate_dagster.pipeline import punctuality
@@ -33,7 +33,7 @@ def guarantee_checks(catalog: Catalog) -> list[dg.AssetChecksDefinition]:
 
 def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.AssetCheckResult]:
     """Only warnings: a late sender must not fail the run that loads another of its files."""
-    breaches = punctuality.timetable_of(project, feed.name, now).breaches()
+    breaches = Timetable.of(project.state(feed.name), project.files.config(feed.name), now).breaches()
     for name in checks_of(feed):
         found = sorted((b for b in breaches if b.kind in _KINDS[name]), key=lambda b: b.deadline, reverse=True)
         details = metadata.next_steps([punctuality.excuse_step(feed.name, breach) for breach in found[:1]])
@@ -52,11 +52,11 @@ def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.Asse
 
 def freshness_policy(feed: FeedNode) -> dg.FreshnessPolicy | None:
     promised = _promised(feed)
-    return _policy(promised.due, feed.config.timezone, promised.grace) if promised.due and feed.config else None
+    return _policy(promised.due, feed.config.feed.timezone, promised.grace) if promised.due and feed.config else None
 
 
 def _promised(feed: FeedNode) -> Guarantees:
-    return feed.config.promises(feed.table.schema) if feed.config and feed.table else Guarantees()
+    return feed.config.guarantees if feed.config else Guarantees()
 
 
 def _checks(catalog: Catalog, feed: FeedNode) -> dg.AssetChecksDefinition:

@@ -53,7 +53,7 @@ def _look(tick: Tick, feed: FeedNode, position: int | None, is_busy: bool) -> No
         return
     with project.journal(feed.name) as journal:
         receive.take(project, SYSTEM, feed.name, ready)
-        state, position = journal.state, journal.stream.entries[-1].seq if journal.stream.entries else None
+        state = journal.state
     tick.add_partitions(feed, mirror.missing_partitions(tick.context.instance, feed, state))
     if deliveries := due(project, state):
-        tick.works.append(runs.Work(feed, feed.table, deliveries, runs.mark(feed, position)))
+        tick.works.append(runs.Work(feed, feed.table, deliveries, runs.mark(feed, state.position)))

@@ -4,20 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import dagster as dg
 
+from schemagate_dagster.domain.changes import describe_rule, spec_changes
 from schemagate_dagster.domain.findings import Finding
-from schemagate_dagster.domain.spec import Tier
+from schemagate_dagster.domain.spec import FACT_TIERS
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown
 from schemagate_dagster.orchestration.catalog import Stage, TableNode
 from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.changes import describe_rule, spec_changes
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view, spec_view
 
 Metadata = dict[str, str | int | dg.MetadataValue | dg.TableSchema]
 _md = dg.MetadataValue.md
 _MOST_COLUMNS = 500
-_PLAIN_TIERS = (Tier.EXACT, Tier.DICTIONARY, Tier.SYNONYM)
 
 
 def of_stage(project: Project, state: FeedState, delivery: Delivery, stage: Stage, spec: SpecState | None) -> Metadata:
@@ -123,7 +122,7 @@ def _proposals(project: Project, state: FeedState, spec: SpecState) -> Metadata:
             proposal.target or proposal.extension or "(left out)",
             f"{proposal.tier} {proposal.confidence:.2f}" if proposal.target else None,
             "needed" if proposal.needs_decision else proposal.decided_by,
-            None if proposal.tier in _PLAIN_TIERS else proposal.rationale,
+            None if proposal.tier in FACT_TIERS else proposal.rationale,
         ]
         for number, proposal in zip(spec.proposal_ids[:_MOST_COLUMNS], view.spec.proposals, strict=False)
     )

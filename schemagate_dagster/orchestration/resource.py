@@ -48,7 +48,7 @@ class WarehouseResource(DuckDBResource):
 
 
 def _raw_rows(project: Project, feed: str) -> str:
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     state, selects = project.state(feed), []
     for delivery in state.deliveries.values():
         if staged := staging.stored(project, delivery):

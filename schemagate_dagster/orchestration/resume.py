@@ -42,8 +42,8 @@ def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
 
 def _follow(tick: Tick, feed: FeedNode, position: int, tables: dict[dg.AssetKey, dg.AssetMaterialization]) -> None:
     project, mark = tick.project, runs.mark(feed, position)
-    state, head = project.state(feed.name), project.log.head(feed_stream(feed.name))
-    if (head and head.seq != position) or _is_arriving(state):
+    state = project.state(feed.name)
+    if state.position != position or _is_arriving(state):
         return  # someone is at work on the feed
     tick.add_partitions(feed, mirror.missing_partitions(tick.context.instance, feed, state))
     if feed.table and ((deliveries := due(project, state)) or state.unsynced):

@@ -36,7 +36,7 @@ class Work:
 
 
 def mark(feed: FeedNode, position: int | None) -> str:
-    return digest(feed.name, position, feed.config)
+    return digest(feed.name, position, feed.config and feed.config.feed)
 
 
 def busy_feeds(instance: dg.DagsterInstance, catalog: Catalog) -> set[str]:

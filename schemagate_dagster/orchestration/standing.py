@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import dagster as dg
 
 from schemagate_dagster.domain import approval
-from schemagate_dagster.domain.events import Staged
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown, metadata
 from schemagate_dagster.orchestration.catalog import FeedNode, Stage, digest
@@ -28,9 +27,9 @@ class Standing:
         verdict = self.state.verdict(self.delivery)
         if verdict and verdict.typed:
             return self.state.specs[verdict.spec]
-        if not (self._staged and (verdict or self.state.active is None)):
+        if not (self.delivery.staged and (verdict or self.state.active is None)):
             return None
-        waiting = [spec for spec in self.state.specs.values() if spec.is_open]
+        waiting = self.state.open_specs()
         own = [spec for spec in self.state.specs.values() if spec.proposed.delivery == self.delivery.number]
         return next(reversed([spec for spec in own if spec.is_open] or waiting or own), None)
 
@@ -40,10 +39,10 @@ class Standing:
         verdict = self.state.hold(delivery) or self.state.verdict(delivery)
         facts: dict[Stage, object] = {}
         if delivery.stagings:
-            facts[Stage.RAW] = delivery.content_hash, self._staged and self._staged.staged
-        if self._staged:
-            facts[Stage.PROFILE] = self._staged.profile
-        if verdict or (delivery.stagings and not (self._staged and self.state.active)):
+            facts[Stage.RAW] = delivery.content_hash, delivery.staged and delivery.staged.staged
+        if delivery.staged:
+            facts[Stage.PROFILE] = delivery.staged.profile
+        if verdict or (delivery.stagings and not (delivery.staged and self.state.active)):
             facts[Stage.DRIFT_REPORT] = verdict and verdict.report, self._is_held
         if spec and spec.proposed.delivery == delivery.number and not spec.was_active:
             facts[Stage.PROPOSED_SPEC] = spec.number, spec.digest, spec.status.value, len(spec.approvers)
@@ -77,10 +76,6 @@ class Standing:
             description=markdown.text(summary),
             metadata=details,
         )
-
-    @property
-    def _staged(self) -> Staged | None:
-        return next((event for event in reversed(self.delivery.stagings.values()) if isinstance(event, Staged)), None)
 
     @property
     def _is_held(self) -> bool:

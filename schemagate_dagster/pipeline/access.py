@@ -1,22 +1,22 @@
 """Who may decide. Accounts, roles and the demand for identity come from the signed log, afresh each time."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
-from schemagate_dagster.domain.accounts import Account, Accounts
-from schemagate_dagster.domain.actor import PROOFS, Actor
+from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.approval import require_person
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
-from schemagate_dagster.domain.events import PROJECT_STREAM, ApprovalGiven, Entry
-from schemagate_dagster.domain.events.accounts import IdentitySet, Role
-from schemagate_dagster.domain.state import SpecStatus
+from schemagate_dagster.domain.events import IdentitySet, Role
+from schemagate_dagster.domain.state import FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.state.accounts import Account, Accounts
+from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.pipeline.project import Project
 
 USE_A_TOKEN = "Set SCHEMAGATE_TOKEN to a token from your page on the site, or from: schemagate user token NAME"
 
 
 def accounts(project: Project) -> Accounts:
-    return Accounts.of(project.log.read(PROJECT_STREAM).entries)
+    return project.project_state().accounts
 
 
 def is_required(project: Project, known: Accounts) -> bool:
@@ -30,9 +30,9 @@ def record_requirement(project: Project, actor: Actor) -> Accounts:
     if known.required or not is_required(project, known):
         return known
     with project.project_journal() as journal:
-        if not Accounts.of(journal.stream.entries).required:
+        if not journal.state.accounts.required:
             journal.record(actor, IdentitySet(required=True))
-        return Accounts.of(journal.stream.entries)
+        return journal.state.accounts
 
 
 def authorize(project: Project, actor: Actor, role: Role, feed: str) -> None:
@@ -48,21 +48,29 @@ def authorize(project: Project, actor: Actor, role: Role, feed: str) -> None:
         if not may(project, account, role, feed):
             raise Refused(f"This takes the {role} role for {feed}, which {account.name} does not have. Ask an admin.")
     elif known.by_person and role == "reviewer":
-        for entry in _standing_approvals(project, feed):
-            if entry.known_by in PROOFS:
+        for spec in project.state(feed).specs.values():
+            if spec.status is SpecStatus.PENDING and spec.signed_in:
                 raise Refused(
-                    f"{entry.actor} signed in to approve spec {entry.event.entity_id}, and '{actor.name}' has no "
+                    f"{spec.signed_in[0]} signed in to approve spec {spec.number}, and '{actor.name}' has no "
                     "account, so could be the same person. Act under your own account's name."
                 )
 
 
-def require_countable(project: Project, feed: str, spec: int) -> None:
+@contextmanager
+def deciding(project: Project, actor: Actor, role: Role, feed: str) -> Iterator[Journal[FeedState]]:
+    """The feed's journal, for someone who has the role."""
+    authorize(project, actor, role, feed)
+    with project.journal(feed) as journal:
+        yield journal
+
+
+def require_countable(project: Project, spec: SpecState) -> None:
     """Before an account's approval is added to those that the spec has."""
     known = accounts(project)
-    for entry in _standing_approvals(project, feed):
-        if entry.event.entity_id == spec and not known.find(entry.actor):
+    for name in spec.approvers.values() if spec.status is SpecStatus.PENDING else ():
+        if not known.find(name):
             raise Refused(
-                f"'{entry.actor}' approved spec {spec} without an account, and could be you. Ask an admin to add "
+                f"'{name}' approved spec {spec.number} without an account, and could be you. Ask an admin to add "
                 "that account, or reject the spec and propose it again."
             )
 
@@ -78,13 +86,3 @@ def _schemas(project: Project, feed: str) -> set[str]:
     with suppress(NotFound, Invalid):
         names.add(project.files.feed(feed).schema_name)
     return names
-
-
-def _standing_approvals(project: Project, feed: str) -> Iterator[Entry]:
-    with project.journal(feed) as journal:
-        entries, specs = journal.stream.entries, journal.state.specs
-    for entry in entries:
-        if isinstance(event := entry.event, ApprovalGiven):
-            spec = specs[event.spec]
-            if spec.status is SpecStatus.PENDING and spec.approvers and spec.digest == event.digest:
-                yield entry

@@ -12,9 +12,10 @@ from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.alerting import DIGEST_TOPICS, Route
 from schemagate_dagster.domain.errors import SchemagateError, Tampered, Unavailable
-from schemagate_dagster.domain.events.notices import AlertSent, Overdue, RouteOpened
-from schemagate_dagster.domain.timetable import Breach
-from schemagate_dagster.pipeline import punctuality
+from schemagate_dagster.domain.events import AlertSent, Overdue, RouteOpened
+from schemagate_dagster.domain.feed import FeedConfig
+from schemagate_dagster.domain.state import ProjectState
+from schemagate_dagster.domain.timetable import Breach, Timetable
 from schemagate_dagster.pipeline.failures import RunEnd, failure_notices, record_ends
 from schemagate_dagster.pipeline.faults import Faults
 from schemagate_dagster.pipeline.notices import Notice, feed_notices
@@ -72,9 +73,8 @@ class _Turn:
         self.faults = Faults(project.state_folder / "alerts")
         self.result = Dispatch()
         self.notices: list[Notice] = []
-        self.opened: dict[str, datetime] = {}
+        self.shared = ProjectState()
         """Empty if the project's stream is broken. Then only faults are told, since no sending could be recorded."""
-        self.sent: set[tuple[str, int]] = set()
         self.schema, self.feed = cache(project.files.schema), cache(project.files.feed)
 
     def gather(self, feeds: Sequence[str] | None, verify: bool) -> None:
@@ -102,46 +102,38 @@ class _Turn:
         """A new route hears of what has happened since the settings that name it were saved."""
         with self.project.project_journal() as journal:
             saved = datetime.fromtimestamp((self.project.root / SETTINGS_FILE).stat().st_mtime, UTC)
-            known = {e.event.route for e in journal.stream.entries if isinstance(e.event, RouteOpened)}
-            new = (route.name for route in self.settings.routes if route.name not in known)
+            new = [route.name for route in self.settings.routes if route.name not in journal.state.routes]
             journal.record(SYSTEM, *(RouteOpened(route=name, since=min(saved, self.now)) for name in new))
-        for entry in journal.stream.entries:
-            if isinstance(event := entry.event, RouteOpened):
-                self.opened[event.route] = event.since
-            elif isinstance(event, AlertSent):
-                self.sent.update((event.route, told) for told in event.entries)
-        self.notices += failure_notices(self.project, journal.stream.entries)
+        self.shared = journal.state
+        self.notices += failure_notices(self.project, self.shared)
 
     def _look(self, feeds: Iterable[str]) -> None:
         failing = {notice.feed for notice in self.notices if notice.topic == "failure"}
         for feed in feeds:
             with self.faults.checking(f"stream {feed}", feed):
-                record = punctuality.read_feed(self.project, feed)
+                record = self.project.read(feed)
                 breaches: list[Breach] = []
                 with self.faults.checking(f"yaml {feed}", feed):
-                    config = self.feed(feed)
-                    promised = config.promises(self.schema(config.schema_name))
-                    breaches = punctuality.timetable(record, config, promised, self.now).breaches()
+                    breaches = Timetable.of(record.state, self._config(feed), self.now).breaches()
                 if feed in failing:
                     self.faults.found.pop(f"yaml {feed}", None)  # the failed run says the same
-                known = {e.event.breach for e in record.stream.entries if isinstance(e.event, Overdue)}
-                if new := [b for b in breaches if b.key not in known and self._is_news(b)]:
+                if new := [b for b in breaches if b.key not in record.state.overdue and self._is_news(b)]:
                     # If the feed is busy, its file may be arriving. The next look will tell.
                     with suppress(Unavailable), self.project.journal(feed) as journal:
-                        if journal.stream.tip == record.stream.tip:
+                        if journal.state.position == record.state.position:
                             journal.record(SYSTEM, *(Overdue(breach=b.key, deadline=b.deadline) for b in new))
                             record = journal
                 self.notices += feed_notices(self.project, record, breaches)
 
     def _is_news(self, breach: Breach) -> bool:
-        return any(since <= breach.deadline for since in self.opened.values())
+        return any(since <= breach.deadline for since in self.shared.routes.values())
 
     def _due(self, route: Route, digest: bool) -> list[Notice]:
-        since, last_digest = self.opened.get(route.name), self.settings.last_digest(self.now)
+        since, last_digest = self.shared.routes.get(route.name), self.settings.last_digest(self.now)
         return [
             notice
             for notice in self.notices
-            if since and notice.at >= since and (route.name, notice.entry) not in self.sent
+            if since and notice.at >= since and (route.name, notice.entry) not in self.shared.sent
             if (notice.topic in DIGEST_TOPICS) == digest and not (digest and notice.at >= last_digest)
             if route.takes(notice.topic, notice.feed, self._owner(notice.feed))
         ]
@@ -170,7 +162,10 @@ class _Turn:
             summary = f"Entry {notice.entry} of the log needs a person, and cannot be shown. {error}"
             return alerts.Alert(notice.topic, notice.feed, summary, owner=self._owner(notice.feed))
 
+    def _config(self, feed: str) -> FeedConfig:
+        return FeedConfig(self.feed(feed), self.schema(self.feed(feed).schema_name))
+
     def _owner(self, feed: str | None) -> str | None:
         with suppress(SchemagateError, OSError):
-            return feed and (self.feed(feed).owner or self.schema(self.feed(feed).schema_name).owner)
+            return feed and (self.feed(feed).owner or self._config(feed).owner)
         return None

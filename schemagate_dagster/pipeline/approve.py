@@ -13,11 +13,10 @@ from schemagate_dagster.domain.events import (
     TableJoined,
 )
 from schemagate_dagster.domain.evolution import require_undropped
-from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import SpecState, SpecStatus
+from schemagate_dagster.domain.state import ProjectState, SpecState, SpecStatus
 from schemagate_dagster.pipeline import tables
-from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.access import authorize, deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.publish import publish
 from schemagate_dagster.pipeline.setup import record_policy
@@ -58,8 +57,7 @@ def required_approvers(project: Project, shared: ProjectState, spec: Spec) -> in
 
 def reject(project: Project, actor: Actor, number: int, comment: str) -> SpecState:
     feed = project.feed_of_spec(number)
-    authorize(project, actor, "reviewer", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "reviewer", feed) as journal:
         state = journal.state.spec(number)
         if approval.is_approved(state):
             raise Refused(f"Spec {number} is {state.status}. To withdraw it: schemagate revoke {number} --reason TEXT")
@@ -71,8 +69,7 @@ def reject(project: Project, actor: Actor, number: int, comment: str) -> SpecSta
 def switch(project: Project, actor: Actor, number: int) -> SpecState:
     """To any approved spec, an earlier one too. Held deliveries are judged again under it."""
     feed = project.feed_of_spec(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         state = journal.state.spec(number)
         if not approval.is_approved(state):
             raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be switched to.")
@@ -85,8 +82,7 @@ def switch(project: Project, actor: Actor, number: int) -> SpecState:
 def revoke(project: Project, actor: Actor, number: int, reason: str) -> SpecState:
     """Nothing more loads under it. Its published rows stay until they are retracted or backfilled."""
     feed = project.feed_of_spec(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         state = journal.state.spec(number)
         if state.status is not SpecStatus.REVOKED:
             if not approval.is_approved(state):

@@ -12,11 +12,11 @@ from schemagate_dagster.domain.events import BackfillOrdered, Counts, Judged
 from schemagate_dagster.domain.findings import Severity, worst
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.pipeline import staging, tables
-from schemagate_dagster.pipeline.access import authorize
-from schemagate_dagster.pipeline.comparing import RowChanges, compare
+from schemagate_dagster.pipeline.access import deciding
 from schemagate_dagster.pipeline.judge import same_date, shape_under
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.publish import publish
+from schemagate_dagster.values.comparing import RowChanges, compare
 
 _PLACE = ("_delivery_id", "_sheet", "_row_number")
 
@@ -64,8 +64,7 @@ def plan(project: Project, actor: Actor, number: int, only: Collection[int] = ()
 def order(project: Project, actor: Actor, number: int, only: Collection[int] = (), reason: str = "") -> list[int]:
     """Puts the backfill on record, so that any later `materialize`, `run` or Dagster run can carry it on."""
     feed = project.feed_of_spec(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         state, spec = journal.state, journal.state.spec(number)
         if not approval.is_approved(spec):
             raise Refused(f"Spec {number} is {spec.status}, and only an approved spec can be backfilled.")
@@ -81,8 +80,7 @@ def order(project: Project, actor: Actor, number: int, only: Collection[int] = (
 def cancel(project: Project, actor: Actor, number: int) -> list[int]:
     """What has loaded again stays. Returns the deliveries that no longer will."""
     feed = project.feed_of_spec(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         left = [delivery.number for delivery in journal.state.deliveries.values() if delivery.reload == number]
         if left:
             journal.record(actor, BackfillOrdered(spec=number, deliveries=()))

@@ -7,12 +7,12 @@ from decimal import Context, Decimal
 from typing import Literal
 
 from schemagate_dagster.domain import ranking
-from schemagate_dagster.domain.dating import Period
+from schemagate_dagster.domain.dating import Days, Period, overlap
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import Judged
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
-from schemagate_dagster.domain.timetable import Days, Timetable, overlap
+from schemagate_dagster.domain.timetable import Timetable
 from schemagate_dagster.drift import Measures
 from schemagate_dagster.pipeline import punctuality
 from schemagate_dagster.pipeline.project import Project
@@ -46,17 +46,15 @@ def period_status(project: Project, period: Period, now: datetime, feeds: Sequen
     lines = [FeedPeriod(name) for name in feeds or project.files.feed_names()]
     for line in lines:
         try:
-            _fill(project, line, (period.start, period.end), now)
+            _fill(project, line, period.days, now)
         except (SchemagateError, OSError) as error:
             line.status, line.summary = "fault", str(error)
     return lines
 
 
 def _fill(project: Project, line: FeedPeriod, days: Days, now: datetime) -> None:
-    config, record = project.files.feed(line.feed), punctuality.read_feed(project, line.feed)
-    schema, state = project.files.schema(config.schema_name), record.state
-    timetable = punctuality.timetable(record, config, config.promises(schema), now)
-    line.owner = config.owner or schema.owner
+    config, state = project.files.config(line.feed), project.state(line.feed)
+    timetable, line.owner = Timetable.of(state, config, now), config.owner
     touching = [d for d in state.deliveries.values() if overlap(timetable.days_of(d), days)]
     # A file that reaches past the period is counted once: where it starts.
     _add_up(project, line, state, [d for d in touching if d.is_live and timetable.days_of(d)[0] >= days[0]])

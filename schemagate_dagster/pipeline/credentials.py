@@ -5,10 +5,9 @@ import hmac
 import secrets
 from datetime import UTC, datetime, timedelta
 
-from schemagate_dagster.domain.accounts import Accounts
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
-from schemagate_dagster.domain.events.accounts import Linked, TokenIssued
+from schemagate_dagster.domain.events import Linked, TokenIssued
 from schemagate_dagster.domain.model import Model
 from schemagate_dagster.pipeline.access import accounts
 from schemagate_dagster.pipeline.project import Project
@@ -60,7 +59,7 @@ def issue_token(project: Project, actor: Actor, days: float) -> str:
     token = f"sg_{public}_{secrets.token_hex(24)}"
     secret = _archive(project, _sha256(token))
     with project.project_journal() as journal:
-        name = Accounts.of(journal.stream.entries).get(actor.name).name
+        name = journal.state.accounts.get(actor.name).name
         journal.record(actor, TokenIssued(account=name, token=public, secret=secret, expires=expires))
     return token
 
@@ -85,7 +84,7 @@ def token_holder(project: Project, token: str) -> Actor:
 def subject_holder(project: Project, issuer: str, subject: str, verified_email: str | None) -> Actor | None:
     """None if no account is theirs. An address finds an account once; from then on only the subject does."""
     with project.project_journal() as journal:
-        known = Accounts.of(journal.stream.entries)
+        known = journal.state.accounts
         linked = known.linked_to(issuer, subject)
         account = linked or (known.with_email(verified_email) if verified_email else None)
         if account is None or (not linked and any(issuer == other for other, _ in account.subjects)):

@@ -19,7 +19,6 @@ from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.pipeline import receive, tables
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.remotes import urls
 
 _LOW_DISK_BYTES = 1 << 30
@@ -161,7 +160,7 @@ def _warehouse(project: Project, has_log: bool) -> str:
 
 
 def _feed(project: Project, name: str) -> str:
-    current_terms(project, name)
+    project.files.config(name)
     files = receive.scan(project, name).files
     if urls.has_password(landing := project.files.feed(name).landing or "") and "$" not in landing:
         raise Doubt(f"`landing` in {project.files.feed_path(name)} holds a password. Write ${{NAME}} for a variable.")

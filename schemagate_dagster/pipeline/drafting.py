@@ -17,8 +17,8 @@ from schemagate_dagster.pipeline.project import Project
 
 
 def draft(project: Project, actor: Actor, state: FeedState, delivery: Delivery, base: SpecState | None) -> Spec:
-    feed = project.files.feed(state.name)
-    schema = project.files.schema(feed.schema_name)
+    config = project.files.config(state.name)
+    feed, schema, terms = config.feed, config.schema, config.terms
     values.check_schema(schema)
     old = project.spec(base) if base else None
     options = feed.reading
@@ -42,7 +42,6 @@ def draft(project: Project, actor: Actor, state: FeedState, delivery: Delivery, 
     open_schema = schema.but(fields=tuple(field for field in schema.fields if field.name not in ruled))
     with project.working(f"Matching {delivery.file}"):
         matched = matching.propose(profile, open_schema, project.settings, knowledge(project, state, schema), carried)
-    terms = feed.terms(schema)
     proposals = tuple(_settled(p, terms.contract, profile, old) for p in matched.proposals)
     spec = Spec(feed=state.name, terms=terms, reading=options, proposals=proposals)
     for proposed in matched.rules:

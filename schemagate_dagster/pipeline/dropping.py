@@ -8,9 +8,8 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import NotFound, Refused
 from schemagate_dagster.domain.events import DropApproved, Dropped
-from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.state import FeedState, ProjectState
 from schemagate_dagster.pipeline import tables
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.approve import required_approvers

@@ -7,9 +7,9 @@ from typing import Self
 
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError, Tampered
-from schemagate_dagster.domain.events import Entry
-from schemagate_dagster.domain.events.notices import RunFailed, RunRecovered
+from schemagate_dagster.domain.events import RunFailed, RunRecovered
 from schemagate_dagster.domain.findings import Finding, Report, Severity
+from schemagate_dagster.domain.state import ProjectState
 from schemagate_dagster.pipeline.notices import Notice, Words
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views import Step
@@ -33,7 +33,7 @@ class RunEnd:
 
 def record_ends(project: Project, ends: Sequence[RunEnd]) -> None:
     with project.project_journal() as journal:
-        unmended = _unmended(journal.stream.entries)
+        unmended = journal.state.failures
         for end in ends:
             if end.error is None and end.feed in unmended:
                 journal.record(SYSTEM, RunRecovered(feed=end.feed))
@@ -41,28 +41,14 @@ def record_ends(project: Project, ends: Sequence[RunEnd]) -> None:
                 finding = Finding(kind="run-failed", severity=Severity.NONE, summary=end.message)
                 report = project.archive.add_model(Report(findings=(finding,)))
                 journal.record(SYSTEM, RunFailed(feed=end.feed, error=end.error, report=report, run=end.run))
-            else:
-                continue
-            unmended = _unmended(journal.stream.entries)
 
 
-def failure_notices(project: Project, entries: Sequence[Entry]) -> Iterator[Notice]:
-    for failures in _unmended(entries).values():
+def failure_notices(project: Project, shared: ProjectState) -> Iterator[Notice]:
+    for failures in shared.failures.values():
         for entry, event in failures.values():
             is_audit = event.error == Tampered.__name__
             words = partial(_words, project, event)
             yield Notice(entry.seq, "audit" if is_audit else "failure", event.feed, entry.at, words)
-
-
-def _unmended(entries: Sequence[Entry]) -> dict[str | None, dict[str, tuple[Entry, RunFailed]]]:
-    """By feed and kind of error."""
-    failures: dict[str | None, dict[str, tuple[Entry, RunFailed]]] = {}
-    for entry in entries:
-        if isinstance(event := entry.event, RunFailed):
-            failures.setdefault(event.feed, {})[event.error] = entry, event
-        elif isinstance(event, RunRecovered):
-            failures.pop(event.feed, None)
-    return failures
 
 
 def _words(project: Project, event: RunFailed) -> Words:

@@ -82,8 +82,7 @@ def _loading(staged: _Staged, fields: list[FieldDraft]) -> tuple[list[FieldDraft
         pairs = zip(staged.profile.columns, fields, strict=True)
         proposed = (Proposal(source=column.name, header=column.header, target=d.field.name) for column, d in pairs)
         settled = (values.settle(proposal, schema, staged.profile, None) for proposal in proposed)
-        answered = tuple(p.but(read_as=p.choices[0]) if p.choices else p for p in settled)
-        spec = Spec(feed="draft", terms=Terms(contract=schema), proposals=answered)
+        spec = Spec(feed="draft", terms=Terms(contract=schema), proposals=tuple(settled)).answered()
         typed = values.type_rows(staged.db, staged.path, staged.profile, spec, staged.file, staged.path.parent)
         # An error cell fits no type, so it says nothing about the right one.
         rejections = [f for f in typed.findings if f.kind == "rows-rejected" and "error cell" not in f.summary]

@@ -9,8 +9,8 @@ from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.comparing import RowChanges, compare
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.values.comparing import RowChanges, compare
 
 _NULL_SHIFT, _SIZE_SHIFT = 0.2, 2
 
@@ -27,7 +27,7 @@ class Moment:
 
 def history(project: Project, feed: str) -> list[Moment]:
     """In order of rank. Each change stands at the first delivery that shows it."""
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     state, moments = project.state(feed), []
     previous: Profile | None = None
     for delivery in state.with_status(*DeliveryStatus):

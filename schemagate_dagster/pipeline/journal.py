@@ -2,8 +2,7 @@ from typing import Generic, TypeVar
 
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.events import AnyEvent
-from schemagate_dagster.domain.project_state import ProjectState
-from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.state import FeedState, ProjectState
 from schemagate_dagster.store import Log
 
 State = TypeVar("State", FeedState, ProjectState)

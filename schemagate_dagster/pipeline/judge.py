@@ -7,11 +7,10 @@ from schemagate_dagster.domain import ranking
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.events import Bound, Counts, Judged
-from schemagate_dagster.domain.findings import Finding, Report, Severity, worst
+from schemagate_dagster.domain.findings import Finding, Report, Severity, gravest_first, worst
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline import history, staging
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.punctuality import promises
 
 
 def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -> None:
@@ -79,8 +78,7 @@ def _verdict(
     if worst(shape) is not Severity.SHAPE:
         verdict, found = _typed(project, actor, state, delivery, spec, verdict)
         findings += found
-    findings = promises(project, state.name).enforce(findings)
-    findings.sort(key=lambda finding: list(Severity).index(finding.severity), reverse=True)
+    findings = gravest_first(project.files.config(state.name).guarantees.enforce(findings))
     return verdict.but(
         severity=worst(findings),
         kinds=tuple(dict.fromkeys(finding.kind for finding in findings)),

@@ -6,7 +6,6 @@ from schemagate_dagster import matching
 from schemagate_dagster.domain.errors import Tampered
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import ColumnProfile
-from schemagate_dagster.domain.rules import FILLS_FIELD
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.spec import Spec, Tier
 from schemagate_dagster.domain.state import FeedState, SpecState
@@ -24,9 +23,8 @@ def knowledge(project: Project, state: FeedState, schema: Schema) -> matching.Kn
         spec = project.spec(active)
         first = project.archive.model(active.proposed.digest, Spec)
         staged = staging.stored(project, other.delivery(active.proposed.delivery), spec.reading)
-        ruled = {rule.field for rule in spec.rules if isinstance(rule, FILLS_FIELD)}
         for proposal, proposed in zip(spec.proposals, first.proposals, strict=True):
-            if not proposal.target and proposed.target in ruled:
+            if not proposal.target and proposed.target in spec.computed:
                 continue  # a rule took its field over, which says nothing against the header
             changed = proposal.target != proposed.target
             corrected, turned_down = changed or proposal.tier is Tier.HUMAN, proposed.target if changed else None

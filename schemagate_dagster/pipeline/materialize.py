@@ -36,7 +36,7 @@ def materialize(
     force: bool = False,
 ) -> Outcome:
     """Judges what waits and loads what is cleared, or only what belongs to `delivery` and `spec`. It never proposes."""
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     with project.journal(feed) as journal:
         state = journal.state
         if delivery is not None:
@@ -55,7 +55,7 @@ def materialize(
 
 def run(project: Project, actor: Actor, feed: str, files: Sequence[Path] = ()) -> Outcome:
     """Takes the files, or else the landing folder, and proposes a spec for whatever lacks one."""
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     with project.journal(feed) as journal:
         state = journal.state
         scan = None if files else receive.scan(project, feed)

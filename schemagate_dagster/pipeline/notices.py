@@ -8,7 +8,7 @@ from functools import partial
 from schemagate_dagster.alerts import Alert
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.alerting import Topic
-from schemagate_dagster.domain.events.notices import Overdue
+from schemagate_dagster.domain.events import Overdue
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
 from schemagate_dagster.domain.timetable import Breach

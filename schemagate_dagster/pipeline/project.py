@@ -15,9 +15,8 @@ from schemagate_dagster import engine
 from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.domain.errors import NotFound, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, Proposed, feed_of, feed_stream
-from schemagate_dagster.domain.project_state import ProjectState
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import FeedState, SpecState
+from schemagate_dagster.domain.state import FeedState, ProjectState, SpecState
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.remotes import urls
 from schemagate_dagster.store import Archive, Heads, Log, Remote, RemoteArchive, RemoteHeads
@@ -131,7 +130,7 @@ class Project:
             yield self._journals[feed]
             return
         with self.log.locks.hold(f"the feed {feed}"):
-            self._journals[feed] = Journal(self.log, feed_stream(feed), FeedState(feed))
+            self._journals[feed] = self.read(feed)
             try:
                 yield self._journals[feed]
             finally:
@@ -142,9 +141,12 @@ class Project:
         with self.log.locks.hold("the project"):
             yield Journal(self.log, PROJECT_STREAM, ProjectState())
 
-    def state(self, feed: str) -> FeedState:
+    def read(self, feed: str) -> Journal[FeedState]:
         """Verified, but without the lock: for looking, not for deciding."""
-        return (self._journals.get(feed) or Journal(self.log, feed_stream(feed), FeedState(feed))).state
+        return self._journals.get(feed) or Journal(self.log, feed_stream(feed), FeedState(feed))
+
+    def state(self, feed: str) -> FeedState:
+        return self.read(feed).state
 
     def project_state(self) -> ProjectState:
         return Journal(self.log, PROJECT_STREAM, ProjectState()).state

@@ -14,7 +14,7 @@ from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.drafting import draft
 from schemagate_dagster.pipeline.judge import judge, shape_under
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.setup import current_terms, record_policy
+from schemagate_dagster.pipeline.setup import record_policy
 from schemagate_dagster.pipeline.tables import require_room
 from schemagate_dagster.store import LOG_LOCK
 
@@ -23,10 +23,10 @@ _USABLE = (DeliveryStatus.WAITING, DeliveryStatus.HELD, DeliveryStatus.CLEARED, 
 
 def propose(project: Project, actor: Actor, feed: str, number: int | None = None, force: bool = False) -> SpecState:
     """The open or active spec that holds today's YAML, or else a new one."""
-    terms = current_terms(project, feed)
+    terms = project.files.config(feed).terms
     with project.journal(feed) as journal:
         state = journal.state
-        waiting = [spec for spec in state.specs.values() if spec.is_open]
+        waiting = state.open_specs()
         if not force:
             for spec in [*reversed(waiting), *filter(None, [state.active])]:
                 is_current = project.spec(spec).terms == terms and not _is_orphan(state, spec)
@@ -41,7 +41,7 @@ def propose(project: Project, actor: Actor, feed: str, number: int | None = None
 
 def remediate(project: Project, actor: Actor, feed: str, number: int | None = None) -> SpecState | None:
     """An expand spec for the delivery, or the open one for its layout. None if a new spec would change nothing."""
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     with project.journal(feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
         judge(project, actor, feed, delivery.number)
@@ -81,7 +81,7 @@ def lacking_spec(project: Project, state: FeedState, number: int | None = None) 
 
 def is_due(project: Project, state: FeedState) -> bool:
     """The YAML says something that neither the active spec nor an open one holds."""
-    terms = current_terms(project, state.name)
+    terms = project.files.config(state.name).terms
     standing = [spec for spec in state.specs.values() if spec.is_open or spec is state.active]
     return state.active is not None and all(project.spec(spec).terms != terms for spec in standing)
 
@@ -112,7 +112,7 @@ def _example(project: Project, actor: Actor, state: FeedState, pending: SpecStat
 
 def _covering(project: Project, state: FeedState, delivery: Delivery) -> SpecState | None:
     """A standing spec that holds today's YAML and has a proposal for each of the delivery's columns."""
-    terms, verdict = current_terms(project, state.name), state.verdict(delivery)
+    terms, verdict = project.files.config(state.name).terms, state.verdict(delivery)
     standing = [spec for spec in reversed(state.specs.values()) if spec.is_open]
     if verdict and verdict.typed and state.specs[verdict.spec].status is not SpecStatus.REVOKED:
         standing.append(state.specs[verdict.spec])
@@ -135,7 +135,7 @@ def _covering(project: Project, state: FeedState, delivery: Delivery) -> SpecSta
 def _record(
     project: Project, actor: Actor, state: FeedState, delivery: Delivery, replaced: SpecState | None
 ) -> SpecState:
-    require_room(project, current_terms(project, state.name).contract)
+    require_room(project, project.files.config(state.name).terms.contract)
     base = _base(project, actor, state, delivery)
     spec = draft(project, actor, state, delivery, base)
     return put_on_record(project, actor, spec, delivery, base, replaced)

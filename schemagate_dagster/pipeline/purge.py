@@ -7,7 +7,7 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.events import PurgeAsked, Purged, Rejected, feed_of
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecStatus
-from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.access import deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.publish import publish
 
@@ -24,8 +24,7 @@ class Purge:
 def purge(project: Project, actor: Actor, number: int, reason: str) -> Purge:
     """One person's request. The second erases; run again, it finishes a purge that was cut short."""
     feed = project.feed_of_delivery(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
         if not (delivery.dismissed or delivery.retracted):
             first = "retract" if delivery.loads else "dismiss"

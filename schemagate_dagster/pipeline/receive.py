@@ -18,7 +18,6 @@ from schemagate_dagster.domain.state import Delivery, FeedState
 from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.access import authorize
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.store import LOG_LOCK
 
 
@@ -44,7 +43,7 @@ def ingest(
     if placement.replaces and len(files) > 1:
         raise Invalid("--replaces goes with one file.")
     require_files(files)
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     with project.journal(feed) as journal:
         if placement.replaces:
             authorize(project, actor, "operator", feed)
@@ -167,7 +166,7 @@ def _moved(state: FeedState, name: str, content_hash: str, sighting: Sighting | 
 
 
 def _mode(project: Project, state: FeedState) -> LoadMode:
-    return (project.spec(state.active).terms if state.active else current_terms(project, state.name)).load
+    return (project.spec(state.active).terms if state.active else project.files.config(state.name).terms).load
 
 
 def _name(arrival: landing.Arrival) -> str:

@@ -88,9 +88,8 @@ def _play(project: Project, file: Path, schema: Schema) -> Rehearsal:
 
 def _agree(project: Project, state: SpecState, spec: Spec) -> None:
     """A column that reads two ways fits either way, so any answer will do."""
-    for number, proposal in zip(state.proposal_ids, spec.proposals, strict=True):
-        if proposal.needs_decision:
-            review.accept(project, _REVIEWERS[0], [number], proposal.choices[:1])
+    for number, proposal in state.undecided(spec).items():
+        review.accept(project, _REVIEWERS[0], [number], proposal.choices[:1])
     for reviewer in _REVIEWERS:
         if approve.approve(project, reviewer, state.number).was_active:
             return
@@ -103,8 +102,5 @@ def _faults_besides(project: Project, spec: Spec) -> tuple[Finding, ...]:
     contract = spec.contract
     key = contract.key if spec.filled.issuperset(contract.key) else ()
     fields = tuple(f.but(required=contract.is_required(f) and f.name in spec.filled) for f in contract.fields)
-    lenient = spec.but(
-        terms=spec.terms.but(contract=contract.but(fields=fields, key=key)),
-        proposals=tuple(p.but(read_as=p.choices[0]) if p.choices else p for p in spec.proposals),
-    )
+    lenient = spec.answered().but(terms=spec.terms.but(contract=contract.but(fields=fields, key=key)))
     return preview.trial(project, lenient, project.state(_FEED).delivery(None)).findings

@@ -8,7 +8,7 @@ from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import Dismissed, Judged, Loaded, Released, Restored, Retracted
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
-from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.access import authorize, deciding
 from schemagate_dagster.pipeline.judge import judge, retype
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.publish import cleared, loaded, publish
@@ -81,8 +81,7 @@ def _released(
 
 def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
     feed = project.feed_of_delivery(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         delivery = journal.state.delivery(number)
         if delivery.loads:
             raise Refused(f"Delivery {number} has loaded. To take it out: schemagate retract {number} --reason TEXT")
@@ -96,8 +95,7 @@ def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Deliver
 def retract(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
     """Takes its rows out, and brings back those that it had replaced or hidden."""
     feed = project.feed_of_delivery(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         delivery = journal.state.delivery(number)
         if not delivery.loads:
             raise Refused(f"Delivery {number} has not loaded. To give it up: schemagate dismiss {number} --reason TEXT")
@@ -110,8 +108,7 @@ def retract(project: Project, actor: Actor, number: int, reason: str) -> Deliver
 def restore(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
     """Undoes a retraction or a dismissal. The rows pass the gate again."""
     feed = project.feed_of_delivery(number)
-    authorize(project, actor, "operator", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "operator", feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
         if not (delivery.loads or delivery.dismissed):
             raise Refused(f"Delivery {number} is {state.status(delivery)}, not retracted or dismissed.")

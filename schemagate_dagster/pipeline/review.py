@@ -3,22 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 from schemagate_dagster import matching, values
 from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
-from schemagate_dagster.domain.events import Edited
+from schemagate_dagster.domain.events import Edited, EditKind
 from schemagate_dagster.domain.profile import Profile, ReadAs
 from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
 from schemagate_dagster.domain.spec import Proposal, Spec, Tier
 from schemagate_dagster.domain.state import FeedState, SpecState
 from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.access import authorize
+from schemagate_dagster.pipeline.access import deciding
 from schemagate_dagster.pipeline.project import Project
-
-Change = Literal["accept", "override", "demote", "add-rule", "remove-rule"]
 
 
 @dataclass
@@ -29,14 +26,14 @@ class _Edit:
     profile: Profile
 
     def get(self, number: int) -> Proposal:
-        return self.spec.proposals[self.state.proposal_ids.index(number)]
+        return self.state.numbered(self.spec)[number]
 
     def put(self, number: int, proposal: Proposal) -> None:
-        numbered = zip(self.state.proposal_ids, self.spec.proposals, strict=True)
-        self.spec = self.spec.but(proposals=tuple(proposal if n == number else old for n, old in numbered))
+        numbered = self.state.numbered(self.spec) | {number: proposal}
+        self.spec = self.spec.but(proposals=tuple(numbered.values()))
 
     def holder(self, field: str) -> int | None:
-        numbered = zip(self.state.proposal_ids, self.spec.proposals, strict=True)
+        numbered = self.state.numbered(self.spec).items()
         return next((number for number, proposal in numbered if proposal.target == field), None)
 
 
@@ -63,7 +60,7 @@ def override(project: Project, actor: Actor, number: int, target: str, reason: s
         old, contract = edit.get(number), edit.spec.contract
         if target not in contract.by_name:
             raise NotFound(f"'{target}' is not a field of {contract.name}, which has: {', '.join(contract.by_name)}.")
-        if any(isinstance(rule, FILLS_FIELD) and rule.field == target for rule in edit.spec.rules):
+        if target in edit.spec.computed:
             raise Refused(f"A rule fills {target}. Remove it first: schemagate rule list {edit.state.number}")
         _vacate(edit, actor, target, f"'{old.source}' fills {target} instead.")
         chosen = _by_hand(old, actor, reason).but(target=target, confidence=1.0)
@@ -104,11 +101,10 @@ def remove_rule(project: Project, actor: Actor, spec: int, position: int, commen
 
 @contextmanager
 def _editing(
-    project: Project, actor: Actor, spec: int, change: Change, proposals: Sequence[int], comment: str
+    project: Project, actor: Actor, spec: int, change: EditKind, proposals: Sequence[int], comment: str
 ) -> Iterator[_Edit]:
     feed = project.feed_of_spec(spec)
-    authorize(project, actor, "reviewer", feed)
-    with project.journal(feed) as journal:
+    with deciding(project, actor, "reviewer", feed) as journal:
         state = journal.state.spec(spec)
         if proposals:
             approval.require_reviewer(state, actor)

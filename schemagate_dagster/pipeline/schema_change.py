@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from schemagate_dagster import values
 from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.changes import spec_changes
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import Switched
 from schemagate_dagster.domain.layout import header_key
@@ -17,10 +18,8 @@ from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState,
 from schemagate_dagster.pipeline import approve as approving
 from schemagate_dagster.pipeline import backfill, staging
 from schemagate_dagster.pipeline.access import authorize
-from schemagate_dagster.pipeline.changes import spec_changes
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import put_on_record
-from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.pipeline.tables import require_room, using
 
 
@@ -53,7 +52,7 @@ def propose(project: Project, actor: Actor, name: str) -> SchemaChange:
             if not _is_behind(project, state, contract):
                 continue
             upgrades = [(base, *_upgraded(project, state, base, contract)) for base in _layouts(project, state)]
-            if upgrades[-1][2] is None or upgrades[-1][2].terms != current_terms(project, feed):
+            if upgrades[-1][2] is None or upgrades[-1][2].terms != project.files.config(feed).terms:
                 continue
             earlier = {s.proposed.based_on: s for s in state.specs.values() if s.is_open and s.proposed.schema_change}
             for base, example, spec in upgrades:

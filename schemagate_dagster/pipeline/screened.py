@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.settings import Confidence
-from schemagate_dagster.domain.spec import Proposal, Tier
+from schemagate_dagster.domain.spec import FACT_TIERS, Proposal
 from schemagate_dagster.domain.state import SpecState
 from schemagate_dagster.pipeline import review
 from schemagate_dagster.pipeline.access import require_countable
@@ -28,14 +28,14 @@ def as_seen(project: Project, number: int, digest: str) -> Iterator[SpecState]:
 
 def is_plain_fact(proposal: Proposal, policy: Confidence) -> bool:
     """Matched by name, confidently, and with nothing that calls for a decision of its own."""
-    by_name = proposal.tier in (Tier.EXACT, Tier.DICTIONARY, Tier.SYNONYM) and proposal.target is not None
+    by_name = proposal.tier in FACT_TIERS and proposal.target is not None
     return by_name and proposal.confidence >= policy.gate_threshold and not (proposal.doubts or proposal.choices)
 
 
 def accept_in_bulk(project: Project, actor: Actor, number: int, digest: str, ids: Sequence[int]) -> None:
     """All or nothing."""
     with as_seen(project, number, digest) as state:
-        proposals = dict(zip(state.proposal_ids, project.spec(state).proposals, strict=True))
+        proposals = state.numbered(project.spec(state))
         if not ids or not proposals.keys() >= set(ids):
             raise Invalid(f"Choose columns of spec {number} to accept.")
         for each in ids:
@@ -45,8 +45,8 @@ def accept_in_bulk(project: Project, actor: Actor, number: int, digest: str, ids
 
 
 def approve_as_seen(project: Project, actor: Actor, number: int, digest: str, comment: str) -> SpecState:
-    with as_seen(project, number, digest):
-        require_countable(project, project.feed_of_spec(number), number)
+    with as_seen(project, number, digest) as state:
+        require_countable(project, state)
         return approve(project, actor, number, comment, digest)
 
 

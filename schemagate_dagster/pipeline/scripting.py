@@ -17,7 +17,7 @@ def script(
     project: Project, actor: Actor, feed: str, dialect: str, folder: Path, spec: int | None = None
 ) -> warehouse.Script:
     """Of all that is loaded or cleared. It passes the same gate as a load, and leaves the warehouse alone."""
-    project.files.feed(feed)
+    project.files.require_feed(feed)
     with project.journal(feed) as journal:
         state = journal.state
         chosen = state.active if spec is None else state.spec(spec)

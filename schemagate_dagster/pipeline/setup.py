@@ -9,7 +9,7 @@ from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.events import PolicySet
 from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.layout import ReadOptions
-from schemagate_dagster.domain.spec import LoadMode, Terms
+from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.pipeline.project import Project
 
 
@@ -32,11 +32,6 @@ def record_policy(project: Project, actor: Actor) -> None:
             journal.record(actor, policy)
 
 
-def current_terms(project: Project, name: str) -> Terms:
-    feed = project.files.feed(name)
-    return feed.terms(project.files.schema(feed.schema_name))
-
-
 def ensure_feed(project: Project, name: str, schema: str | None, load: LoadMode | None, reading: ReadOptions) -> None:
     """Adds the feed if it is new. The reading options that were given become the feed's."""
     files = project.files
@@ -46,7 +41,7 @@ def ensure_feed(project: Project, name: str, schema: str | None, load: LoadMode 
                 known = ", ".join(files.schema_paths()) or "none yet"
                 raise NotFound(f"There is no feed '{name}'. To add it, pass --schema (the project has: {known}).")
             files.add_feed(name, Feed(schema_name=schema, load=load, reading=reading))
-        terms = current_terms(project, name)
+        terms = project.files.config(name).terms
         for option, given, has in (("schema", schema, terms.contract.name), ("load", load, terms.load)):
             if given and given != has:
                 raise Invalid(

@@ -62,8 +62,8 @@ def stage(project: Project, actor: Actor, feed: str, number: int, options: ReadO
 
 def stored(project: Project, delivery: Delivery, options: ReadOptions | None = None) -> Staging | None:
     """What is on record already: for these options, or else the newest staging."""
-    events = [delivery.stagings.get(_key(options))] if options else reversed(delivery.stagings.values())
-    return next((_opened(project, event) for event in events if isinstance(event, Staged)), None)
+    event = delivery.stagings.get(_key(options)) if options else delivery.staged
+    return _opened(project, event) if isinstance(event, Staged) else None
 
 
 def was_tried(delivery: Delivery, options: ReadOptions) -> bool:

@@ -7,12 +7,11 @@ from typing import Literal
 
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
-from schemagate_dagster.domain.timetable import Breach
+from schemagate_dagster.domain.timetable import Breach, Timetable
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import punctuality, receive
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import is_due
-from schemagate_dagster.pipeline.setup import current_terms
 from schemagate_dagster.pipeline.views import Step, delivery_view, spec_view
 
 TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault"]
@@ -57,11 +56,10 @@ def status(project: Project, feeds: Sequence[str] = (), now: datetime | None = N
 
 
 def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
-    config = project.files.feed(feed.name)
-    feed.schema = config.schema_name
-    record, schema = punctuality.read_feed(project, feed.name), project.files.schema(feed.schema)
-    state = record.state
-    feed.table, feed.owner = state.active.table if state.active else schema.table, config.owner or schema.owner
+    config = project.files.config(feed.name)
+    feed.schema, feed.owner = config.schema.name, config.owner
+    state = project.state(feed.name)
+    feed.table = state.active.table if state.active else config.schema.table
     feed.active_spec = state.active.number if state.active else None
     for delivery in state.deliveries.values():
         standing = state.status(delivery)
@@ -70,7 +68,7 @@ def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
     feed.tasks += _backfill_tasks(state)
-    feed.tasks += _late_tasks(feed.name, punctuality.timetable(record, config, config.promises(schema), now).breaches())
+    feed.tasks += _late_tasks(feed.name, Timetable.of(state, config, now).breaches())
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
     if new := receive.unseen(state, scan.files):
@@ -92,7 +90,7 @@ def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
     if is_due(project, state):
         summary = "A new spec is due: the schema or feed has changed, and nothing changes until that is approved."
         steps = [Step(f"propose --feed {state.name}")]
-        contract = current_terms(project, state.name).contract
+        contract = project.files.config(state.name).terms.contract
         if state.active and contract != project.spec(state.active).contract:
             steps.insert(0, Step(f"schema propose {contract.name}", "for all its feeds at once"))
         yield Task("propose", state.name, summary, steps)
@@ -106,7 +104,7 @@ def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
         summary = " ".join([view.summary, *(finding.summary for finding in view.findings[:1])])
         yield Task(kind, state.name, summary, view.steps, delivery.arrived, delivery=delivery.number)
     waiting = state.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
-    if waiting and (state.active or not any(spec.is_open for spec in state.specs.values())):
+    if waiting and (state.active or not state.open_specs()):
         view = delivery_view(project, state, waiting[0].number)
         summary = view.summary + (f" So do {len(waiting) - 1} more." if len(waiting) > 1 else "")
         yield Task("load" if state.active else "propose", state.name, summary, view.steps, waiting[0].arrived)
@@ -127,7 +125,7 @@ def _backfill_tasks(state: FeedState) -> Iterator[Task]:
                 f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
             )
             yield Task("load", state.name, summary, [Step(f"backfill {active.number}")])
-    elif state.with_status(DeliveryStatus.LOADED) and not any(spec.is_open for spec in state.specs.values()):
+    elif state.with_status(DeliveryStatus.LOADED) and not state.open_specs():
         summary = "Its spec is revoked, so nothing loads. The rows that came from that spec are still published."
         yield Task("propose", state.name, summary, [Step(f"propose --feed {state.name}")])
 

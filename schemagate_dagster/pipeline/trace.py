@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.errors import NotFound
-from schemagate_dagster.domain.events import DeliveryEvent, Entry, SpecEvent, feed_stream
+from schemagate_dagster.domain.events import DeliveryEvent, Entry, SpecEvent
 from schemagate_dagster.domain.layout import header_key
-from schemagate_dagster.domain.rules import Filter
 from schemagate_dagster.engine import identifier, literal, parquet, plain_decimal
 from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.warehouse import Column
 
@@ -89,7 +88,7 @@ def _trace(project: Project, row: dict[str, str]) -> Trace:
 
     def cell(name: str) -> Cell:
         texts = by_key.get(header_key(sources.get(name, "")), set())
-        rules = [describe_rule(rule) for rule in spec.rules if not isinstance(rule, Filter) and rule.field == name]
+        rules = [describe_rule(rule) for rule in spec.rules_of(name)]
         return Cell(name, row[name], sources.get(name), next(iter(texts)) if len(texts) == 1 else None, rules)
 
     return Trace(
@@ -106,7 +105,7 @@ def _trace(project: Project, row: dict[str, str]) -> Trace:
         raw=raws,
         entries=[
             entry
-            for entry in project.log.read(feed_stream(feed)).entries
+            for entry in project.read(feed).stream.entries
             if (isinstance(entry.event, DeliveryEvent) and entry.event.delivery == delivery.number)
             or (isinstance(entry.event, SpecEvent) and entry.event.spec == approved.number)
         ],

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from schemagate_dagster.domain.accounts import Account, Accounts
+from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.actor import SYSTEM, Actor, person
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
-from schemagate_dagster.domain.events import accounts as ev
-from schemagate_dagster.domain.events.accounts import Grant
+from schemagate_dagster.domain.events import Grant
+from schemagate_dagster.domain.state.accounts import Account, Accounts
 from schemagate_dagster.pipeline import access, credentials
 from schemagate_dagster.pipeline.project import Project
 
@@ -98,7 +98,7 @@ def relax(project: Project, actor: Actor, reason: str) -> None:
 def _managing(project: Project, actor: Actor, own: bool = False) -> Iterator[tuple[Accounts, list[ev.AccountEvents]]]:
     access.record_requirement(project, actor)
     with project.project_journal() as journal:
-        known = Accounts.of(journal.stream.entries)
+        known = journal.state.accounts
         if actor.is_proven and not (own or known.get(actor.name).may("admin")):
             raise Refused(f"Only an admin can change accounts, and {actor.name} is not one.")
         if not actor.is_proven and known.required and known.admins:

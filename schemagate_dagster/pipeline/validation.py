@@ -11,11 +11,11 @@ from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.config.revisions import at_revision
 from schemagate_dagster.domain import evolution
+from schemagate_dagster.domain.changes import terms_changes
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.spec import Terms
-from schemagate_dagster.pipeline.changes import contract_changes
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.propose import is_due
 from schemagate_dagster.pipeline.tables import require_room
@@ -86,7 +86,7 @@ def _read(files: ProjectFiles) -> Validation:
                 raise Invalid(f"drift.fields names '{unknown[0]}', which is not a field of {schema.name}.")
             if feed.load == "upsert" and not schema.key:
                 found.notes.append(f"{name} is an upsert, but {schema.name} has no key, so its rows are only added.")
-            found.feeds[name] = feed.terms(schema)
+            found.feeds[name] = FeedConfig(feed, schema).terms
     for stray in sorted(files.root.glob("feeds/*/feed.yml")):
         found.errors.append(f"{stray} is not read. Name it feed.yaml.")
     return found
@@ -144,10 +144,4 @@ def _note_gone(found: Validation, known: set[str], files: ProjectFiles) -> None:
 
 
 def _changes(old: Terms, new: Terms) -> list[str]:
-    def settings(terms: Model) -> dict[str, object]:
-        dumped = terms.model_dump(mode="json", exclude={"contract"})
-        return {f"reading.{key}": value for key, value in dumped.pop("reading").items()} | dumped
-
-    before, after = settings(old), settings(new)
-    edited = [f"Changed {key}: {before[key]} → {value}." for key, value in after.items() if value != before[key]]
-    return [*contract_changes(old.contract, new.contract), *edited] or ["The fields are in another order."]
+    return list(terms_changes(old, new)) or ["The fields are in another order."]

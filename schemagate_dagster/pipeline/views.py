@@ -85,9 +85,7 @@ class SpecView:
         return f"as someone other than {' and '.join(excluded)}" if excluded else "under your own name"
 
     def _decisions(self) -> list[Step]:
-        undecided = {
-            n: p for n, p in zip(self.state.proposal_ids, self.spec.proposals, strict=True) if p.needs_decision
-        }
+        undecided = self.state.undecided(self.spec)
         plain = [str(number) for number, proposal in undecided.items() if not proposal.choices]
         steps = [Step(f"--actor NAME accept {' '.join(plain)}", "or override or demote each")] if plain else []
         for number, proposal in undecided.items():
@@ -165,7 +163,7 @@ class DeliveryView:
             return [dismiss]
         if self.status is DeliveryStatus.CLEARED or (self.status is DeliveryStatus.WAITING and self.feed.active):
             return [Step(f"materialize --feed {feed}", "to check and load it")]
-        open_specs = [spec for spec in self.feed.specs.values() if spec.is_open]
+        open_specs = self.feed.open_specs()
         if self.status is DeliveryStatus.WAITING:
             return [_advance(open_specs[-1]) if open_specs else Step(f"propose --feed {feed}", "to map its columns")]
         if self.delivery.retracted and (old := self._replaced):

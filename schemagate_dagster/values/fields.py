@@ -11,7 +11,6 @@ from schemagate_dagster.domain.rules import (
     Constant,
     Expression,
     FillDown,
-    Filter,
     FromName,
     Reshape,
     Rule,
@@ -59,7 +58,7 @@ class FieldPlanner:
         self.easy = easy
         self.is_easy: str | None = None
         self.source, self.field, self.at = source, source.spec.contract.fields[at], at
-        self.rules = [r for r in source.spec.rules if not isinstance(r, Filter) and r.field == self.field.name]
+        self.rules = source.spec.rules_of(self.field.name)
         self.steps: list[dict[str, str]] = []
         self.faults: Reasons = []
         self.reads: list[str] = []

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.profile import ColumnProfile
-from schemagate_dagster.domain.rules import FILLS_FIELD
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.engine import Engine, parquet
@@ -41,7 +40,6 @@ def rejections(db: Engine, left_out: Path, beyond_tolerance: bool) -> list[Findi
 
 def warnings(db: Engine, plan: Plan) -> list[Finding]:
     found = []
-    computed = {rule.field for rule in plan.spec.rules if isinstance(rule, FILLS_FIELD)}
     for proposal in plan.spec.proposals:
         column, field = (
             plan.source.profile.column(proposal.source),
@@ -54,7 +52,7 @@ def warnings(db: Engine, plan: Plan) -> list[Finding]:
             found.append(_rounded(db, plan, column, field))
         if field is None:
             continue
-        if field.type in ("date", "datetime") and field.name not in computed:
+        if field.type in ("date", "datetime") and field.name not in plan.spec.computed:
             found += _short_years(column, field)
         notes = _sign_notes(column, field) if field.type in ("integer", "number") else {}
         if field.type == "date" and column.has_time and not proposal.drops_time:

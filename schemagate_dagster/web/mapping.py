@@ -52,7 +52,7 @@ class Mapping:
         spec = view.spec
         self._view, self._most = view, samples
         self.problem: str | None = None
-        self.rows = self._preview(visit, _answered(spec))
+        self.rows = self._preview(visit, spec.answered())
         self._cells = _by_field(self.rows)
         has_choices = any(proposal.choices for proposal in spec.proposals)
         self._ways = [_by_field(self._preview(visit, _asking(spec, way))) for way in (0, 1) if has_choices]
@@ -64,7 +64,7 @@ class Mapping:
                 at,
                 field.but(description=meanings.get(field.name, "")),
                 spec.contract.is_required(field),
-                [rule for rule in spec.rules if not isinstance(rule, Filter) and rule.field == field.name],
+                spec.rules_of(field.name),
                 self._telling(self._cells.get(field.name, [])),
             )
             for at, field in enumerate(spec.contract.fields)
@@ -72,7 +72,7 @@ class Mapping:
         profiles = {header_key(column.name): column for column in view.profile.columns} if view.profile else {}
         self.columns = [
             self._column(number, proposal, profiles.get(header_key(proposal.source)))
-            for number, proposal in zip(view.state.proposal_ids, spec.proposals, strict=True)
+            for number, proposal in view.state.numbered(spec).items()
         ]
 
     def _preview(self, visit: Visit, spec: Spec) -> list[PreviewRow]:
@@ -121,12 +121,6 @@ class Mapping:
         if (old.read_as, old.shape) != (proposal.read_as, proposal.shape):
             return f"was read {old.read_as}" if old.read_as not in (None, proposal.read_as) else "new format"
         return None
-
-
-def _answered(spec: Spec) -> Spec:
-    """As if each open question had its first answer, so that the other columns can be previewed."""
-    asked = (p.but(read_as=p.choices[0]) if p.choices and not p.read_as else p for p in spec.proposals)
-    return spec.but(proposals=tuple(asked))
 
 
 def _asking(spec: Spec, way: int) -> Spec:

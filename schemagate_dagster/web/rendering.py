@@ -3,8 +3,8 @@
 import jinja2
 
 from schemagate_dagster.domain.actor import person
+from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.wording import counted, visible
-from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.web import wording
 
 

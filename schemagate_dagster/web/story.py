@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from schemagate_dagster.domain import events as ev
-from schemagate_dagster.domain.events import accounts, notices
 from schemagate_dagster.domain.wording import counted
 
 _EDITS = {
@@ -53,7 +52,7 @@ def _of_feed(event: ev.Event) -> str | None:
             return f"Goes by the earlier spec {event.spec}"
         case ev.Loaded():
             return f"Loaded {counted(event.rows, 'row')} into {event.table} under spec {event.spec}"
-        case notices.Excused():
+        case ev.Excused():
             return f"A file is {'owed again' if event.withdrawn else 'not owed'} from {event.first} to {event.last}"
         case ev.TableSynced():
             return "The table caught up with the record"
@@ -79,20 +78,20 @@ def _of_project(event: ev.Event) -> str | None:
             return f"Policy: {counted(private, 'approver')} for a private table, {shared} for a shared one"
         case ev.TableJoined():
             return f"{event.feed} now feeds {event.table}"
-        case accounts.IdentitySet():
+        case ev.IdentitySet():
             return f"Identity is {'required' if event.required else 'optional'}"
-        case accounts.AccountAdded():
+        case ev.AccountAdded():
             return f"Added the account {event.account}: {', '.join(map(str, event.grants))}"
-        case accounts.RolesSet():
+        case ev.RolesSet():
             return f"Set the roles of {event.account}: {', '.join(map(str, event.grants))}"
-        case accounts.PasswordSet():
+        case ev.PasswordSet():
             return f"Set the password of {event.account}"
-        case accounts.Linked():
+        case ev.Linked():
             return f"Linked {event.account} to subject {event.subject} of {event.issuer}"
-        case accounts.Disabled() | accounts.Enabled():
-            return f"{'Disabled' if isinstance(event, accounts.Disabled) else 'Enabled'} the account {event.account}"
-        case accounts.TokenIssued():
+        case ev.Disabled() | ev.Enabled():
+            return f"{'Disabled' if isinstance(event, ev.Disabled) else 'Enabled'} the account {event.account}"
+        case ev.TokenIssued():
             return f"Issued token {event.token} to {event.account}, until {event.expires:%Y-%m-%d}"
-        case accounts.TokenRevoked():
+        case ev.TokenRevoked():
             return f"Revoked token {event.token} of {event.account}"
     return None

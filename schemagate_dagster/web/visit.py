@@ -13,10 +13,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from schemagate_dagster.domain import errors
-from schemagate_dagster.domain.accounts import Account
 from schemagate_dagster.domain.dating import Period, parse_period
-from schemagate_dagster.domain.events.accounts import Role
+from schemagate_dagster.domain.events import Role
 from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.state.accounts import Account
 from schemagate_dagster.pipeline import access
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.web.sessions import Notice, Session

@@ -20,7 +20,7 @@ def breaches(promised, files, now, excused=(), zone="UTC"):
     """A file is its arrival, or that and the period in its name."""
     pairs = [(file, "") if isinstance(file, str) else file for file in files]
     deliveries = [Delivery(n, "f", "", at(came), parse_period(name), None) for n, (came, name) in enumerate(pairs)]
-    days = [(period.start, period.end) for period in map(parse_period, excused)]
+    days = [period.days for period in map(parse_period, excused)]
     found = Timetable(Guarantees(**promised), zone, deliveries, days, at(now)).breaches()
     return [f"{breach.kind} {breach.key}" for breach in found]
 
@@ -108,7 +108,7 @@ def test_a_schedule_or_grace_that_cannot_be_kept_is_refused(wrong):
 def test_a_feed_overrides_its_schema_key_by_key_or_altogether():
     defaults = Guarantees(**MONTHLY)
     assert Guarantees(grace="0").over(defaults) == Guarantees(due=MONTHLY["due"], every="month")
-    assert not Guarantees(inherit=False).over(defaults).has_deadlines
+    assert Guarantees(inherit=False).over(defaults).due is None
 
 
 def test_the_change_policy_holds_only_what_it_names():

@@ -1,5 +1,5 @@
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.events.accounts import Grant
+from schemagate_dagster.domain.events import Grant
 from schemagate_dagster.pipeline import credentials, users
 from tests.support import sales
 

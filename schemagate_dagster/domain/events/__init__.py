@@ -1,5 +1,20 @@
 """Everything that can happen, as it stands in the audit log. Files are named by hash, and no cell is quoted."""
 
+from schemagate_dagster.domain.events.accounts import (
+    AccountAdded,
+    AccountEvent,
+    AccountEvents,
+    Disabled,
+    Enabled,
+    Grant,
+    IdentitySet,
+    Linked,
+    PasswordSet,
+    Role,
+    RolesSet,
+    TokenIssued,
+    TokenRevoked,
+)
 from schemagate_dagster.domain.events.base import (
     PROJECT_STREAM,
     DeliveryEvent,
@@ -29,12 +44,14 @@ from schemagate_dagster.domain.events.deliveries import (
     TableSynced,
 )
 from schemagate_dagster.domain.events.entry import AnyEvent, Entry
+from schemagate_dagster.domain.events.notices import AlertSent, Excused, Overdue, RouteOpened, RunFailed, RunRecovered
 from schemagate_dagster.domain.events.project import DropApproved, Dropped, KeyRotated, PolicySet, Rebuilt, TableJoined
 from schemagate_dagster.domain.events.specs import (
     ApprovalGiven,
     Approved,
     BackfillOrdered,
     Edited,
+    EditKind,
     Proposed,
     Rejected,
     Revoked,
@@ -43,6 +60,10 @@ from schemagate_dagster.domain.events.specs import (
 
 __all__ = [
     "PROJECT_STREAM",
+    "AccountAdded",
+    "AccountEvent",
+    "AccountEvents",
+    "AlertSent",
     "AnyEvent",
     "ApprovalGiven",
     "Approved",
@@ -50,17 +71,26 @@ __all__ = [
     "Bound",
     "Counts",
     "DeliveryEvent",
+    "Disabled",
     "Dismissed",
     "DropApproved",
     "Dropped",
+    "EditKind",
     "Edited",
+    "Enabled",
     "Entry",
     "Event",
+    "Excused",
     "FeedEvent",
+    "Grant",
+    "IdentitySet",
     "Judged",
     "KeyRotated",
+    "Linked",
     "Loaded",
     "NotRead",
+    "Overdue",
+    "PasswordSet",
     "PolicySet",
     "Proposed",
     "PurgeAsked",
@@ -73,6 +103,11 @@ __all__ = [
     "Restored",
     "Retracted",
     "Revoked",
+    "Role",
+    "RolesSet",
+    "RouteOpened",
+    "RunFailed",
+    "RunRecovered",
     "Scripted",
     "Sighting",
     "SpecEvent",
@@ -80,6 +115,8 @@ __all__ = [
     "Switched",
     "TableJoined",
     "TableSynced",
+    "TokenIssued",
+    "TokenRevoked",
     "feed_of",
     "feed_stream",
 ]

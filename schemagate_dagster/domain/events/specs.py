@@ -4,6 +4,8 @@ from typing import Literal
 
 from schemagate_dagster.domain.events.base import SpecEvent
 
+EditKind = Literal["accept", "override", "demote", "add-rule", "remove-rule"]
+
 
 class Proposed(SpecEvent):
     file_fields = ("digest",)
@@ -23,7 +25,7 @@ class Edited(SpecEvent):
     file_fields = ("digest",)
     action: Literal["spec.edited"] = "spec.edited"
     digest: str
-    change: Literal["accept", "override", "demote", "add-rule", "remove-rule"]
+    change: EditKind
     proposals: tuple[int, ...] = ()
     comment: str = ""
 

@@ -18,7 +18,7 @@ def show(visit: Visit) -> Response:
     mapping = Mapping(visit, view, samples=10)
     scores = {candidate.target: candidate.score for candidate in proposal.runners_up}
     holders = view.spec.mapped
-    by_rule = view.spec.filled - holders.keys()
+    by_rule = view.spec.computed - holders.keys()
     targets = sorted(
         (target for name, target in mapping.targets.items() if name not in by_rule),
         key=lambda t: (t.field.name != proposal.target, -scores.get(t.field.name, -1), t.field.name in holders),
@@ -64,7 +64,7 @@ def _chosen(visit: Visit, view: SpecView) -> tuple[int, Proposal]:
     number = visit.number("column")
     if number not in view.state.proposal_ids:
         raise NotFound(f"Spec {view.state.number} has no such column.")
-    return number, view.spec.proposals[view.state.proposal_ids.index(number)]
+    return number, view.state.numbered(view.spec)[number]
 
 
 ROUTES = [

@@ -29,7 +29,7 @@ def show(visit: Visit) -> Response:
     evidence, staged = Evidence(project, view), staging.stored(project, view.delivery)
     spec = feed.spec(verdict.spec) if verdict else None
     for_shape = verdict is not None and verdict.severity is Severity.SHAPE
-    open_specs = [each for each in feed.specs.values() if each.is_open]
+    open_specs = feed.open_specs()
     own = [each for each in open_specs if each.proposed.delivery == number]
     kept = None if view.delivery.purged else verdict
     entries = project.log.search(50, stream=feed_stream(feed.name), entity_type="delivery", entity_id=number)

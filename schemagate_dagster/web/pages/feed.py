@@ -11,6 +11,7 @@ from starlette.routing import Route
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import Invalid, SchemagateError
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
+from schemagate_dagster.domain.timetable import Timetable
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import glimpses, materialize, punctuality
 from schemagate_dagster.pipeline import propose as proposing
@@ -88,7 +89,7 @@ def excuse(visit: Visit) -> Response:
     name, period = _name(visit), visit.period("period")
     if period is None:
         raise Invalid("Say for which day or period no file is owed.")
-    punctuality.excuse(visit.project, visit.actor, name, (period.start, period.end), visit.reason())
+    punctuality.excuse(visit.project, visit.actor, name, period.days, visit.reason())
     return visit.done(f"/feeds/{name}", f"No file is owed for {period}.")
 
 
@@ -107,7 +108,7 @@ def outcome_in_words(outcome: materialize.Outcome) -> str:
 
 def _name(visit: Visit) -> str:
     name = visit.visible(visit.request.path_params["feed"])
-    visit.project.files.feed(name)
+    visit.project.files.require_feed(name)
     return name
 
 
@@ -119,7 +120,7 @@ def _report(visit: Visit, outcome: materialize.Outcome) -> Response:
 def _next_due(project: Project, name: str) -> str | None:
     now = datetime.now(UTC)
     try:
-        timetable = punctuality.timetable_of(project, name, now)
+        timetable = Timetable.of(project.state(name), project.files.config(name), now)
     except SchemagateError:
         return None  # the fault is among what waits
     deadline = timetable.next_deadline((now.date() - _YEAR, now.date() + _YEAR))

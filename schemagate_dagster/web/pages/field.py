@@ -6,9 +6,9 @@ import pydantic
 from starlette.responses import Response
 
 from schemagate_dagster.domain import rules
+from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.pipeline import review
-from schemagate_dagster.pipeline.changes import describe_rule
 from schemagate_dagster.pipeline.screened import as_seen
 from schemagate_dagster.pipeline.views import SpecView
 from schemagate_dagster.web.mapping import Mapping

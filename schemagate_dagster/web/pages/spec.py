@@ -7,13 +7,13 @@ from starlette.responses import Response
 
 from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import person
+from schemagate_dagster.domain.changes import spec_changes
 from schemagate_dagster.domain.errors import Invalid, NotFound, SchemagateError
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.state import SpecStatus
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import approve as approving
 from schemagate_dagster.pipeline import screened
-from schemagate_dagster.pipeline.changes import spec_changes
 from schemagate_dagster.pipeline.preview import Trial
 from schemagate_dagster.pipeline.views import SpecView, spec_view
 from schemagate_dagster.web.mapping import Column, Mapping
@@ -71,7 +71,7 @@ def show(visit: Visit) -> Response:
 def back_to(visit: Visit, number: int, text: str, after: int = 0) -> Response:
     """To the next column that needs a decision, or else to the approval."""
     view = view_of(visit)
-    undecided = [n for n, p in zip(view.state.proposal_ids, view.spec.proposals, strict=True) if p.needs_decision]
+    undecided = list(view.state.undecided(view.spec))
     following = next((n for n in undecided if n > after), undecided[0] if undecided else None)
     return visit.done(f"/specs/{number}#{f'column-{following}' if following else 'approval'}", text)
 

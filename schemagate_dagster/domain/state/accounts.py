@@ -1,14 +1,12 @@
-"""The project's accounts: a pure fold of its stream."""
+"""The project's accounts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Self
 
+from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.errors import NotFound
-from schemagate_dagster.domain.events import Entry
-from schemagate_dagster.domain.events import accounts as ev
-from schemagate_dagster.domain.events.accounts import Grant, Role
+from schemagate_dagster.domain.events import Grant, Role
 
 
 @dataclass
@@ -32,7 +30,24 @@ class Account:
         scopes = {grant.only for grant in self.grants if role in (grant.role, "viewer")}
         return not self.disabled and (None in scopes or (bool(schemas) and scopes.issuperset(schemas)))
 
-    def sign_out(self) -> None:
+    def apply(self, event: ev.AccountEvent) -> None:
+        match event:
+            case ev.RolesSet():
+                self.grants = event.grants
+            case ev.PasswordSet():
+                self.password = event.secret
+                self._sign_out()
+            case ev.Linked():
+                self.subjects.add((event.issuer, event.subject))
+            case ev.Disabled() | ev.Enabled():
+                self.disabled = isinstance(event, ev.Disabled)
+                self._sign_out()
+            case ev.TokenIssued():
+                self.tokens[event.token] = event
+            case ev.TokenRevoked():
+                self.tokens.pop(event.token, None)
+
+    def _sign_out(self) -> None:
         self.epoch += 1
         self.tokens.clear()
 
@@ -42,18 +57,11 @@ class Accounts:
     by_person: dict[str, Account] = field(default_factory=dict)
     required: bool = False
 
-    @classmethod
-    def of(cls, entries: Iterable[Entry]) -> Self:
-        accounts = cls()
-        for entry in entries:
-            match event := entry.event:
-                case ev.IdentitySet():
-                    accounts.required = event.required
-                case ev.AccountAdded():
-                    accounts.by_person[person(event.account)] = Account(event.account, event.grants, event.email)
-                case ev.AccountEvent():
-                    _apply(accounts.get(event.account), event)
-        return accounts
+    def apply(self, event: ev.AccountEvent) -> None:
+        if isinstance(event, ev.AccountAdded):
+            self.by_person[person(event.account)] = Account(event.account, event.grants, event.email)
+        else:
+            self.get(event.account).apply(event)
 
     @property
     def admins(self) -> list[Account]:
@@ -74,21 +82,3 @@ class Accounts:
         # Not `person`, which would make addresses equal that a provider tells apart.
         wanted = email.encode().lower()
         return next((a for a in self.by_person.values() if a.email and a.email.encode().lower() == wanted), None)
-
-
-def _apply(account: Account, event: ev.AccountEvent) -> None:
-    match event:
-        case ev.RolesSet():
-            account.grants = event.grants
-        case ev.PasswordSet():
-            account.password = event.secret
-            account.sign_out()
-        case ev.Linked():
-            account.subjects.add((event.issuer, event.subject))
-        case ev.Disabled() | ev.Enabled():
-            account.disabled = isinstance(event, ev.Disabled)
-            account.sign_out()
-        case ev.TokenIssued():
-            account.tokens[event.token] = event
-        case ev.TokenRevoked():
-            account.tokens.pop(event.token, None)

@@ -6,13 +6,11 @@ from schemagate_dagster.domain import rules
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.model import Model
 from schemagate_dagster.domain.schema import Schema
-from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.spec import Spec, Terms
 
 
 def spec_changes(old: Spec, new: Spec) -> Iterator[str]:
-    yield from contract_changes(old.contract, new.contract)
-    yield from _settings(old.terms, new.terms, "", skip={"contract", "reading"})
-    yield from _settings(old.reading, new.reading, "reading ")
+    yield from terms_changes(old.terms.but(reading=old.reading), new.terms.but(reading=new.reading))
     before, after = old.mapped, new.mapped
     for field in new.contract.by_name:
         was, now = before.get(field), after.get(field)
@@ -33,7 +31,13 @@ def spec_changes(old: Spec, new: Spec) -> Iterator[str]:
     yield from (f"Rule removed: {describe_rule(rule)}" for rule in old.rules if rule not in new.rules)
 
 
-def contract_changes(old: Schema, new: Schema) -> Iterator[str]:
+def terms_changes(old: Terms, new: Terms) -> Iterator[str]:
+    yield from _contract_changes(old.contract, new.contract)
+    yield from _settings(old, new, "", skip={"contract", "reading"})
+    yield from _settings(old.reading, new.reading, "reading ")
+
+
+def _contract_changes(old: Schema, new: Schema) -> Iterator[str]:
     yield from _settings(old, new, "the schema's ", skip={"fields"})
     before, after = old.by_name, new.by_name
     for name, field in after.items():

@@ -1,135 +1,16 @@
-"""A feed's state: a pure fold of its entries. Every command decides from it."""
+"""A feed's state. Every command decides from it."""
 
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
-from enum import StrEnum
 from itertools import takewhile
 
 from schemagate_dagster.domain import events as ev
-from schemagate_dagster.domain.actor import person
-from schemagate_dagster.domain.dating import Period, parse_period
+from schemagate_dagster.domain.actor import PROOFS, person
+from schemagate_dagster.domain.dating import Days, Period, overlap, parse_period
 from schemagate_dagster.domain.errors import NotFound
-
-
-class SpecStatus(StrEnum):
-    PENDING = "pending"
-    APPROVED = "approved"
-    ACTIVE = "active"
-    SUPERSEDED = "superseded"
-    REJECTED = "rejected"
-    REVOKED = "revoked"
-
-
-class DeliveryStatus(StrEnum):
-    WAITING = "waiting"  # for a spec, or to be judged
-    UNREADABLE = "unreadable"
-    HELD = "held"
-    CLEARED = "cleared"  # may load, and has not yet
-    LOADED = "loaded"
-    DISMISSED = "dismissed"
-    RETRACTED = "retracted"
-
+from schemagate_dagster.domain.state.deliveries import Delivery, DeliveryStatus
+from schemagate_dagster.domain.state.specs import SpecState, SpecStatus
 
 _ACCEPTED = (DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
-
-
-@dataclass
-class SpecState:
-    number: int
-    proposed: ev.Proposed
-    proposer: str
-    proposed_at: datetime
-    digest: str
-    status: SpecStatus = SpecStatus.PENDING
-    approvers: dict[str, str] = field(default_factory=dict)
-    """Those who approved the current digest: each person's name as they gave it."""
-    required: int | None = None
-    """How many approvers the latest approval called for."""
-    rule_authors: set[str] = field(default_factory=set)
-    was_active: bool = False
-    was_backfilled: bool = False
-
-    @property
-    def in_use(self) -> bool:
-        """A person has switched to it, or ordered a backfill under it."""
-        return self.was_active or self.was_backfilled
-
-    @property
-    def table(self) -> str:
-        return self.proposed.table
-
-    @property
-    def proposal_ids(self) -> range:
-        return range(self.proposed.first_proposal, self.proposed.first_proposal + self.proposed.proposals)
-
-    @property
-    def is_schema_change(self) -> bool:
-        """It is decided together with the other feeds' specs, unless someone has edited it."""
-        return self.proposed.schema_change and self.digest == self.proposed.digest
-
-    @property
-    def is_open(self) -> bool:
-        """It waits for approvals or for a switch."""
-        return self.status in (SpecStatus.PENDING, SpecStatus.APPROVED)
-
-
-@dataclass
-class Delivery:
-    number: int
-    file: str
-    content_hash: str
-    arrived: datetime
-    period: Period | None
-    replaces: int | None
-    stagings: dict[str, ev.Staged | ev.NotRead] = field(default_factory=dict)
-    """By reading options, the newest last."""
-    verdicts: dict[int, ev.Judged] = field(default_factory=dict)
-    bindings: dict[int, int] = field(default_factory=dict)
-    releases: dict[int, ev.Released] = field(default_factory=dict)
-    loads: dict[str, int] = field(default_factory=dict)
-    """The spec that loaded it into each table, the newest last."""
-    part: bool = False
-    taken: tuple[date, int] | None = None
-    """The day and turn that it took from the delivery that it replaces, or from those that it is a part of."""
-    dismissed: bool = False
-    retracted: bool = False
-    reload: int | None = None
-    """The spec under which a backfill is to load it again."""
-    purge_askers: set[str] = field(default_factory=set)
-    purged: ev.Purged | None = None
-
-    @property
-    def day(self) -> date:
-        return self.period.start if self.period else self.taken[0] if self.taken else self.arrived.date()
-
-    @property
-    def turn(self) -> int:
-        """Its place among the deliveries of its day."""
-        return self.taken[1] if self.taken else self.number
-
-    @property
-    def rank(self) -> tuple[date, int, bool, int]:
-        return self.day, self.turn, self.part, self.number
-
-    @property
-    def is_live(self) -> bool:
-        return bool(self.loads) and not self.retracted
-
-    @property
-    def files(self) -> set[str]:
-        """All that the archive keeps of it."""
-        events: list[ev.Event] = [*self.stagings.values(), *self.verdicts.values()]
-        return set() if self.purged else {self.content_hash, *(file for event in events for file in event.files)}
-
-    def is_cleared(self, spec: int) -> bool:
-        verdict = self.verdicts.get(spec)
-        if not (verdict and verdict.typed):
-            return False
-        # A backfill that leaves out the very rows that a person has released already does not ask again.
-        released = (self.verdicts[number] for number in self.releases if number == spec or self.loads)
-        return not verdict.severity.holds or any(
-            old.left_out == verdict.left_out and set(verdict.kinds) <= set(old.kinds) for old in released
-        )
 
 
 @dataclass
@@ -142,6 +23,11 @@ class FeedState:
     active: SpecState | None = None
     unsynced: bool = False
     """The warehouse may hold rows that the record no longer implies, or lack some that it does."""
+    excused: list[Days] = field(default_factory=list)
+    overdue: set[str] = field(default_factory=set)
+    """The breaches of its guarantees that are on record, by key."""
+    position: int | None = None
+    """The number of its newest entry."""
 
     def delivery(self, number: int | None = None) -> Delivery:
         """By default, the latest to arrive."""
@@ -155,6 +41,9 @@ class FeedState:
         if number not in self.specs:
             raise NotFound(f"The feed '{self.name}' has no spec {number}.")
         return self.specs[number]
+
+    def open_specs(self) -> list[SpecState]:
+        return [spec for spec in self.specs.values() if spec.is_open]
 
     def verdict(self, delivery: Delivery) -> ev.Judged | None:
         """The one that it loaded by, or else the one that holds while the active spec does."""
@@ -229,7 +118,7 @@ class FeedState:
         return new
 
     def apply(self, entry: ev.Entry) -> None:
-        event = entry.event
+        event, self.position = entry.event, entry.seq
         if isinstance(event, ev.Received):
             period = parse_period(event.period) if event.period else None
             delivery = Delivery(event.delivery, event.file, event.content_hash, entry.at, period, None)
@@ -243,9 +132,20 @@ class FeedState:
         if isinstance(event, ev.DeliveryEvent):
             self._apply_to_delivery(self.deliveries[event.delivery], event, entry.actor)
         elif isinstance(event, ev.SpecEvent):
-            self._apply_to_spec(self.specs[event.spec], event, entry.actor)
-        elif isinstance(event, ev.TableSynced):
-            self.unsynced = False
+            self._apply_to_spec(self.specs[event.spec], event, entry)
+        else:
+            self._apply_to_feed(event)
+
+    def _apply_to_feed(self, event: ev.Event) -> None:
+        match event:
+            case ev.TableSynced():
+                self.unsynced = False
+            case ev.Overdue():
+                self.overdue.add(event.breach)
+            case ev.Excused() if event.withdrawn:
+                self.excused = [days for days in self.excused if not overlap(days, (event.first, event.last))]
+            case ev.Excused():
+                self.excused.append((event.first, event.last))
 
     def _apply_to_delivery(self, delivery: Delivery, event: ev.DeliveryEvent, actor: str) -> None:
         match event:
@@ -282,16 +182,18 @@ class FeedState:
         if period or replaces or part:
             vars(delivery).update(vars(self.placed(delivery, period, replaces, part)))
 
-    def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, actor: str) -> None:
+    def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, entry: ev.Entry) -> None:
+        actor = entry.actor
         match event:
             case ev.Proposed() if event.replaces:
                 self.specs[event.replaces].status = SpecStatus.SUPERSEDED
             case ev.Edited():
-                spec.digest, spec.approvers, spec.required = event.digest, {}, None
+                spec.digest, spec.approvers, spec.signed_in, spec.required = event.digest, {}, [], None
                 if event.change == "add-rule":
                     spec.rule_authors.add(person(actor))
             case ev.ApprovalGiven() if event.digest == spec.digest:
                 spec.approvers.setdefault(person(actor), actor)
+                spec.signed_in += [actor] if entry.known_by in PROOFS else []
                 spec.required = event.required
             case ev.Approved():
                 spec.status = SpecStatus.APPROVED

@@ -1,0 +1,82 @@
+"""What the record knows of one delivery."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+
+from schemagate_dagster.domain import events as ev
+from schemagate_dagster.domain.dating import Period
+
+
+class DeliveryStatus(StrEnum):
+    WAITING = "waiting"  # for a spec, or to be judged
+    UNREADABLE = "unreadable"
+    HELD = "held"
+    CLEARED = "cleared"  # may load, and has not yet
+    LOADED = "loaded"
+    DISMISSED = "dismissed"
+    RETRACTED = "retracted"
+
+
+@dataclass
+class Delivery:
+    number: int
+    file: str
+    content_hash: str
+    arrived: datetime
+    period: Period | None
+    replaces: int | None
+    stagings: dict[str, ev.Staged | ev.NotRead] = field(default_factory=dict)
+    """By reading options, the newest last."""
+    verdicts: dict[int, ev.Judged] = field(default_factory=dict)
+    bindings: dict[int, int] = field(default_factory=dict)
+    releases: dict[int, ev.Released] = field(default_factory=dict)
+    loads: dict[str, int] = field(default_factory=dict)
+    """The spec that loaded it into each table, the newest last."""
+    part: bool = False
+    taken: tuple[date, int] | None = None
+    """The day and turn that it took from the delivery that it replaces, or from those that it is a part of."""
+    dismissed: bool = False
+    retracted: bool = False
+    reload: int | None = None
+    """The spec under which a backfill is to load it again."""
+    purge_askers: set[str] = field(default_factory=set)
+    purged: ev.Purged | None = None
+
+    @property
+    def day(self) -> date:
+        return self.period.start if self.period else self.taken[0] if self.taken else self.arrived.date()
+
+    @property
+    def turn(self) -> int:
+        """Its place among the deliveries of its day."""
+        return self.taken[1] if self.taken else self.number
+
+    @property
+    def rank(self) -> tuple[date, int, bool, int]:
+        return self.day, self.turn, self.part, self.number
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.loads) and not self.retracted
+
+    @property
+    def staged(self) -> ev.Staged | None:
+        """The newest reading of it that found a table."""
+        return next((event for event in reversed(self.stagings.values()) if isinstance(event, ev.Staged)), None)
+
+    @property
+    def files(self) -> set[str]:
+        """All that the archive keeps of it."""
+        events: list[ev.Event] = [*self.stagings.values(), *self.verdicts.values()]
+        return set() if self.purged else {self.content_hash, *(file for event in events for file in event.files)}
+
+    def is_cleared(self, spec: int) -> bool:
+        verdict = self.verdicts.get(spec)
+        if not (verdict and verdict.typed):
+            return False
+        # A backfill that leaves out the very rows that a person has released already does not ask again.
+        released = (self.verdicts[number] for number in self.releases if number == spec or self.loads)
+        return not verdict.severity.holds or any(
+            old.left_out == verdict.left_out and set(verdict.kinds) <= set(old.kinds) for old in released
+        )
