@@ -13,9 +13,13 @@ from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.state import FeedState
-from schemagate_dagster.pipeline import approve, materialize, propose, receive, resolve, review, setup, views
-from schemagate_dagster.pipeline.identity import identify
+from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.decisions import approve, resolve, review
+from schemagate_dagster.pipeline.people.identity import identify
 from schemagate_dagster.pipeline.project import Project as OpenProject
+from schemagate_dagster.pipeline.steps import propose, receive
+from schemagate_dagster.pipeline.upkeep import setup
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
 
 if TYPE_CHECKING:
     import pandas
@@ -101,7 +105,7 @@ class Project:
         with self._acting() as (project, actor):
             receive.require_files([Path(file)])
             setup.ensure_feed(project, feed, schema, None, ReadOptions())
-            [receipt] = receive.ingest(project, actor, feed, [Path(file)])
+            [receipt] = running.ingest(project, actor, feed, [Path(file)])
             return _delivery(project, project.state(feed), receipt.delivery.number)
 
     def propose(self, feed: str, *, delivery: int | None = None) -> Spec:
@@ -152,7 +156,7 @@ class Project:
     def load(self, feed: str) -> list[Delivery]:
         """Checks what waits, and loads what the gate clears. Returns what it loaded, and what is held or waiting."""
         with self._acting() as (project, actor):
-            outcome = materialize.materialize(project, actor, feed)
+            outcome = running.materialize(project, actor, feed)
             numbers = sorted({delivery.number for delivery in (*outcome.loaded, *outcome.blocked)})
             return [_delivery(project, outcome.state, number) for number in numbers]
 
@@ -207,7 +211,7 @@ def _state(project: OpenProject, feed: str) -> FeedState:
 
 
 def _delivery(project: OpenProject, state: FeedState, number: int) -> Delivery:
-    view = views.delivery_view(project, state, number)
+    view = delivery_view(project, state, number)
     return Delivery(
         id=number,
         feed=state.name,

@@ -17,7 +17,7 @@ from schemagate_dagster.domain.spec import Proposal
 from schemagate_dagster.matching import Answer, Knowledge, Provider, Question
 from schemagate_dagster.matching.chain import Chain
 from schemagate_dagster.matching.providers import load_provider
-from schemagate_dagster.pipeline.match import profile_file
+from schemagate_dagster.pipeline.sandbox.match import profile_file
 
 Outcome = tuple[SentColumn, Proposal]
 _FIGURES = ("columns", "precision", "recall", "decoys mapped", "wrong in bulk")
@@ -37,7 +37,7 @@ def profiled(sender: Sender, settings: Settings) -> Profile:
         file = Path(folder) / "sender.csv"
         with file.open("w", newline="", encoding="utf-8") as out:
             csv.writer(out).writerows(zip(*([c.header, *c.cells] for c in sender.columns), strict=True))
-        return profile_file(file, settings)
+        return profile_file(file)
 
 
 def outcomes(

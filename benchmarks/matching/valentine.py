@@ -11,7 +11,7 @@ import click
 from schemagate_dagster.cli.output import print_table, say
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.settings import Settings
-from schemagate_dagster.pipeline.match import match_like, profile_file
+from schemagate_dagster.pipeline.sandbox.match import match_like, profile_file
 
 
 def score_pair(mapping: Path, settings: Settings) -> Counter[str]:

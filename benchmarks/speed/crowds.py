@@ -18,8 +18,8 @@ from schemagate_dagster.domain.events import Received, Repeated, Sighting
 from schemagate_dagster.orchestration.inline import Inline
 from schemagate_dagster.orchestration.standalone import standalone_definitions
 from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS
-from schemagate_dagster.pipeline import receive
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import receive
 
 _FEEDS, _FILES_A_FEED, _DROPPED = 1000, 100, 200
 _LANDING_SENSOR = "schemagate_landing"

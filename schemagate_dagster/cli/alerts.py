@@ -27,7 +27,7 @@ def alerts() -> None:
 @click.pass_obj
 def send(call: Invocation, verify: bool, as_json: bool) -> int:
     """Notice late feeds, and send what is due. `run` and `materialize` do this too."""
-    from schemagate_dagster.pipeline.alerting import send_due
+    from schemagate_dagster.pipeline.alerting.dispatch import send_due
 
     result = send_due(call.project.files, datetime.now(UTC), verify=verify)
     if as_json:
@@ -48,7 +48,7 @@ def send(call: Invocation, verify: bool, as_json: bool) -> int:
 @click.pass_obj
 def test(call: Invocation, names: tuple[str, ...], as_json: bool) -> int:
     """Send a test message to these routes, or to all."""
-    from schemagate_dagster.pipeline.alerting import send_test
+    from schemagate_dagster.pipeline.alerting.dispatch import send_test
 
     routes = {route.name: route for route in call.project.settings.alerts.routes}
     if not routes:
@@ -102,8 +102,8 @@ def alerting(call: Invocation, is_by_hand: bool) -> Iterator[Runs]:
 
 
 def _send(call: Invocation, runs: Runs) -> Sequence[str]:
-    from schemagate_dagster.pipeline.alerting import send_due
-    from schemagate_dagster.pipeline.failures import RunEnd
+    from schemagate_dagster.pipeline.alerting.dispatch import send_due
+    from schemagate_dagster.pipeline.alerting.failures import RunEnd
 
     try:
         known = set(call.project.files.feed_names())

@@ -3,11 +3,13 @@
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.documents import delivery_json, spec_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
-from schemagate_dagster.cli.showing import report_spec, spec_json, view_spec
-from schemagate_dagster.pipeline import approve as approving
-from schemagate_dagster.pipeline.views import Step, delivery_view
+from schemagate_dagster.cli.showing import report_spec, view_spec
+from schemagate_dagster.pipeline.decisions import approve as approving
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 spec_argument = click.argument("spec", type=options.NUMBER)
 
@@ -34,7 +36,7 @@ def reject(call: Invocation, spec: int, comment: str, as_json: bool) -> None:
     approving.reject(call.project, call.actor, spec, comment)
     report_spec(call, spec, "", as_json)
     if not as_json:
-        call.suggest([Step(f"propose --feed {call.project.feed_of_spec(spec)}", "to try again")])
+        call.suggest([Suggestion(f"propose --feed {call.project.feed_of_spec(spec)}", "to try again")])
 
 
 @click.command()
@@ -59,13 +61,13 @@ def revoke(call: Invocation, spec: int, reason: str, as_json: bool) -> None:
     live = [d for d in view.feed.deliveries.values() if d.is_live and spec in d.loads.values()]
     published = [delivery_view(call.project, view.feed, delivery.number) for delivery in live]
     if as_json:
-        return print_json(spec_json(view) | {"published": [delivery.as_json() for delivery in published]})
+        return print_json(spec_json(view) | {"published": [delivery_json(delivery) for delivery in published]})
     say(f"Spec {spec} is revoked, and nothing more loads under it.")
     say("These stay published until they are backfilled or retracted:" if live else "No published row came from it.")
     for delivery in published:
         say(f"  {delivery.summary}")
     if view.feed.active:
         return call.suggest(
-            [Step(f"backfill {view.feed.active.number}", "to see them under the active spec")] * bool(live)
+            [Suggestion(f"backfill {view.feed.active.number}", "to see them under the active spec")] * bool(live)
         )
-    return call.suggest([Step(f"propose --feed {view.feed.name}", "to map the feed anew")])
+    return call.suggest([Suggestion(f"propose --feed {view.feed.name}", "to map the feed anew")])

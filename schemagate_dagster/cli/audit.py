@@ -12,8 +12,9 @@ from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say, shorten
 from schemagate_dagster.domain.events import Entry, feed_of, feed_stream
-from schemagate_dagster.pipeline import tables
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.tables import syncing
+from schemagate_dagster.pipeline.tables.implied import recorded_tables
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 EXIT_FAULT = 1
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -80,8 +81,8 @@ def verify(
     else:
         with call.project.working("Verifying the record"):
             result = store.verify(call.project.log, call.project.archive, expect_head)
-    names = tables.on_record(call.project) if with_tables and not result.fault else []
-    differences = {name: tables.differences(call.project, name) for name in names}
+    names = recorded_tables(call.project) if with_tables and not result.fault else []
+    differences = {name: syncing.differences(call.project, name) for name in names}
     is_sound = not result.fault and not any(differences.values())
     if as_json:
         print_json({"ok": is_sound, **vars(result), **({"tables": differences} if with_tables else {})})
@@ -100,7 +101,7 @@ def verify(
             if len(found) > _DIFFERENCES_SHOWN:
                 say("  There are more, which --json lists.")
         if not is_sound:
-            call.suggest([Step("rebuild", "to make the tables follow the record again")])
+            call.suggest([Suggestion("rebuild", "to make the tables follow the record again")])
     return 0 if is_sound else EXIT_FAULT
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from schemagate_dagster.cli.documents import proposal_json
 from schemagate_dagster.cli.output import json_option, print_json, say, shorten
-from schemagate_dagster.cli.proposals import proposal_json
 from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.layout import ReadOptions
@@ -15,7 +15,7 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Tier
 
 if TYPE_CHECKING:
-    from schemagate_dagster.pipeline.rehearsal import Rehearsal
+    from schemagate_dagster.pipeline.sandbox.rehearsal import Rehearsal
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _VERDICTS = {
@@ -52,7 +52,7 @@ def check(
     """
     from schemagate_dagster.config import ProjectFiles
     from schemagate_dagster.config.parsing import parse
-    from schemagate_dagster.pipeline.rehearsal import rehearse
+    from schemagate_dagster.pipeline.sandbox.rehearsal import rehearse
 
     if not (schema_file.suffix or schema_file.exists()):
         schemas = ProjectFiles.find(ctx.obj.folder).schema_paths()

@@ -8,7 +8,7 @@ from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.domain.dating import Period
-from schemagate_dagster.pipeline import punctuality
+from schemagate_dagster.pipeline.decisions.excuse import record_excuse
 
 
 @click.command()
@@ -32,7 +32,7 @@ def excuse(
     if period is None:
         raise click.UsageError("Say what is excused with --period, such as --period 2026-07.")
     first, last = period.start, through.date() if through else period.end
-    punctuality.excuse(call.project, call.actor, feed, (first, last), reason, withdraw)
+    record_excuse(call.project, call.actor, feed, (first, last), reason, withdraw)
     if as_json:
         return print_json({"feed": feed, "first": first, "last": last, "excused": not withdraw})
     return say(f"{feed} is {'no longer ' * withdraw}excused for {f'{first} to {last}' if through else period}.")

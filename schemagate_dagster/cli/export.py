@@ -6,7 +6,7 @@ import click
 
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
-from schemagate_dagster.pipeline.export import export as export_table
+from schemagate_dagster.pipeline.views.export import export as export_table
 
 
 @click.command()

@@ -1,22 +1,23 @@
 """`drift`, and decisions on a delivery."""
 
-from typing import Any
-
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.documents import consequences_json, delivery_json, spec_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
-from schemagate_dagster.cli.showing import print_delivery, print_spec, report_delivery, spec_json
+from schemagate_dagster.cli.showing import print_delivery, print_spec, report_delivery
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import DeliveryStatus
-from schemagate_dagster.pipeline import resolve
-from schemagate_dagster.pipeline.consequences import Consequences, consequences
-from schemagate_dagster.pipeline.judge import judge
-from schemagate_dagster.pipeline.propose import remediate as propose_remedy
-from schemagate_dagster.pipeline.receive import Placement
-from schemagate_dagster.pipeline.views import Step, delivery_view, spec_view
+from schemagate_dagster.pipeline.decisions import resolve
+from schemagate_dagster.pipeline.steps.judge import judge
+from schemagate_dagster.pipeline.steps.propose import remediate as propose_remedy
+from schemagate_dagster.pipeline.steps.receive import Placement
+from schemagate_dagster.pipeline.views.consequences import Consequences, consequences
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.specs import spec_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 EXIT_BREAK = 1
 delivery_argument = click.argument("number", type=options.NUMBER, metavar="ID")
@@ -43,7 +44,7 @@ def drift(
     view = delivery_view(project, journal.state, number)
     spec = spec_view(project, journal.state, remedy.number) if remedy else None
     if_released = consequences(project, journal.state, number)
-    document = view.as_json() | consequences_json(if_released)
+    document = delivery_json(view) | consequences_json(if_released)
     if as_json and remediate:
         print_json((spec_json(spec) if spec else {"spec": None, "proposals": []}) | {"report": document})
     elif as_json:
@@ -60,13 +61,11 @@ def drift(
             if remediate:
                 say("A new spec would change nothing.")
             adds = not remediate and any(finding.severity is Severity.ADDITIVE for finding in view.findings)
-            expand = Step(f"drift --feed {feed} --delivery {number} --remediate", "to publish the new column")
-            call.suggest([*view.steps, expand] if adds and view.status is not DeliveryStatus.HELD else view.steps)
+            expand = Suggestion(f"drift --feed {feed} --delivery {number} --remediate", "to publish the new column")
+            call.suggest(
+                [*view.suggestions, expand] if adds and view.status is not DeliveryStatus.HELD else view.suggestions
+            )
     return EXIT_BREAK if view.status is DeliveryStatus.HELD and not spec else 0
-
-
-def consequences_json(found: Consequences | None) -> dict[str, Any]:
-    return {"if_released": found and vars(found) | {"summary": found.sentences}}
 
 
 def print_consequences(found: Consequences | None) -> None:
@@ -111,7 +110,7 @@ def retract(call: Invocation, number: int, reason: str, as_json: bool) -> None:
     resolve.retract(call.project, call.actor, number, reason)
     report_delivery(call, number, as_json)
     if not as_json:
-        call.suggest([Step(f"restore {number} --reason TEXT")], "To undo:")
+        call.suggest([Suggestion(f"restore {number} --reason TEXT")], "To undo:")
 
 
 @click.command()

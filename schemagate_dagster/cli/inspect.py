@@ -9,7 +9,7 @@ from schemagate_dagster.cli.output import json_option, print_json, print_table, 
 from schemagate_dagster.domain.layout import ReadOptions, Unpivot
 
 if TYPE_CHECKING:
-    from schemagate_dagster.pipeline.inspect import Inspection, ShownRow
+    from schemagate_dagster.pipeline.sandbox.inspect import Inspection, ShownRow
 
 _PREVIEW_COLUMNS = 10
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "none": ""}
@@ -43,7 +43,7 @@ def inspect(
     file: Path, keep: tuple[str, ...], rows: int, out: Path | None, raw: bool, as_json: bool, **options: Any
 ) -> None:
     """Show how a file is read, and why."""
-    from schemagate_dagster.pipeline.inspect import inspect_file
+    from schemagate_dagster.pipeline.sandbox.inspect import inspect_file
 
     found = inspect_file(file, ReadOptions(**options, unpivot=Unpivot(keep=keep) if keep else None), rows, out, raw)
     if as_json:

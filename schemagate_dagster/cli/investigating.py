@@ -11,8 +11,8 @@ from schemagate_dagster.cli.output import json_option, print_json, print_table, 
 from schemagate_dagster.cli.row_changes import print_changes
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.layout import header_key
-from schemagate_dagster.pipeline import investigate
-from schemagate_dagster.pipeline.trace import trace as trace_rows
+from schemagate_dagster.pipeline.views import investigate
+from schemagate_dagster.pipeline.views.trace import trace as trace_rows
 
 _STATISTICS = ("inferred", "null_rate", "distinct", "min", "median", "max")
 

@@ -18,7 +18,7 @@ from schemagate_dagster.domain.wording import visible
 
 if TYPE_CHECKING:
     from schemagate_dagster.pipeline.project import Project
-    from schemagate_dagster.pipeline.views import Step
+    from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Invocation:
 
     @cached_property
     def actor(self) -> Actor:
-        from schemagate_dagster.pipeline.identity import identify
+        from schemagate_dagster.pipeline.people.identity import identify
 
         try:
             project = self.project
@@ -49,14 +49,17 @@ class Invocation:
         if provider:
             self.project.settings = self.project.settings.but(provider=provider)
 
-    def command(self, words: str) -> str:
+    @property
+    def program(self) -> str:
         """As the user would type it next."""
-        return f"schemagate {f'-C {shlex.quote(str(self.folder))} ' if self.folder else ''}{words}"
+        return f"schemagate -C {shlex.quote(str(self.folder))}" if self.folder else "schemagate"
 
-    def suggest(self, steps: Iterable["Step"], lead: str = "Next:") -> None:
-        for at, step in enumerate(steps):
-            purpose = f"   # {step.purpose}" if step.purpose else ""
-            say(f"{' ' * len(lead) if at else lead} {self.command(step.command)}{purpose}", color="cyan")
+    def command(self, words: str) -> str:
+        return f"{self.program} {words}"
+
+    def suggest(self, suggestions: Iterable["Suggestion"], lead: str = "Next:") -> None:
+        for at, suggestion in enumerate(suggestions):
+            say(f"{' ' * len(lead) if at else lead} {suggestion.line(self.program)}", color="cyan")
 
 
 def _progress(what: str) -> AbstractContextManager[object]:

@@ -6,6 +6,7 @@ import click
 
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.alerts import alerting
+from schemagate_dagster.cli.documents import delivery_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.outcomes import EXIT_BLOCKED, EXIT_REFUSED, print_receipt, report_outcomes
 from schemagate_dagster.cli.output import complain, json_option, print_json, say
@@ -14,12 +15,13 @@ from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import DeliveryStatus
-from schemagate_dagster.pipeline import materialize as steps
-from schemagate_dagster.pipeline import receive
-from schemagate_dagster.pipeline.propose import is_due
-from schemagate_dagster.pipeline.scripting import script as write_script
-from schemagate_dagster.pipeline.setup import ensure_feed
-from schemagate_dagster.pipeline.views import Step, delivery_view
+from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.steps import receive
+from schemagate_dagster.pipeline.steps.propose import is_due
+from schemagate_dagster.pipeline.steps.scripting import script as write_script
+from schemagate_dagster.pipeline.upkeep.setup import ensure_feed
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 from schemagate_dagster.warehouse import DIALECTS
 
 _FILE = click.Path(path_type=Path)
@@ -53,20 +55,20 @@ def ingest(
     receive.require_files(files)
     ensure_feed(project, feed, schema, load, ReadOptions(sheets=sheets, header_row=header_row))
     with project.journal(feed) as journal:
-        receipts = receive.ingest(project, call.actor, feed, files, receive.Placement(as_of, replaces))
+        receipts = running.ingest(project, call.actor, feed, files, receive.Placement(as_of, replaces))
     views = [delivery_view(project, journal.state, receipt.delivery.number) for receipt in receipts]
     unreadable = [view for view in views if view.status is DeliveryStatus.UNREADABLE]
     if as_json:
-        documents = [view.as_json() | {"repeat": r.is_repeat} for view, r in zip(views, receipts, strict=True)]
+        documents = [delivery_json(view) | {"repeat": r.is_repeat} for view, r in zip(views, receipts, strict=True)]
         print_json({"deliveries": documents})
     else:
         for view, receipt in zip(views, receipts, strict=True):
             print_receipt(call, view, receipt.is_repeat)
         if is_due(project, journal.state):
             say("The feed's YAML differs from its active spec, which decides until a new one is approved.")
-            call.suggest([Step(f"propose --feed {feed}")])
+            call.suggest([Suggestion(f"propose --feed {feed}")])
         else:
-            call.suggest(next((view.steps for view in views if view.steps and view not in unreadable), []))
+            call.suggest(next((view.suggestions for view in views if view.suggestions and view not in unreadable), []))
     for view in unreadable:
         complain(f"{view.findings[0].summary} It is on record as delivery {view.delivery.number}.")
     return EXIT_REFUSED if unreadable else 0
@@ -97,7 +99,7 @@ def materialize(
     if dialect or sql_only or out:
         return _write_script(call, feed, spec, dialect, out, as_json)
     with alerting(call, is_by_hand=spec is not None or delivery is not None) as runs, runs.of(feed):
-        outcome = steps.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
+        outcome = running.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
     return report_outcomes(call, [outcome], as_json, f"Nothing waits in {feed}.")
 
 
@@ -136,7 +138,7 @@ def run(call: Invocation, files: tuple[Path, ...], feed: str | None, as_json: bo
         for name in names:
             try:
                 with runs.of(name):
-                    outcomes.append(steps.run(call.project, call.actor, name, files))
+                    outcomes.append(running.run(call.project, call.actor, name, files))
             except (SchemagateError, OSError) as error:
                 if feed or files:
                     raise

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from schemagate_dagster.cli.documents import proposal_json
 from schemagate_dagster.cli.output import json_option, print_json, say
-from schemagate_dagster.cli.proposals import print_proposals, proposal_json
+from schemagate_dagster.cli.proposals import print_proposals
 
 _FILE = click.Path(path_type=Path)
 
@@ -29,17 +30,17 @@ def match(
 ) -> None:
     """Show the mapping that would be proposed for a file."""
     from schemagate_dagster.config import load_schema, load_settings
-    from schemagate_dagster.pipeline.match import match_like, match_schema, profile_file
+    from schemagate_dagster.pipeline.sandbox.match import match_like, match_schema, profile_file
 
     settings = load_settings(None)
     settings = settings.but(provider=provider or settings.provider, model_id=model)
     if schema_file and not like:
         schema = load_schema(schema_file)
-        profile = profile_file(file, settings)
+        profile = profile_file(file)
         matched = match_schema(profile, schema, settings)
     elif like and not schema_file:
-        profile = profile_file(file, settings)
-        matched = match_like(profile, profile_file(like, settings), settings)
+        profile = profile_file(file)
+        matched = match_like(profile, profile_file(like), settings)
     else:
         raise click.UsageError("Give either --schema FILE or --like FILE.")
     if as_json:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from schemagate_dagster.cli.documents import delivery_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import print_json, say
 from schemagate_dagster.cli.showing import print_delivery
-from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.materialize import Outcome
-from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view
+from schemagate_dagster.pipeline.running import Outcome
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 EXIT_REFUSED, EXIT_BLOCKED = 2, 3
 
@@ -55,7 +57,7 @@ def _outcome_json(call: Invocation, outcome: Outcome) -> dict[str, Any]:
         "blocked": [delivery.number for delivery in outcome.blocked],
         "proposed": [spec.number for spec in outcome.proposed],
         "left_out": dict(outcome.left_out),
-        "deliveries": [view.as_json() for view in _views(call, outcome)],
+        "deliveries": [delivery_json(view) for view in _views(call, outcome)],
     }
 
 
@@ -64,14 +66,14 @@ def _print_outcome(call: Invocation, outcome: Outcome, heading: bool = False) ->
     if heading and (views or outcome.left_out):
         say(outcome.state.name, bold=True)
     repeats = {r.delivery.number for r in outcome.received if r.is_repeat} - {d.number for d in outcome.loaded}
-    suggested: Sequence[Step] = ()
+    suggested: Sequence[Suggestion] = ()
     for view in views:
-        if view.delivery.number in repeats and not view.steps:
+        if view.delivery.number in repeats and not view.suggestions:
             print_receipt(call, view, is_repeat=True)
             continue
         print_delivery(call, view)
-        if view.steps != suggested:
-            call.suggest(suggested := view.steps)
+        if view.suggestions != suggested:
+            call.suggest(suggested := view.suggestions)
     for name, reason in outcome.left_out:
         say(f"Left out {name}: {reason}")
     return bool(views or outcome.left_out)

@@ -1,29 +1,17 @@
-"""Proposals as JSON and as a table. `first_id` is the first one's number, if they belong to a spec."""
+"""Proposals as a table. `first_id` is the first one's number, if they belong to a spec."""
 
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from typing import Any
 
+from schemagate_dagster.cli.documents import samples_of
 from schemagate_dagster.cli.output import print_table, say, shorten
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
 
-_SAMPLES = 3
 _TABLE_WIDTH = 140
 """On a narrower terminal, six columns would break every word, so proposals are listed."""
-
-
-def proposal_json(proposal: Proposal, number: int | None = None, profile: Profile | None = None) -> dict[str, Any]:
-    return {
-        "id": number,
-        **proposal.model_dump(mode="json", exclude={"header"}),
-        "source": proposal.header,
-        "column": proposal.source,
-        "needs_decision": proposal.needs_decision,
-        "samples": _samples(proposal, profile),
-    }
 
 
 def print_proposals(
@@ -35,7 +23,7 @@ def print_proposals(
             proposal.source,
             proposal.target or f"({proposal.extension or 'left out'})",
             "" if proposal.tier is Tier.NONE else f"{proposal.tier} {proposal.confidence:.2f}",
-            "\n".join(shorten(sample, 24) for sample in _samples(proposal, profile)[: _SAMPLES if verbose else 1]),
+            "\n".join(shorten(sample, 24) for sample in samples_of(proposal, profile)[: None if verbose else 1]),
             "\n".join(_reasons(proposal, verbose)),
         )
         for number, proposal in enumerate(proposals, first_id)
@@ -49,11 +37,6 @@ def print_proposals(
         print_table(["#", "column", "target", "tier", "samples", "why"], rows)
     if any(proposal.needs_decision for proposal in proposals):
         say("* needs a decision")
-
-
-def _samples(proposal: Proposal, profile: Profile | None) -> list[str]:
-    column = profile.column(proposal.source) if profile else None
-    return list(column.samples[:_SAMPLES]) if column else []
 
 
 def _reasons(proposal: Proposal, verbose: bool) -> list[str]:

@@ -12,12 +12,14 @@ from schemagate_dagster.cli.output import json_option, print_json, print_table, 
 from schemagate_dagster.cli.row_changes import print_changes
 from schemagate_dagster.cli.showing import view_spec
 from schemagate_dagster.domain import approval
-from schemagate_dagster.pipeline import backfill as backfilling
-from schemagate_dagster.pipeline import dropping, tables
-from schemagate_dagster.pipeline.backup import backup as back_up
-from schemagate_dagster.pipeline.materialize import materialize
-from schemagate_dagster.pipeline.purge import purge as purge_delivery
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.decisions import backfill as backfilling
+from schemagate_dagster.pipeline.decisions import backfill_plan, dropping
+from schemagate_dagster.pipeline.decisions.purge import purge as purge_delivery
+from schemagate_dagster.pipeline.running import materialize
+from schemagate_dagster.pipeline.tables import syncing
+from schemagate_dagster.pipeline.tables.implied import recorded_tables
+from schemagate_dagster.pipeline.upkeep.backup import backup as back_up
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()
@@ -44,7 +46,7 @@ def backfill(
     if apply + queue + cancel > 1:
         raise click.UsageError("Pass one of --apply, --queue and --cancel.")
     if not (apply or queue or cancel):
-        plan = backfilling.plan(project, call.actor, spec, only)
+        plan = backfill_plan.plan(project, call.actor, spec, only)
         if as_json:
             print_json(plan)
         else:
@@ -58,7 +60,7 @@ def backfill(
         outcome = materialize(project, call.actor, project.feed_of_spec(spec)) if numbers else None
         code = report_outcomes(call, [outcome] if outcome else [], as_json, "No delivery is left to load again.")
         if not (as_json or code):
-            call.suggest(view_spec(call, spec).steps)
+            call.suggest(view_spec(call, spec).suggestions)
         return code
     if as_json:
         print_json({"spec": spec, "deliveries": numbers})
@@ -67,7 +69,7 @@ def backfill(
     return 0
 
 
-def _print_plan(call: Invocation, plan: backfilling.Plan, only: str) -> None:
+def _print_plan(call: Invocation, plan: backfill_plan.Plan, only: str) -> None:
     if not plan.deliveries:
         return say(f"No delivery is left to load into {plan.table} under spec {plan.spec}.")
     print_table(
@@ -89,18 +91,19 @@ def _print_plan(call: Invocation, plan: backfilling.Plan, only: str) -> None:
         ),
     )
     view = view_spec(call, plan.spec)
-    steps = [Step(f"backfill {plan.spec}{only} --apply", "nothing has changed yet")]
+    suggestions = [Suggestion(f"backfill {plan.spec}{only} --apply", "nothing has changed yet")]
     if not approval.is_approved(view.state):
         say(view.summary)
-        steps = view.steps
+        suggestions = view.suggestions
     if plan.changes:
         say()
         print_changes(plan.changes)
     misfits = [each.delivery for each in plan.deliveries if each.misfit]
     other = [
-        Step(f"propose --feed {view.feed.name} --delivery {n} --force", "for the other layout") for n in misfits[:1]
+        Suggestion(f"propose --feed {view.feed.name} --delivery {n} --force", "for the other layout")
+        for n in misfits[:1]
     ]
-    return call.suggest([*(steps if plan.changes else []), *other])
+    return call.suggest([*(suggestions if plan.changes else []), *other])
 
 
 @click.command()
@@ -109,8 +112,8 @@ def _print_plan(call: Invocation, plan: backfilling.Plan, only: str) -> None:
 @click.pass_obj
 def rebuild(call: Invocation, table: str | None, as_json: bool) -> None:
     """Make a table, or all of them, again from the archive and the record."""
-    names = [table] if table else tables.on_record(call.project)
-    rows = {name: tables.rebuild(call.project, call.actor, name) for name in names}
+    names = [table] if table else recorded_tables(call.project)
+    rows = {name: syncing.rebuild(call.project, call.actor, name) for name in names}
     if as_json:
         return print_json({"tables": rows})
     return say(
@@ -126,7 +129,7 @@ def rebuild(call: Invocation, table: str | None, as_json: bool) -> None:
 @click.pass_obj
 def contract(call: Invocation, table: str, columns: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Drop a superseded table, or retired columns. Each of the table's approvers runs it."""
-    drop = dropping.contract(call.project, call.actor, table, columns, reason, datetime.now(UTC).date())
+    drop = dropping.drop(call.project, call.actor, table, columns, reason, datetime.now(UTC).date())
     what = f"{', '.join(drop.columns)} of {table}" if columns else f"the table {table}"
     if as_json:
         print_json(drop)
@@ -149,7 +152,7 @@ def purge(call: Invocation, number: int, reason: str, as_json: bool) -> None:
         return print_json({"delivery": number, "purged": bool(delivery.purged), "same_bytes": result.twins})
     if not delivery.purged:
         say(f"On record. Delivery {number} ({delivery.file}) is erased once a second person runs this.")
-        return call.suggest([Step(f"--actor NAME purge {number} --reason TEXT")])
+        return call.suggest([Suggestion(f"--actor NAME purge {number} --reason TEXT")])
     say(f"Purged delivery {number}. Its name and hash stay on record.")
     if result.twins:
         twins = ", ".join(map(str, result.twins))

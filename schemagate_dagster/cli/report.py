@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from schemagate_dagster.cli.holds import consequences_json, delivery_argument, print_consequences
+from schemagate_dagster.cli.documents import consequences_json, delivery_json
+from schemagate_dagster.cli.holds import delivery_argument, print_consequences
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.cli.showing import print_delivery, view_delivery
-from schemagate_dagster.pipeline.consequences import consequences
-from schemagate_dagster.pipeline.sender_report import write_report
+from schemagate_dagster.pipeline.views.consequences import consequences
+from schemagate_dagster.pipeline.views.sender_report import write_report
 
 
 @click.command()
@@ -29,8 +30,8 @@ def report(call: Invocation, number: int, out: Path | None, as_json: bool) -> No
     write_report(call.project, number, out)
     if_released = consequences(call.project, view.feed, number)
     if as_json:
-        return print_json(view.as_json() | consequences_json(if_released) | {"out": out})
+        return print_json(delivery_json(view) | consequences_json(if_released) | {"out": out})
     print_delivery(call, view, details=True)
     print_consequences(if_released)
     say(f"Wrote {out} for the sender.")
-    return call.suggest(view.steps)
+    return call.suggest(view.suggestions)

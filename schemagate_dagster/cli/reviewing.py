@@ -5,14 +5,16 @@ from typing import get_args
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.documents import spec_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
-from schemagate_dagster.cli.showing import print_spec, report_spec, spec_json, view_spec
+from schemagate_dagster.cli.showing import print_spec, report_spec, view_spec
 from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.profile import ReadAs
-from schemagate_dagster.pipeline import propose as proposing
-from schemagate_dagster.pipeline import review as reviewing
-from schemagate_dagster.pipeline.views import Step, spec_view
+from schemagate_dagster.pipeline.decisions import review as reviewing
+from schemagate_dagster.pipeline.steps import propose as proposing
+from schemagate_dagster.pipeline.views.specs import spec_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()
@@ -59,7 +61,7 @@ def review(call: Invocation, feed: str | None, spec: int | None, every: bool, ve
         print_spec(call, view, verbose)
     if not views:
         say("No spec waits for review.")
-        call.suggest([Step("status", "to see what else needs you")])
+        call.suggest([Suggestion("status", "to see what else needs you")])
     return None
 
 

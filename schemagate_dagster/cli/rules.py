@@ -8,14 +8,15 @@ from typing import Any, get_args
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.documents import spec_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say, shorten
-from schemagate_dagster.cli.showing import print_finding, report_spec, spec_json, view_spec
+from schemagate_dagster.cli.showing import print_finding, report_spec, view_spec
 from schemagate_dagster.domain import rules
 from schemagate_dagster.domain.changes import describe_rule
-from schemagate_dagster.pipeline import review
-from schemagate_dagster.pipeline.preview import sample_rows, trial
-from schemagate_dagster.pipeline.views import SpecView
+from schemagate_dagster.pipeline.decisions import review
+from schemagate_dagster.pipeline.views.preview import sample_rows, trial
+from schemagate_dagster.pipeline.views.specs import SpecView
 from schemagate_dagster.values import PreviewRow
 
 _COMPARED_ROWS = 2000
@@ -161,7 +162,7 @@ def preview(call: Invocation, spec: int, rows: int, as_json: bool) -> None:
     say(f"\nOf {n.read:,} rows, {n.loaded:,} would load, {n.rejected:,} be rejected and {n.skipped:,} skipped.")
     for finding in result.findings:
         print_finding(finding, details=True, is_held=True)
-    return call.suggest(view.steps)
+    return call.suggest(view.suggestions)
 
 
 def _add(call: Invocation, spec: int, new: rules.Rule, comment: str, as_json: bool) -> None:

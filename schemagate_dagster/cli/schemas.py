@@ -7,10 +7,10 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.outcomes import report_outcomes
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline import schema_change
-from schemagate_dagster.pipeline.learning import new_aliases
-from schemagate_dagster.pipeline.materialize import materialize
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.decisions import schema_change
+from schemagate_dagster.pipeline.running import materialize
+from schemagate_dagster.pipeline.steps.learning import new_aliases
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.group(commands=translating.COMMANDS)
@@ -78,9 +78,9 @@ def backfill(call: Invocation, name: str, comment: str, as_json: bool) -> int:
     code = report_outcomes(call, outcomes, as_json, "No delivery is left to load again.")
     for feed, numbers in ({} if as_json else schema_change.left_behind(project, name)).items():
         say(f"{feed}: no approved spec carries on the mapping of deliveries {', '.join(map(str, numbers))}.")
-        call.suggest([Step(f"propose --feed {feed} --delivery {numbers[-1]} --force", "then backfill that spec")])
+        call.suggest([Suggestion(f"propose --feed {feed} --delivery {numbers[-1]} --force", "then backfill that spec")])
     if not as_json and schema_change.review(project, name).specs:
-        call.suggest([Step(f"schema switch {name}", "to load new deliveries in the same way")])
+        call.suggest([Suggestion(f"schema switch {name}", "to load new deliveries in the same way")])
     return code
 
 
@@ -94,8 +94,8 @@ def switch(call: Invocation, name: str, as_json: bool) -> None:
     if as_json:
         return print_json({"schema": name, "feeds": feeds})
     say(f"Switched: {', '.join(feeds)}.")
-    steps = [Step(f"schema backfill {name}", "if past deliveries are to follow too")]
-    return call.suggest(steps if schema_change.left_behind(call.project, name) else [])
+    suggestions = [Suggestion(f"schema backfill {name}", "if past deliveries are to follow too")]
+    return call.suggest(suggestions if schema_change.left_behind(call.project, name) else [])
 
 
 def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -> None:
@@ -106,10 +106,12 @@ def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -
             {"schema": name, "digest": change.digest, "diff": change.diff, "specs": specs, "apart": change.apart}
         )
         return
-    steps = [Step(f"propose --feed {feed}", "the change needs a review of its own there") for feed in change.apart]
+    suggestions = [
+        Suggestion(f"propose --feed {feed}", "the change needs a review of its own there") for feed in change.apart
+    ]
     if not feeds:
         say(f"No change to {name} waits for its feeds together.")
-        call.suggest(steps)
+        call.suggest(suggestions)
         return
     say(f"One change to {name}, for {counted(len(feeds), 'feed')}. Digest {change.digest[:12]}.", bold=True)
     for line, where in change.diff.items():
@@ -117,8 +119,8 @@ def _show(call: Invocation, change: schema_change.SchemaChange, as_json: bool) -
     if change.pending:
         so_far = ", ".join(change.pending[0].approvers.values()) or "nobody yet"
         say(f"Proposed by {change.pending[0].proposer}, and approved by {so_far}.")
-        call.suggest([Step(f"--actor NAME schema approve {name}", "as someone else"), *steps])
+        call.suggest([Suggestion(f"--actor NAME schema approve {name}", "as someone else"), *suggestions])
     else:
         say("It is approved.")
-        first = Step(f"schema backfill {name}", "to load past deliveries under it, as a new table needs")
-        call.suggest([first, Step(f"schema switch {name}", "to load new ones under it"), *steps])
+        first = Suggestion(f"schema backfill {name}", "to load past deliveries under it, as a new table needs")
+        call.suggest([first, Suggestion(f"schema switch {name}", "to load new ones under it"), *suggestions])

@@ -4,8 +4,8 @@ import click
 
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import say
-from schemagate_dagster.pipeline import access
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.people import access
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()
@@ -19,6 +19,6 @@ def serve(call: Invocation, port: int, host: str) -> None:
     server = Server(call.project, host, port)
     say(f"The review site is at {server.url}. Stop it with Ctrl-C.")
     if not access.accounts(call.project).by_person:
-        call.suggest([Step("user add NAME")], "Nobody can sign in yet. In another terminal:")
+        call.suggest([Suggestion("user add NAME")], "Nobody can sign in yet. In another terminal:")
     call.project.close()
     server.run()

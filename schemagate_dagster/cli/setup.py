@@ -10,8 +10,8 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.spec import LoadMode
-from schemagate_dagster.pipeline import setup
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.upkeep import setup
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 from schemagate_dagster.remotes import urls
 
 
@@ -27,12 +27,14 @@ def init(call: Invocation, schemas: tuple[Path, ...], as_json: bool) -> None:
         return print_json({"project": files.root, "schemas": names})
     say(f"The project is in {files.root}.")
     if names:
-        return call.suggest([Step(f"ingest --feed NAME --schema {names[0]} FILE", "to take a sender's first file")])
+        return call.suggest(
+            [Suggestion(f"ingest --feed NAME --schema {names[0]} FILE", "to take a sender's first file")]
+        )
     draft = shlex.quote(str((call.folder or Path()) / "schemas" / "NAME.yaml"))
     return call.suggest(
         [
-            Step(f"schema infer FILE --out {draft}", "to draft a target schema from a sender's file"),
-            Step("init --schema FILE", "to copy in a schema that you have"),
+            Suggestion(f"schema infer FILE --out {draft}", "to draft a target schema from a sender's file"),
+            Suggestion("init --schema FILE", "to copy in a schema that you have"),
         ]
     )
 
@@ -63,4 +65,4 @@ def add_feed(
     if as_json:
         return print_json({"feed": name, "file": files.feed_path(name), "landing": where})
     say(f"Added {files.feed_path(name)}. Drop its files in {where}.")
-    return call.suggest([Step(f"run --feed {name}", "once a file is there")])
+    return call.suggest([Suggestion(f"run --feed {name}", "once a file is there")])

@@ -1,14 +1,14 @@
 """Specs and deliveries, for a terminal and as JSON."""
 
-from typing import Any
-
+from schemagate_dagster.cli.documents import delivery_json, spec_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import print_json, say, shorten
-from schemagate_dagster.cli.proposals import print_proposals, proposal_json
+from schemagate_dagster.cli.proposals import print_proposals
 from schemagate_dagster.domain.changes import describe_rule, spec_changes
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.state import DeliveryStatus
-from schemagate_dagster.pipeline.views import DeliveryView, SpecView, delivery_view, spec_view
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
 
 _LABELS = {
     Severity.NONE: ("note", None),
@@ -26,31 +26,6 @@ def view_spec(call: Invocation, number: int) -> SpecView:
 
 def view_delivery(call: Invocation, number: int) -> DeliveryView:
     return delivery_view(call.project, call.project.state(call.project.feed_of_delivery(number)), number)
-
-
-def spec_json(view: SpecView) -> dict[str, Any]:
-    state, spec = view.state, view.spec
-    numbered = state.numbered(spec).items()
-    return {
-        "spec": state.number,
-        "status": state.status,
-        "feed": spec.feed,
-        "table": state.table,
-        "delivery": state.proposed.delivery,
-        "digest": state.digest,
-        "proposer": state.proposer,
-        "approvers": list(state.approvers.values()),
-        "required_approvers": view.required,
-        "load": spec.terms.load,
-        "reading": spec.reading.model_dump(exclude_defaults=True),
-        "based_on": state.proposed.based_on,
-        "changes": list(spec_changes(view.base, spec)) if view.base else [],
-        "missing": spec.missing,
-        "notes": spec.notes,
-        "rules": spec.rules,
-        "proposals": [proposal_json(proposal, number, view.profile) for number, proposal in numbered],
-        "next": [f"schemagate {step.command}" for step in view.steps],
-    }
 
 
 def print_spec(call: Invocation, view: SpecView, verbose: bool = False) -> None:
@@ -71,7 +46,7 @@ def print_spec(call: Invocation, view: SpecView, verbose: bool = False) -> None:
     for note in spec.notes:
         say(note, color="yellow")
     say(view.summary)
-    call.suggest(view.steps)
+    call.suggest(view.suggestions)
 
 
 def report_spec(call: Invocation, number: int, done: str, as_json: bool) -> None:
@@ -81,16 +56,16 @@ def report_spec(call: Invocation, number: int, done: str, as_json: bool) -> None
         print_json(spec_json(view))
     else:
         say(f"{done} {view.summary}".strip())
-        call.suggest(view.steps)
+        call.suggest(view.suggestions)
 
 
 def report_delivery(call: Invocation, number: int, as_json: bool) -> None:
     view = view_delivery(call, number)
     if as_json:
-        print_json(view.as_json())
+        print_json(delivery_json(view))
     else:
         say(view.summary)
-        call.suggest(view.steps)
+        call.suggest(view.suggestions)
 
 
 def print_delivery(call: Invocation, view: DeliveryView, details: bool = False) -> None:

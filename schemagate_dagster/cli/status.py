@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import click
 
 from schemagate_dagster.cli import options
+from schemagate_dagster.cli.documents import advised_json
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say
 from schemagate_dagster.domain.dating import Period
-from schemagate_dagster.pipeline import status as statuses
-from schemagate_dagster.pipeline.closing import period_status
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.views import status as statuses
+from schemagate_dagster.pipeline.views.periods import period_status
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _LEFT_OUT_SHOWN = 5
 
@@ -30,23 +32,27 @@ def status(call: Invocation, feed: str | None, period: Period | None, as_json: b
     feeds = statuses.status(call.project, [feed] if feed else ())
     tasks = [task for each in feeds for task in each.tasks]
     if as_json:
-        return print_json({"needs_attention": tasks, "feeds": feeds})
+        return print_json({"needs_attention": [*map(advised_json, tasks)], "feeds": [*map(_feed_json, feeds)]})
     if not feeds:
         say("There is no feed yet.")
-        return call.suggest([Step("ingest --feed NAME --schema S FILE", "to take a sender's first file")])
+        return call.suggest([Suggestion("ingest --feed NAME --schema S FILE", "to take a sender's first file")])
     _print_feeds(feeds)
     say()
     say("Needs you:" if tasks else "Nothing needs you.", bold=True)
     for task in tasks:
         say(f"{task.feed}: {task.summary}")
-        call.suggest(task.steps, " ")
+        call.suggest(task.suggestions, " ")
     return None
+
+
+def _feed_json(feed: statuses.FeedStatus) -> dict[str, Any]:
+    return vars(feed) | {"tasks": [*map(advised_json, feed.tasks)]}
 
 
 def _print_period(call: Invocation, period: Period, feeds: Sequence[str], as_json: bool) -> None:
     lines = period_status(call.project, period, datetime.now(UTC), feeds)
     if as_json:
-        return print_json({"period": str(period), "feeds": lines})
+        return print_json({"period": str(period), "feeds": [*map(advised_json, lines)]})
     rows = (
         [
             line.feed,
@@ -61,7 +67,7 @@ def _print_period(call: Invocation, period: Period, feeds: Sequence[str], as_jso
     say()
     for line in (line for line in lines if line.summary):
         say(f"{line.feed}: {line.summary}")
-        call.suggest(line.steps, " ")
+        call.suggest(line.suggestions, " ")
     return None
 
 

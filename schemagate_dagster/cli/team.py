@@ -10,9 +10,9 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, say
 from schemagate_dagster.config import ProjectFiles, load_settings
 from schemagate_dagster.domain.settings import Settings
-from schemagate_dagster.pipeline import moving
-from schemagate_dagster.pipeline.doctor import Check, Doubt, check, examine
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.upkeep import moving
+from schemagate_dagster.pipeline.upkeep.doctor import Check, Doubt, check, examine
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 EXIT_FAULT = 1
 _COLORS = {"ok": None, "warning": "yellow", "fault": "red"}
@@ -72,7 +72,7 @@ def move(call: Invocation, store: str | None, archive: str | None, warehouse: st
         say(f"Rebuilt {name}: {rows:,} rows.")
     say("schemagate.yaml names the new places. Nothing was deleted from the old ones, which `purge` does not reach.")
     say(f"Other machines need the YAML and a copy of {call.project.key_file}, named in SCHEMAGATE_KEY_FILE.")
-    return call.suggest([Step("doctor", "on each machine")])
+    return call.suggest([Suggestion("doctor", "on each machine")])
 
 
 @click.command()

@@ -38,7 +38,7 @@ def infer(
     as_json: bool,
 ) -> None:
     """Draft a schema from a file. It needs no project."""
-    from schemagate_dagster.pipeline import inference
+    from schemagate_dagster.pipeline.sandbox import inference
 
     if name is not None and not re.fullmatch(NAME_PATTERN, name):
         raise Invalid(f"'{name}' cannot name a schema. Use up to 100 letters, digits, '_' and '-'.")

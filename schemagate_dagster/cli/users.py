@@ -11,8 +11,8 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.output import json_option, print_json, print_table, say
 from schemagate_dagster.domain.events import Grant, Role
 from schemagate_dagster.domain.state.accounts import Account
-from schemagate_dagster.pipeline import access, credentials, users
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.people import access, credentials, users
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 name_argument = click.argument("name")
 stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
@@ -63,7 +63,7 @@ def add(
     users.add(call.project, call.actor, name, grants, ways)
     _report(call, name, as_json, made)
     if not as_json:
-        call.suggest([Step("serve", "to start the review site")])
+        call.suggest([Suggestion("serve", "to start the review site")])
 
 
 @user.command("list")
@@ -87,7 +87,7 @@ def list_accounts(call: Invocation, as_json: bool) -> None:
     if rows:
         print_table(["name", "roles", "signs in by", "tokens"], rows)
     say(f"{'' if rows else 'There is no account yet. '}Identity is {identity}.")
-    return call.suggest([] if rows else [Step("user add NAME")])
+    return call.suggest([] if rows else [Suggestion("user add NAME")])
 
 
 @user.command()

@@ -19,7 +19,7 @@ def validate(call: Invocation, against: str | None, as_json: bool) -> int:
     Exits with 2 for a fault in the YAML, and 1 for a change that published rows could not follow.
     """
     from schemagate_dagster.config import ProjectFiles
-    from schemagate_dagster.pipeline import validation
+    from schemagate_dagster.pipeline.upkeep import validation
 
     found = validation.validate(ProjectFiles.find(call.folder), against)
     code = EXIT_INVALID if found.errors else EXIT_BREAKING if found.breaking else 0

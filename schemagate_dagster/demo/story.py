@@ -17,9 +17,9 @@ from schemagate_dagster.domain.state import DeliveryStatus, FeedState
 from schemagate_dagster.orchestration import home
 from schemagate_dagster.orchestration.inline import Inline, Run
 from schemagate_dagster.orchestration.standalone import standalone_definitions
-from schemagate_dagster.pipeline import credentials, users
+from schemagate_dagster.pipeline.people import credentials, users
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views import delivery_view
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
 
 ALDER, BIRCH, CEDAR, COUNTY = "alder_office", "birch_freight", "cedar_labs", "county_parcels"
 _SENDERS: dict[str, Callable[[Path, date], Path]] = {

@@ -15,11 +15,11 @@ from schemagate_dagster.orchestration import markdown, metadata, mirror
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, delivery_of, identifier
 from schemagate_dagster.orchestration.guarantees import freshness_policy
 from schemagate_dagster.orchestration.standing import CHECKS, Standing
-from schemagate_dagster.pipeline import staging
-from schemagate_dagster.pipeline.judge import judge
-from schemagate_dagster.pipeline.materialize import materialize
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.propose import propose_for_waiting
+from schemagate_dagster.pipeline.running import materialize
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.steps.judge import judge
+from schemagate_dagster.pipeline.steps.propose import propose_for_waiting
 
 _STEPS: dict[Stage, Callable[[Project, str, int], object]] = {
     Stage.RAW: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number, retry=True),

@@ -10,8 +10,8 @@ from schemagate_dagster.domain.guarantees import Guarantees
 from schemagate_dagster.domain.timetable import BreachKind, Timetable, tick
 from schemagate_dagster.orchestration import markdown, metadata
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage
-from schemagate_dagster.pipeline import punctuality
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views.suggestions import excusing
 
 _KINDS: dict[str, tuple[BreachKind, ...]] = {"on_time": ("late",), "complete": ("missing", "gap")}
 _MET = {"on_time": "No file is late.", "complete": "No period is missing, and no gap is too long."}
@@ -36,7 +36,7 @@ def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.Asse
     breaches = Timetable.of(project.state(feed.name), project.files.config(feed.name), now).breaches()
     for name in checks_of(feed):
         found = sorted((b for b in breaches if b.kind in _KINDS[name]), key=lambda b: b.deadline, reverse=True)
-        details = metadata.next_steps([punctuality.excuse_step(feed.name, breach) for breach in found[:1]])
+        details = metadata.next_commands([excusing(feed.name, breach) for breach in found[:1]])
         if len(found) > 1:
             details["breaches"] = dg.MetadataValue.md(markdown.bullets(b.summary for b in found[:_MOST_BREACHES]))
         more = f" {len(found) - 1:,} more went before it." * (len(found) > 1)

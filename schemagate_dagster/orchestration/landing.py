@@ -7,8 +7,8 @@ from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.orchestration import mirror, runs
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, digest
 from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticking
-from schemagate_dagster.pipeline import receive
-from schemagate_dagster.pipeline.due import due
+from schemagate_dagster.pipeline.running import due
+from schemagate_dagster.pipeline.steps import receive
 
 _MOST_FILES = 500
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from schemagate_dagster.domain.wording import WORD_JOINER, one_line
-from schemagate_dagster.pipeline.views import Step
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~!&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)")
 # A backslash does not keep every renderer from making a link of an address, but an invisible joiner does.
@@ -24,7 +24,6 @@ def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {text(item)}" for item in items)
 
 
-def commands(steps: Iterable[Step]) -> str:
+def commands(suggestions: Iterable[Suggestion]) -> str:
     """Indented, as a block of code that no character can end."""
-    lines = (f"schemagate {step.command}" + (f"   # {step.purpose}" if step.purpose else "") for step in steps)
-    return "\n".join(f"    {' '.join(line.splitlines())}" for line in lines)
+    return "\n".join(f"    {' '.join(each.line().splitlines())}" for each in suggestions)

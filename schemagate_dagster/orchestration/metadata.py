@@ -10,9 +10,11 @@ from schemagate_dagster.domain.spec import FACT_TIERS
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown
 from schemagate_dagster.orchestration.catalog import Stage, TableNode
-from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views import DeliveryView, Step, delivery_view, spec_view
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.views.specs import spec_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 Metadata = dict[str, str | int | dg.MetadataValue | dg.TableSchema]
 _md = dg.MetadataValue.md
@@ -64,11 +66,11 @@ def drift(view: DeliveryView) -> Metadata:
     if view.findings:
         headers = ["severity", "finding", "expected", "seen", "rows", "likely cause"]
         found["findings"] = _md(markdown.table(headers, map(_finding, view.findings)))
-    return found | (next_steps(view.steps) if view.findings else {})
+    return found | (next_commands(view.suggestions) if view.findings else {})
 
 
-def next_steps(steps: Sequence[Step]) -> Metadata:
-    return {"next": _md(markdown.commands(steps))} if steps else {}
+def next_commands(suggestions: Sequence[Suggestion]) -> Metadata:
+    return {"next": _md(markdown.commands(suggestions))} if suggestions else {}
 
 
 def _finding(finding: Finding) -> list[str]:
@@ -133,7 +135,7 @@ def _proposals(project: Project, state: FeedState, spec: SpecState) -> Metadata:
         "rules": [describe_rule(rule) for rule in view.spec.rules],
         "notes": view.spec.notes,
     }
-    return found | _lists(lists) | next_steps(view.steps if spec.is_open else ())
+    return found | _lists(lists) | next_commands(view.suggestions if spec.is_open else ())
 
 
 def _approval(delivery: Delivery, spec: SpecState) -> Metadata:

@@ -9,8 +9,8 @@ from dagster_duckdb import DuckDBResource
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.engine import Engine, identifier, literal, parquet
-from schemagate_dagster.pipeline import staging
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import staging
 
 _LINEAGE = ("_delivery_id", "_source_file", "_status", "_sheet", "_row_number", "_skip", "_fault")
 

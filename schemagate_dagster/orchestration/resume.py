@@ -9,7 +9,7 @@ from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.orchestration import metadata, mirror, runs
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, TableNode
 from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticking
-from schemagate_dagster.pipeline.due import due
+from schemagate_dagster.pipeline.running import due
 
 _HANDOVER = timedelta(minutes=1)
 

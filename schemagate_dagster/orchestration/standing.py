@@ -9,7 +9,8 @@ from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState,
 from schemagate_dagster.orchestration import markdown, metadata
 from schemagate_dagster.orchestration.catalog import FeedNode, Stage, digest
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views import delivery_view, spec_view
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.specs import spec_view
 
 CHECKS = {Stage.DRIFT_REPORT: "not_held", Stage.APPROVAL_CHECK: "approved"}
 
@@ -65,9 +66,9 @@ class Standing:
         elif spec:
             about = spec_view(self.project, self.state, spec.number)
             passed, summary = spec.in_use and approval.is_approved(spec), about.summary
-            details = metadata.next_steps(() if passed else about.steps)
+            details = metadata.next_commands(() if passed else about.suggestions)
         else:
-            passed, summary, details = False, view.summary, metadata.next_steps(view.steps)
+            passed, summary, details = False, view.summary, metadata.next_commands(view.suggestions)
         return dg.AssetCheckResult(
             asset_key=self.feed.key(stage),
             check_name=CHECKS[stage],

@@ -13,8 +13,8 @@ from schemagate_dagster.domain.model import Model
 from schemagate_dagster.orchestration import guarantees
 from schemagate_dagster.orchestration.assets import table_op
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, digest
-from schemagate_dagster.pipeline.alerting import send_due
-from schemagate_dagster.pipeline.failures import RunEnd
+from schemagate_dagster.pipeline.alerting.dispatch import send_due
+from schemagate_dagster.pipeline.alerting.failures import RunEnd
 from schemagate_dagster.pipeline.project import Project
 
 _INTERVAL_SECONDS, _LOOK_AGAIN_SECONDS = 15, 300

@@ -1,1 +1,1 @@
-"""One module for each step or decision. Only these write state, and every entry point calls the same ones."""
+"""All that the product does, for every entry point alike. Nothing else writes state."""

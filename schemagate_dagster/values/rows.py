@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from schemagate_dagster.domain.events import Counts
 from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
@@ -19,11 +20,9 @@ class Typed:
     """Parquet, as `Load` describes it."""
     left_out: Path
     """Parquet of `_sheet`, `_row_number`, `outcome` (rejected or skipped), `field`, `column`, `value` and `reason`."""
-    read: int
-    loaded: int
-    rejected: int
-    skipped: int
+    counts: Counts
     findings: tuple[Finding, ...]
+    """The reader's, then those of typing."""
 
 
 def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name: str, out: Path) -> Typed:
@@ -42,14 +41,15 @@ def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name:
             draft.unlink()
         else:
             draft.replace(rows)
-        counts = dict(session.execute(f"SELECT outcome, count(*) FROM {parquet(left_out)} GROUP BY ALL").fetchall())
-        rejected, skipped = counts.get("rejected", 0), counts.get("skipped", 0)
+        totals = dict(session.execute(f"SELECT outcome, count(*) FROM {parquet(left_out)} GROUP BY ALL").fetchall())
+        rejected, skipped = totals.get("rejected", 0), totals.get("skipped", 0)
         beyond_tolerance = rejected > spec.terms.tolerance * (loaded + rejected) + 1e-9
         findings = reports.rejections(session, left_out, beyond_tolerance) if rejected else []
         findings += reports.warnings(session, plan)
     if loaded + rejected + skipped != profile.layout.rows:
         raise RuntimeError(f"{file_name}: {profile.layout.rows} rows were staged, {loaded + rejected + skipped} typed")
-    return Typed(rows, left_out, profile.layout.rows, loaded, rejected, skipped, tuple(findings))
+    counts = Counts(read=profile.layout.rows, loaded=loaded, rejected=rejected, skipped=skipped)
+    return Typed(rows, left_out, counts, (*profile.layout.findings, *findings))
 
 
 def _write(db: Engine, query: str, path: Path) -> int:

@@ -10,9 +10,10 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.state import Delivery
 from schemagate_dagster.drift import FieldMeasures, Measures
-from schemagate_dagster.pipeline import glimpses, staging
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views import DeliveryView
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView
 from schemagate_dagster.web import plots
 
 _EARLIER, _MOST_PLOTTED = 5, 12

@@ -12,7 +12,7 @@ from schemagate_dagster.domain.rules import Filter, Rule
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views import SpecView
+from schemagate_dagster.pipeline.views.specs import SpecView
 from schemagate_dagster.values import PreviewCell, PreviewRow
 from schemagate_dagster.web.visit import Visit
 

@@ -4,8 +4,8 @@ import hashlib
 
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery
-from schemagate_dagster.pipeline.preview import Trial, sample_rows, trial
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views.preview import Trial, sample_rows, trial
 from schemagate_dagster.values import PreviewRow
 from schemagate_dagster.web.memory import Memory
 

@@ -17,7 +17,7 @@ from schemagate_dagster.domain.dating import Period, parse_period
 from schemagate_dagster.domain.events import Role
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.domain.state.accounts import Account
-from schemagate_dagster.pipeline import access
+from schemagate_dagster.pipeline.people import access
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.web.sessions import Notice, Session
 from schemagate_dagster.web.site import Site

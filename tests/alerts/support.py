@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import yaml
 
 from schemagate_dagster.config import ProjectFiles
-from schemagate_dagster.pipeline.alerting import send_due
+from schemagate_dagster.pipeline.alerting.dispatch import send_due
 from tests.support import sales
 
 SECRET = "s3cr3t-t0ken"

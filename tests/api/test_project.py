@@ -7,7 +7,7 @@ import pytest
 import schemagate_dagster
 from schemagate_dagster import NotFound, Project, Refused, SchemagateError
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.pipeline import credentials
+from schemagate_dagster.pipeline.people import credentials
 from tests.support import sales
 
 

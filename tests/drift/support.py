@@ -131,7 +131,7 @@ class Feed:
         stored = drift.Measures.model_validate_json(measured.model_dump_json())
         day = MONDAY + timedelta(len(self.history))
         return drift.Observed(
-            self.sent, day, True, False, typed.loaded, stored.sketch, lambda: stored, lambda: typed.rows
+            self.sent, day, True, False, typed.counts.loaded, stored.sketch, lambda: stored, lambda: typed.rows
         )
 
     def judge(self, current: drift.Observed, history: Sequence[drift.Observed]) -> list[Finding]:

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 from schemagate_dagster.domain.dating import parse_period
-from schemagate_dagster.pipeline.closing import period_status
-from schemagate_dagster.pipeline.status import status
+from schemagate_dagster.pipeline.views.periods import period_status
+from schemagate_dagster.pipeline.views.status import status
 from tests.support import sales
 
 NOW = datetime(2025, 9, 10, tzinfo=UTC)
@@ -28,7 +28,7 @@ def test_guarantees_make_no_spec_due_and_what_is_overdue_can_be_excused(desk):
     ]
     months = [standing(desk, f"2025-0{month}")["shop"] for month in (6, 7, 8, 9)]
     assert months == ["loaded", "missing", "late", "expected"]
-    excuse = tasks(desk)[1].steps[0].command.split()
+    excuse = tasks(desk)[1].suggestions[0].command.split()
     desk.ok(*excuse)
     assert len(tasks(desk)) == 1 and standing(desk, "2025-07") == {"shop": "excused"}
     desk.ok(*excuse, "--withdraw")

@@ -1,6 +1,6 @@
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.events import Grant
-from schemagate_dagster.pipeline import credentials, users
+from schemagate_dagster.pipeline.people import credentials, users
 from tests.support import sales
 
 PASSWORD = "a long enough password"

@@ -10,7 +10,7 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.matching import Matched
-from schemagate_dagster.pipeline.match import profile_file
+from schemagate_dagster.pipeline.sandbox.match import profile_file
 
 DATES = ["2026-01-15", "2026-01-20", "2026-02-17"]
 MONEY = ["10.50", "220.75", "3.10"]

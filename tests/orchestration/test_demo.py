@@ -7,8 +7,8 @@ import pytest
 from schemagate_dagster.demo import example
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
-from schemagate_dagster.pipeline.access import authorize
-from schemagate_dagster.pipeline.credentials import password_holder
+from schemagate_dagster.pipeline.people.access import authorize
+from schemagate_dagster.pipeline.people.credentials import password_holder
 from schemagate_dagster.pipeline.project import Project
 from tests.support import cli
 

@@ -3,7 +3,7 @@ import csv
 import openpyxl
 import pytest
 
-from schemagate_dagster.pipeline.sender_report import write_report
+from schemagate_dagster.pipeline.views.sender_report import write_report
 from tests.support import Desk, sales
 
 

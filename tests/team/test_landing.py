@@ -6,7 +6,7 @@ from contextlib import closing
 import paramiko
 import pytest
 
-from schemagate_dagster.pipeline import receive
+from schemagate_dagster.pipeline.steps import receive
 from tests.team.servers import Sftp
 from tests.team.support import FIRST, PAGE, SECOND
 

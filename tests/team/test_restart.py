@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import Unavailable
-from schemagate_dagster.pipeline.materialize import materialize
+from schemagate_dagster.pipeline.running import materialize
 from tests.team.servers import OwnPostgres, eventually, open_folder
 from tests.team.support import FIRST, SECOND, Turnstile, settle
 

@@ -53,8 +53,12 @@ class Staged:
         rows, left_out = (
             self.db.sql(f"FROM {parquet(path)}").to_arrow_table().to_pylist() for path in (typed.rows, typed.left_out)
         )
-        assert typed.read == self.profile.layout.rows == typed.loaded + typed.rejected + typed.skipped
-        assert (len(rows), len(left_out)) == (typed.loaded, typed.rejected + typed.skipped)
+        assert (
+            typed.counts.read
+            == self.profile.layout.rows
+            == typed.counts.loaded + typed.counts.rejected + typed.counts.skipped
+        )
+        assert (len(rows), len(left_out)) == (typed.counts.loaded, typed.counts.rejected + typed.counts.skipped)
         return Outcome(typed, rows, left_out)
 
     def load(self, *fields: dict[str, Any], **options: Any) -> Outcome:

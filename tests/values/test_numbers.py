@@ -127,7 +127,7 @@ def test_a_typed_number_has_one_spelling_in_any_column(tmp_path, texts):
 @pytest.mark.parametrize("kind", ["string", "number", "date", "boolean"])
 def test_an_error_cell_fits_no_type(tmp_path, kind):
     loaded = stage(tmp_path, {"v": ["#N/A", None], "_kinds": ["e", "e"]}).load({"name": "v", "type": kind})
-    assert loaded.typed.rejected == 2
+    assert loaded.typed.counts.rejected == 2
 
 
 def test_a_rounded_identifier_is_rejected_in_a_key_and_reported_in_other_text(tmp_path):

@@ -66,7 +66,7 @@ def test_an_expression_reads_cells_in_the_files_locale(statement, field, sql, ex
     ['coalesce("S/H", 0)', '"Credit" - "Debit"', '"D" / 0', '"D" % 0', '"Y" / 3', 'year(make_date("Y", 13, "D"))'],
 )
 def test_an_expression_that_fails_rejects_its_row_and_never_gives_null(statement, sql):
-    assert computed(statement, MONEY, sql).typed.rejected == 2
+    assert computed(statement, MONEY, sql).typed.counts.rejected == 2
 
 
 def test_a_filter_skips_rows_before_they_are_typed(tmp_path):
@@ -93,7 +93,7 @@ def test_a_scale_is_exact(tmp_path):
     loaded = stage(tmp_path, {"v": ["1.1", "12345678901234567.89", "x"]}).load(
         MONEY, rules=[Scale(field="v", factor=100)]
     )
-    assert (loaded.values(), loaded.typed.rejected) == ([110, 1234567890123456789], 1)
+    assert (loaded.values(), loaded.typed.counts.rejected) == ([110, 1234567890123456789], 1)
 
 
 def test_a_field_can_come_from_a_constant_or_a_name(tmp_path):

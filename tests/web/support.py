@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.testclient import TestClient
 
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.pipeline import access
+from schemagate_dagster.pipeline.people import access
 from schemagate_dagster.web.app import create_app
 from schemagate_dagster.web.sessions import Session
 from schemagate_dagster.web.site import Site

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from starlette.responses import RedirectResponse, Response
 
 from schemagate_dagster.domain.errors import Invalid
-from schemagate_dagster.pipeline import access, credentials, users
+from schemagate_dagster.pipeline.people import access, credentials, users
 from schemagate_dagster.web.pages.signin import admit
 from schemagate_dagster.web.sessions import Notice
 from schemagate_dagster.web.visit import Visit, action, page

@@ -10,11 +10,13 @@ from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline import glimpses, propose, resolve, staging
-from schemagate_dagster.pipeline.consequences import consequences
-from schemagate_dagster.pipeline.receive import Placement
-from schemagate_dagster.pipeline.sender_report import write_report
-from schemagate_dagster.pipeline.views import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.decisions import resolve
+from schemagate_dagster.pipeline.steps import propose, staging
+from schemagate_dagster.pipeline.steps.receive import Placement
+from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views.consequences import consequences
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.views.sender_report import write_report
 from schemagate_dagster.web.evidence import Evidence
 from schemagate_dagster.web.story import told
 from schemagate_dagster.web.visit import Visit, action, page

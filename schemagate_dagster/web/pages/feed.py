@@ -13,11 +13,13 @@ from schemagate_dagster.domain.errors import Invalid, SchemagateError
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.domain.timetable import Timetable
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline import glimpses, materialize, punctuality
-from schemagate_dagster.pipeline import propose as proposing
+from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.decisions.excuse import record_excuse
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.status import status
-from schemagate_dagster.pipeline.views import delivery_view
+from schemagate_dagster.pipeline.steps import propose as proposing
+from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.status import status
 from schemagate_dagster.web import plots, uploads
 from schemagate_dagster.web.evidence import label
 from schemagate_dagster.web.pages.inbox import items
@@ -59,7 +61,7 @@ def upload(visit: Visit) -> Response:
     name = _name(visit)
     visit.require(name, "reviewer", "operator")
     with TemporaryDirectory(dir=visit.project.scratch) as folder:
-        outcome = materialize.run(visit.project, visit.actor, name, uploads.save(visit.form, Path(folder)))
+        outcome = running.run(visit.project, visit.actor, name, uploads.save(visit.form, Path(folder)))
     if len(outcome.received) != 1:
         return _report(visit, outcome)
     [receipt] = outcome.received
@@ -74,7 +76,7 @@ def upload(visit: Visit) -> Response:
 def run(visit: Visit) -> Response:
     name = _name(visit)
     visit.require(name, "reviewer", "operator")
-    return _report(visit, materialize.run(visit.project, visit.actor, name))
+    return _report(visit, running.run(visit.project, visit.actor, name))
 
 
 def propose(visit: Visit) -> Response:
@@ -89,11 +91,11 @@ def excuse(visit: Visit) -> Response:
     name, period = _name(visit), visit.period("period")
     if period is None:
         raise Invalid("Say for which day or period no file is owed.")
-    punctuality.excuse(visit.project, visit.actor, name, period.days, visit.reason())
+    record_excuse(visit.project, visit.actor, name, period.days, visit.reason())
     return visit.done(f"/feeds/{name}", f"No file is owed for {period}.")
 
 
-def outcome_in_words(outcome: materialize.Outcome) -> str:
+def outcome_in_words(outcome: running.Outcome) -> str:
     state, said = outcome.state, []
     if verdicts := [verdict for delivery in outcome.loaded if (verdict := state.verdict(delivery))]:
         rows = counted(sum(verdict.counts.loaded for verdict in verdicts), "row")
@@ -112,7 +114,7 @@ def _name(visit: Visit) -> str:
     return name
 
 
-def _report(visit: Visit, outcome: materialize.Outcome) -> Response:
+def _report(visit: Visit, outcome: running.Outcome) -> Response:
     received = f"Received {counted(len(outcome.received), 'file')}. " if outcome.received else ""
     return visit.done(f"/feeds/{outcome.state.name}", received + outcome_in_words(outcome), warn=bool(outcome.blocked))
 

@@ -8,9 +8,9 @@ from starlette.responses import Response
 from schemagate_dagster.domain import rules
 from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.errors import Invalid, NotFound
-from schemagate_dagster.pipeline import review
-from schemagate_dagster.pipeline.screened import as_seen
-from schemagate_dagster.pipeline.views import SpecView
+from schemagate_dagster.pipeline.decisions import review
+from schemagate_dagster.pipeline.decisions.screened import as_seen
+from schemagate_dagster.pipeline.views.specs import SpecView
 from schemagate_dagster.web.mapping import Mapping
 from schemagate_dagster.web.pages.spec import context, view_of
 from schemagate_dagster.web.visit import Visit, action, page

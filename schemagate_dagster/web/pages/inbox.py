@@ -10,8 +10,9 @@ from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline.status import FeedStatus, Task, status
-from schemagate_dagster.pipeline.views import SpecView, delivery_view, spec_view
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
+from schemagate_dagster.pipeline.views.status import FeedStatus, Task, status
 from schemagate_dagster.web.visit import Visit, page
 from schemagate_dagster.web.wording import without_commands
 
@@ -87,7 +88,7 @@ def _of_feed(visit: Visit, task: Task) -> Item:
     path, is_operator = f"/feeds/{task.feed}", visit.may("operator", task.feed)
     tone = "bad" if task.kind == "fault" else "warn"
     item = Item(task, task.kind.capitalize(), tone, without_commands(task.summary), "", path, "Open", is_operator)
-    command = task.steps[0].command.partition(" ")[0] if task.steps else None
+    command = task.suggestions[0].command.partition(" ")[0] if task.suggestions else None
     if command in _BUTTONS and (is_operator or visit.may("reviewer", task.feed)):
         step, button = _BUTTONS[command]
         return replace(item, tone="info", path=f"{path}/{step}", button=button, mine=True, posts=True)

@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, NotFound, SchemagateError, Tampered
-from schemagate_dagster.pipeline import access, credentials
+from schemagate_dagster.pipeline.people import access, credentials
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.web.oidc import Provider, Vouched
 from schemagate_dagster.web.sessions import Session

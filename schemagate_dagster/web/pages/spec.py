@@ -12,10 +12,11 @@ from schemagate_dagster.domain.errors import Invalid, NotFound, SchemagateError
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.state import SpecStatus
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline import approve as approving
-from schemagate_dagster.pipeline import screened
-from schemagate_dagster.pipeline.preview import Trial
-from schemagate_dagster.pipeline.views import SpecView, spec_view
+from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.decisions import approve as approving
+from schemagate_dagster.pipeline.decisions import screened
+from schemagate_dagster.pipeline.views.preview import Trial
+from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
 from schemagate_dagster.web.mapping import Column, Mapping
 from schemagate_dagster.web.pages.feed import outcome_in_words
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
@@ -114,7 +115,7 @@ def revoke(visit: Visit) -> Response:
 def _load(visit: Visit, number: int, decided: str) -> Response:
     feed = visit.project.feed_of_spec(number)
     try:
-        outcome = screened.catch_up(visit.project, visit.actor, feed)
+        outcome = running.catch_up(visit.project, visit.actor, feed)
     except SchemagateError as error:
         # The decision stands, so this must not look like a refusal of it.
         return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(str(error))}", warn=True)

@@ -1,0 +1,136 @@
+"""Decisions on a delivery: release, dismiss, retract, restore."""
+
+from collections.abc import Iterator
+
+from schemagate_dagster.domain import approval, ranking
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Invalid, Refused
+from schemagate_dagster.domain.events import Dismissed, Judged, Loaded, Released, Restored, Retracted
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
+from schemagate_dagster.pipeline.people.access import authorize, deciding
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps.judge import judge, retype
+from schemagate_dagster.pipeline.steps.publish import loaded, publish, sync
+from schemagate_dagster.pipeline.steps.receive import Placement, in_grain, require_replaceable
+from schemagate_dagster.pipeline.tables.compatibility import require_agreement
+
+
+def release(
+    project: Project, actor: Actor, number: int, reason: str, placement: Placement | None = None, part: bool = False
+) -> Delivery:
+    """Loads the good rows of a delivery that is held for its values. With `part`, it hides no file of its date."""
+    feed, placement = project.feed_of_delivery(number), placement or Placement()
+    authorize(project, actor, "operator", feed)
+    if part and placement.replaces:
+        raise Invalid("A file either replaces another or is a further part. Pass one of --replaces and --part.")
+    with project.journal(feed) as journal:
+        state, delivery = journal.state, journal.state.delivery(number)
+        judge(project, actor, feed, number)
+        verdict = state.hold(delivery)
+        if verdict is None and (not delivery.releases or delivery.dismissed or delivery.retracted):
+            raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a held one can be released.")
+        period = in_grain(placement.as_of, project.files.feed(feed))
+        moves = period not in (None, delivery.period) or placement.replaces not in (None, delivery.replaces)
+        if (moves and (delivery.loads or not verdict)) or (part and not (delivery.part or verdict)):
+            raise Refused(
+                f"Delivery {number} has its place already. To give its file another: "
+                f"schemagate ingest --feed {feed} --replaces {number} --as-of DATE FILE"
+            )
+        if verdict:
+            if verdict.severity is Severity.SHAPE:
+                raise Refused(
+                    f"Delivery {number} is held for its shape, which only a new spec can clear. "
+                    f"Next: schemagate drift --feed {feed} --delivery {number} --remediate"
+                )
+            journal.record(actor, _released(project, state, verdict, reason, placement, part))
+        publish(project, actor, feed, {n: spec for n, spec in state.loadable().items() if n == number})
+        return delivery
+
+
+def _released(
+    project: Project, state: FeedState, verdict: Judged, reason: str, placement: Placement, part: bool
+) -> Released:
+    feed, delivery = project.files.feed(state.name), state.delivery(verdict.delivery)
+    period = in_grain(placement.as_of, feed)
+    if placement.replaces:
+        require_replaceable(state, placement.replaces)
+        period = period or (None if delivery.period else state.delivery(placement.replaces).period)
+    placed = state.placed(delivery, period, placement.replaces, part)
+    mode = project.spec(state.spec(verdict.spec)).terms.load
+    others = [d for d in state.accepted() if d.number not in (placed.number, placed.replaces)]
+    if not (placed.part or placed.loads) and (rivals := ranking.rivals(placed, others, mode)):
+        # The verdict's question may have been about another date, or others may have loaded while it was held.
+        was_asked = "second-file" in verdict.kinds and placed.period == delivery.period
+        if feed.same_date == "ask" and (not was_asked or any(ranking.hides(d, placed, mode) for d in rivals)):
+            rival = rivals[-1]
+            raise Refused(
+                f"Delivery {rival.number} ({rival.file}) already covers {placed.period or placed.day}. Add "
+                f"--replaces {rival.number} if this file takes its place, or --part if it is a further part."
+            )
+        part = feed.same_date == "add"
+    return Released(
+        delivery=delivery.number,
+        spec=verdict.spec,
+        reason=reason,
+        period=period and str(period),
+        replaces=placement.replaces,
+        part=part,
+    )
+
+
+def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
+    feed = project.feed_of_delivery(number)
+    with deciding(project, actor, "operator", feed) as journal:
+        delivery = journal.state.delivery(number)
+        if delivery.loads:
+            raise Refused(f"Delivery {number} has loaded. To take it out: schemagate retract {number} --reason TEXT")
+        if not delivery.dismissed:
+            journal.record(actor, Dismissed(delivery=number, reason=reason))
+        sync(project, actor, journal.state)
+        return delivery
+
+
+def retract(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
+    """Takes its rows out, and brings back those that it had replaced or hidden."""
+    feed = project.feed_of_delivery(number)
+    with deciding(project, actor, "operator", feed) as journal:
+        delivery = journal.state.delivery(number)
+        if not delivery.loads:
+            raise Refused(f"Delivery {number} has not loaded. To give it up: schemagate dismiss {number} --reason TEXT")
+        if not delivery.retracted:
+            journal.record(actor, Retracted(delivery=number, reason=reason))
+        publish(project, actor, feed)
+        return delivery
+
+
+def restore(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
+    """Undoes a retraction or a dismissal. The rows pass the gate again."""
+    feed = project.feed_of_delivery(number)
+    with deciding(project, actor, "operator", feed) as journal:
+        state, delivery = journal.state, journal.state.delivery(number)
+        if not (delivery.loads or delivery.dismissed):
+            raise Refused(f"Delivery {number} is {state.status(delivery)}, not retracted or dismissed.")
+        if delivery.purged:
+            raise Refused(f"Delivery {number} was purged, so there is nothing to restore.")
+        if delivery.retracted or delivery.dismissed:
+            dropped = project.project_state().dropped_tables
+            specs = [state.spec(spec) for table, spec in delivery.loads.items() if table.lower() not in dropped]
+            again = [event for spec in specs for event in _regate(project, actor, state, delivery, spec)]
+            journal.record(actor, *again, Restored(delivery=number, reason=reason))
+        publish(project, actor, feed)
+        return delivery
+
+
+def _regate(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> Iterator[Loaded]:
+    """If the spec that loaded it has been revoked, it comes back under the active one."""
+    if spec.status is SpecStatus.REVOKED:
+        revoked = f"Delivery {delivery.number} loaded under spec {spec.number}, which is revoked"
+        if not (state.active and state.active.table == spec.table):
+            raise Refused(f"{revoked}. Switch to an approved spec for {spec.table} first.")
+        spec = state.active
+        if finding := retype(project, actor, state, delivery, spec):
+            raise Refused(f"{revoked}, and the active spec {spec.number} would hold it. {finding.summary}")
+        yield loaded(delivery, spec)
+    approval.require_gate(spec)
+    require_agreement(project, project.spec(spec).contract)

@@ -1,0 +1,224 @@
+"""One change to a schema, decided once for all its feeds: sixty feeds do not cost sixty reviews."""
+
+import hashlib
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from schemagate_dagster import values
+from schemagate_dagster.domain import approval
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.changes import spec_changes
+from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
+from schemagate_dagster.domain.events import Switched
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.domain.rules import Filter
+from schemagate_dagster.domain.schema import Schema
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.pipeline.decisions import approve as approving
+from schemagate_dagster.pipeline.decisions import backfill
+from schemagate_dagster.pipeline.people.access import authorize
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.steps.propose import put_on_record
+from schemagate_dagster.pipeline.tables.compatibility import require_room, using
+
+
+@dataclass(frozen=True)
+class SchemaChange:
+    schema: str
+    specs: Sequence[tuple[str, SpecState]]
+    """Each open spec that holds only this change, with its feed. A feed's last one follows its active spec."""
+    diff: dict[str, list[str]]
+    """Each line, with the feeds to which it applies."""
+    apart: Sequence[str]
+    """Feeds in which the change alters a mapping, so that each needs a review of its own."""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(" ".join(spec.digest for _, spec in self.specs).encode()).hexdigest()
+
+    @property
+    def pending(self) -> list[SpecState]:
+        return [spec for _, spec in self.specs if spec.status is SpecStatus.PENDING]
+
+
+def propose(project: Project, actor: Actor, name: str) -> SchemaChange:
+    schema = project.files.schema(name)
+    values.check_schema(schema)
+    require_room(project, contract := schema.contract())
+    for feed in _feeds(project, name):
+        with project.journal(feed) as journal:
+            state = journal.state
+            if not _is_behind(project, state, contract):
+                continue
+            upgrades = [(base, *_upgraded(project, state, base, contract)) for base in _layouts(project, state)]
+            if upgrades[-1][2] is None or upgrades[-1][2].terms != project.files.config(feed).terms:
+                continue
+            earlier = {s.proposed.based_on: s for s in state.specs.values() if s.is_open and s.proposed.schema_change}
+            for base, example, spec in upgrades:
+                stale = earlier.get(base.number)
+                if spec and not (stale and project.spec(stale) == spec):
+                    replaced = stale if stale and stale.status is SpecStatus.PENDING else None
+                    put_on_record(project, actor, spec, example, base, replaced, schema_change=True)
+    return review(project, name)
+
+
+def review(project: Project, name: str) -> SchemaChange:
+    contract = project.files.schema(name).contract()
+    specs: list[tuple[str, SpecState]] = []
+    diff: dict[str, list[str]] = {}
+    apart = []
+    for state in map(project.state, _feeds(project, name)):
+        members = [spec for spec in state.specs.values() if _is_member(project, spec, contract)]
+        members.sort(key=lambda spec: state.spec(spec.proposed.based_on or 0) is state.active)
+        if not (members and state.spec(members[-1].proposed.based_on or 0) is state.active):
+            apart += [state.name] if _is_behind(project, state, contract) else []
+            continue
+        for spec in members:
+            specs.append((state.name, spec))
+            for line in spec_changes(project.spec(state.spec(spec.proposed.based_on or 0)), project.spec(spec)):
+                diff[line] = list(dict.fromkeys([*diff.get(line, []), state.name]))
+    return SchemaChange(name, specs, diff, apart)
+
+
+def approve(project: Project, actor: Actor, name: str, comment: str = "", digest: str | None = None) -> SchemaChange:
+    """One person's approval of every spec in the change. Run again after a failure, it does the rest."""
+    change = _standing(project, name)
+    if digest is not None and not (digest and change.digest.startswith(digest)):
+        raise Refused(f"The change to {name} is not the one that you saw. Review it again before you approve.")
+    mine = [spec for spec in change.pending if actor.person not in spec.approvers]
+    if change.pending and not mine:
+        raise Refused(f"{actor.name} has approved this change already, and counts once. Ask someone else.")
+    for spec in mine:
+        approving.approve(project, actor, spec.number, comment, spec.digest)
+    return review(project, name)
+
+
+def order_backfill(project: Project, actor: Actor, name: str, reason: str = "") -> list[str]:
+    """Each loaded delivery goes by the heir of the spec that loaded it, so no mapping changes. Returns the feeds."""
+    contract, feeds = project.files.schema(name).contract(), _feeds(project, name)
+    if (change := review(project, name)).pending:
+        raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
+    held = (project.spec(spec).contract for feed in change.apart for spec in project.state(feed).specs.values())
+    if feeds and change.apart == feeds and contract not in held:
+        raise _unproposed(name)
+    for feed in feeds:
+        with project.journal(feed) as journal:
+            state = journal.state
+            specs = [
+                s for s in state.specs.values() if approval.is_approved(s) and project.spec(s).contract == contract
+            ]
+            for spec in reversed(specs):
+                behind = _behind(project, state, contract)
+                heir_to = {old for old in set(behind.values()) if _succeeds(project, state, spec, state.spec(old))}
+                if numbers := [number for number, old in behind.items() if old in heir_to]:
+                    backfill.order(project, actor, spec.number, numbers, reason)
+    return feeds
+
+
+def left_behind(project: Project, name: str) -> dict[str, list[int]]:
+    """By feed, the loaded deliveries that neither follow today's schema nor are ordered to."""
+    contract = project.files.schema(name).contract()
+    behind = {feed: list(_behind(project, project.state(feed), contract)) for feed in _feeds(project, name)}
+    return {feed: numbers for feed, numbers in behind.items() if numbers}
+
+
+def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
+    """The specs of a feed's earlier layouts are switched to in passing, so that those layouts may still return."""
+    change = _standing(project, name)
+    if change.pending:
+        raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
+    contract = project.files.schema(name).contract()
+    for feed in dict(change.specs):
+        authorize(project, actor, "operator", feed)
+    for feed in dict(change.specs):
+        with project.journal(feed) as journal, using(project, contract):
+            specs = [journal.state.spec(spec.number) for owner, spec in change.specs if owner == feed]
+            journal.record(actor, *(Switched(spec=spec.number) for spec in specs if approval.is_approved(spec)))
+    return change
+
+
+def _standing(project: Project, name: str) -> SchemaChange:
+    if not (change := review(project, name)).specs:
+        raise _unproposed(name)
+    return change
+
+
+def _unproposed(name: str) -> NotFound:
+    return NotFound(f"No change to {name} is proposed. After editing it: schemagate schema propose {name}")
+
+
+def _feeds(project: Project, name: str) -> list[str]:
+    return [feed for feed in project.files.feed_names() if project.files.feed(feed).schema_name == name]
+
+
+def _is_behind(project: Project, state: FeedState, contract: Schema) -> bool:
+    return state.active is not None and project.spec(state.active).contract != contract
+
+
+def _is_member(project: Project, spec: SpecState, contract: Schema) -> bool:
+    return spec.is_schema_change and spec.is_open and project.spec(spec).contract == contract
+
+
+def _layouts(project: Project, state: FeedState) -> list[SpecState]:
+    """For each way in which loaded deliveries were mapped, its newest spec. The active one comes last."""
+    used = {verdict.spec for d in state.with_status(DeliveryStatus.LOADED) if (verdict := state.verdict(d))}
+    earlier = [spec for spec in state.specs.values() if spec.number in used and spec.status is SpecStatus.SUPERSEDED]
+    newest: dict[Hashable, SpecState] = {}
+    for spec in [*earlier, *filter(None, [state.active])]:
+        newest.pop(mapping := _mapping(project.spec(spec)), None)
+        newest[mapping] = spec
+    return list(newest.values())
+
+
+def _mapping(spec: Spec) -> Hashable:
+    """What decides a field's values, apart from the schema."""
+    columns = frozenset((header_key(p.source), p.target, p.read_as) for p in spec.mapped.values())
+    rules = tuple(rule.model_dump_json() for rule in spec.rules)
+    return columns, rules, spec.reading.model_dump_json(), spec.terms.load, spec.terms.timezone
+
+
+def _behind(project: Project, state: FeedState, contract: Schema) -> dict[int, int]:
+    """The spec that loaded each delivery that does not follow the contract, and is not ordered to."""
+    current = {number for number, spec in state.specs.items() if project.spec(spec).contract == contract}
+    loaded = [d for d in state.with_status(DeliveryStatus.LOADED) if not current & {*d.loads.values(), d.reload}]
+    return {delivery.number: verdict.spec for delivery in loaded if (verdict := state.verdict(delivery))}
+
+
+def _succeeds(project: Project, state: FeedState, new: SpecState, old: SpecState) -> bool:
+    """It maps as the old one does, or it brought such a spec in line with the schema."""
+    spec = project.spec(new)
+    base = project.spec(state.spec(new.proposed.based_on or new.number))
+    mapping = _mapping(project.spec(old))
+    return _mapping(spec) == mapping or (base.contract != spec.contract and _mapping(base) == mapping)
+
+
+def _upgraded(project: Project, state: FeedState, base: SpecState, contract: Schema) -> tuple[Delivery, Spec | None]:
+    """The base under the new contract, and a delivery in its layout. None if a person must look at the mapping."""
+    old, fields = project.spec(base), contract.by_name
+    example = next(_examples(state, base), state.delivery(base.proposed.delivery))
+    if not (staged := staging.stored(project, example, old.reading)):
+        return example, None
+    proposals = []
+    for proposal in old.proposals:
+        if proposal.target and proposal.target not in fields:
+            proposal = proposal.but(target=None, choices=(), read_as=None, rationale="Its field is retired.")
+        elif proposal.target and fields[proposal.target].type != old.contract.by_name[proposal.target].type:
+            proposal = values.settle(proposal, contract, staged.profile, old)
+        proposals.append(proposal.but(extension=None) if contract.extensions == "drop" else proposal)
+    rules = tuple(rule for rule in old.rules if isinstance(rule, Filter) or rule.field in fields)
+    spec = old.but(terms=old.terms.but(contract=contract), proposals=tuple(proposals), rules=rules, notes=())
+    try:
+        for rule in rules:
+            values.check_rule(rule, spec.but(rules=tuple(r for r in rules if r is not rule)), staged.profile.layout)
+    except Invalid:
+        return example, None
+    # A field that goes while another comes may be a rename, which only a person can map.
+    renamed = old.filled - set(fields) and set(fields) - set(old.contract.by_name)
+    return example, None if renamed or spec.missing or any(p.needs_decision for p in proposals) else spec
+
+
+def _examples(state: FeedState, base: SpecState) -> Iterator[Delivery]:
+    yield from (d for d in [state.delivery(base.proposed.delivery)] if not d.purged)
+    yield from (d for d in reversed(state.accepted()) if d.is_cleared(base.number))

@@ -1,0 +1,128 @@
+"""A first schema from one file. What the file cannot prove is offered as a comment, and not set."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from schemagate_dagster import engine, matching, values
+from schemagate_dagster.config.drafts import FieldDraft, SchemaDraft, quoted
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.schema import Schema
+from schemagate_dagster.domain.settings import Settings
+from schemagate_dagster.domain.spec import Proposal, Spec, Terms
+from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.engine import identifier, parquet
+from schemagate_dagster.pipeline.sandbox import guessing, scratch
+
+KEY_ROWS = 20
+REQUIRED_ROWS = 100
+"""With no blank in so many, blanks are under 3% of the sender's cells, at 95% confidence."""
+LIST_ROWS, LIST_LENGTH, LIST_RAREST = 200, 12, 10
+"""Once the rarest value has been seen this often, a value that has not been seen is unlikely."""
+_KEY_CANDIDATES = 6
+_PADDED = r"^\s*(0\d+|\+\d{8,}|\d{16,})\s*$"
+"""A leading zero, a telephone's plus, or more digits than a double holds."""
+
+
+def infer(file: Path, name: str | None, options: ReadOptions) -> SchemaDraft:
+    with scratch.staged(file, options) as staged:
+        if not _is_numeric_cross_tab(staged.profile):
+            return _draft(staged, name)
+    with scratch.staged(file, options.but(unpivot=staged.layout.cross_tab)) as staged:
+        return _draft(staged, name, "Its headers are periods, so each of their cells becomes a row.")
+
+
+def _draft(staged: scratch.LooseFile, name: str | None, *notes: str) -> SchemaDraft:
+    fields, typed = _loading(staged, guessing.first_fields(staged.profile, _padded(staged)))
+    fields = list(_with_questions(fields, staged.profile))
+    key, is_sure = _key(staged.db, typed, fields)
+    holds = [f"This file would be held. {finding.summary}" for finding in typed.findings if finding.severity.holds]
+    return SchemaDraft(
+        name=name or guessing.schema_name(staged.file),
+        notes=(f"Drafted from {quoted(staged.file)} ({counted(staged.layout.records, 'row')}).", *notes, *holds),
+        fields=tuple(d if is_sure and d.field.name in key else _constrained(staged.db, typed, d) for d in fields),
+        key=key,
+        key_is_set=is_sure,
+    )
+
+
+def _is_numeric_cross_tab(profile: Profile) -> bool:
+    cross_tab = profile.layout.cross_tab
+    periods = [column for column in profile.columns if cross_tab and column.name not in cross_tab.keep]
+    return bool(periods) and all(column.parse_rates["number"] == 1 for column in periods)
+
+
+def _padded(staged: scratch.LooseFile) -> list[bool]:
+    """Whether each column has a number that typing would shorten. A profile's sample could miss the only one."""
+    tests = (f"bool_or(regexp_matches(c{at}, '{_PADDED}'))" for at in range(len(staged.profile.columns)))
+    [found] = staged.db.execute(f"SELECT {', '.join(tests)} FROM {parquet(staged.path)} WHERE _skip IS NULL").fetchall()
+    return [bool(padded) for padded in found]
+
+
+def _loading(staged: scratch.LooseFile, fields: list[FieldDraft]) -> tuple[list[FieldDraft], values.Typed]:
+    """Types the whole file, and widens each field that rejects a row, until none does."""
+    while True:
+        schema = Schema(name="draft", fields=tuple(draft.field for draft in fields))
+        pairs = zip(staged.profile.columns, fields, strict=True)
+        proposed = (Proposal(source=column.name, header=column.header, target=d.field.name) for column, d in pairs)
+        settled = (values.settle(proposal, schema, staged.profile, None) for proposal in proposed)
+        spec = Spec(feed="draft", terms=Terms(contract=schema), proposals=tuple(settled)).answered()
+        typed = values.type_rows(staged.db, staged.path, staged.profile, spec, staged.file, staged.path.parent)
+        # An error cell fits no type, so it says nothing about the right one.
+        rejections = [f for f in typed.findings if f.kind == "rows-rejected" and "error cell" not in f.summary]
+        misfits = {finding.field: finding.examples[0] for finding in rejections}
+        widened = [guessing.widened(d, misfits[d.field.name]) if d.field.name in misfits else d for d in fields]
+        if widened == fields:
+            return fields, typed
+        fields = widened
+
+
+def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> FieldDraft:
+    column, rows = identifier(draft.field.name), parquet(typed.rows)
+    [(filled,)] = db.execute(f"SELECT count({column}) FROM {rows}").fetchall()
+    if filled == typed.counts.loaded > 0:
+        draft = draft.with_key("required", True, is_sure=draft.is_matched and filled >= REQUIRED_ROWS)
+    if draft.field.type != "string" or guessing.is_identifier(draft.field.name):
+        return draft
+    commonest = f"SELECT {column}, count(*) FROM {rows} WHERE {column} IS NOT NULL GROUP BY 1 LIMIT {LIST_LENGTH + 1}"
+    counts = dict(db.execute(commonest).fetchall())
+    if 1 < len(counts) <= min(LIST_LENGTH, filled / 3) and max(map(len, counts)) <= 40:
+        is_sure = filled >= LIST_ROWS and min(counts.values()) >= LIST_RAREST and guessing.is_category(draft.field.name)
+        draft = draft.with_key("allowed_values", tuple(sorted(counts)), is_sure=is_sure)
+    return draft
+
+
+def _key(db: engine.Engine, typed: values.Typed, fields: Sequence[FieldDraft]) -> tuple[tuple[str, ...], bool]:
+    """The likely key, and whether to set it. A wrong one would let a later file overwrite other records."""
+    rounded = {finding.field for finding in typed.findings if finding.kind == "identifier-rounded"}
+    usable = [draft.field for draft in fields if draft.is_matched and draft.field.name not in rounded]
+    named = [field.name for field in usable if guessing.is_identifier(field.name)]
+    dated = [field.name for field in usable if field.type in ("date", "datetime")]
+    candidates = list(dict.fromkeys([*named, *(field.name for field in usable[:1] if field.type == "string"), *dated]))
+    candidates = candidates[:_KEY_CANDIDATES]
+    for key in (*combinations(candidates, 1), *combinations(candidates, 2)):
+        columns, rows = [identifier(name) for name in key], parquet(typed.rows)
+        whole = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+        number = f"max(TRY_CAST({columns[0]}::VARCHAR AS BIGINT))"
+        query = f"SELECT count(DISTINCT ({', '.join(columns)})), {number} FROM {rows} WHERE {whole}"
+        [(distinct, highest)] = db.execute(query).fetchall()
+        if distinct == typed.counts.loaded > 1:
+            counts_rows = highest is not None and highest <= 2 * distinct  # It may start again in the next file.
+            return key, list(key) == named[:1] and distinct >= KEY_ROWS and not counts_rows
+    return (), False
+
+
+def _with_questions(fields: Sequence[FieldDraft], profile: Profile) -> Iterator[FieldDraft]:
+    schema = Schema(name="draft", fields=tuple(draft.field for draft in fields))
+    proposals = matching.propose(profile, schema, Settings(provider="none")).proposals
+    for draft, proposal in zip(fields, proposals, strict=True):
+        if proposal.target != draft.field.name:
+            note = "Its header is missing or repeated, so a reviewer maps it with `override`."
+            yield replace(draft.noted(note), is_matched=False)
+            continue
+        for doubt in proposal.doubts:
+            draft = draft.noted(f"A reviewer is asked to confirm it. {doubt}")
+        choices = values.settle(proposal, schema, profile, None).choices
+        yield draft.noted(f"It reads two ways, so a reviewer is asked: {' or '.join(choices)}?") if choices else draft

@@ -1,0 +1,116 @@
+"""What a new spec says: the decisions that carry over, the renames, and the matcher's proposals for the rest."""
+
+from schemagate_dagster import drift, matching, values
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.layout import ReadOptions, header_key
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.rules import FILLS_FIELD, Filter, Rule
+from schemagate_dagster.domain.schema import Schema
+from schemagate_dagster.domain.spec import Proposal, Spec, Tier
+from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import carrying, staging
+from schemagate_dagster.pipeline.steps.baseline import previous_profile
+from schemagate_dagster.pipeline.steps.learning import knowledge
+
+
+def draft(project: Project, actor: Actor, state: FeedState, delivery: Delivery, base: SpecState | None) -> Spec:
+    config = project.files.config(state.name)
+    feed, schema, terms = config.feed, config.schema, config.terms
+    values.check_schema(schema)
+    old = project.spec(base) if base else None
+    options = feed.reading
+    if old and old.terms.reading == options:
+        options = old.reading
+    profile = staging.stage(project, actor, state.name, delivery.number, options).profile
+    notes: list[str] = []
+    if not old and feed.propose_unpivot and _calls_for_unpivot(project, profile, schema):
+        options = ReadOptions.model_validate({**dict(options), "unpivot": profile.layout.cross_tab})
+        profile = staging.stage(project, actor, state.name, delivery.number, options).profile
+        notes.append("The headers are periods, so each cell becomes a row. To keep them: propose_unpivot: false.")
+    carried: dict[str, Proposal] = {}
+    renames: dict[str, str] = {}
+    if base and old:
+        previous = previous_profile(project, state, delivery, base)
+        carried = _carried(project, old, schema, profile, previous, feed.strict)
+        renames = {rename.old: rename.new for rename in drift.find_renames(old, profile, previous)}
+    rules = [rule for rule in old.rules if isinstance(rule, Filter) or rule.field in schema.by_name] if old else []
+    rules = [carrying.following(rule, renames) for rule in rules]
+    ruled = {r.field for r in rules if isinstance(r, FILLS_FIELD) and carrying.finds_its_columns(r, profile)}
+    open_schema = schema.but(fields=tuple(field for field in schema.fields if field.name not in ruled))
+    with project.working(f"Matching {delivery.file}"):
+        matched = matching.propose(profile, open_schema, project.settings, knowledge(project, state, schema), carried)
+    proposals = tuple(_settled(p, terms.contract, profile, old) for p in matched.proposals)
+    spec = Spec(feed=state.name, terms=terms, reading=options, proposals=proposals)
+    for proposed in matched.rules:
+        rules = list(matching.with_value_map(rules, proposed))
+    for rule in rules:
+        if problem := _problem(rule, spec, profile):
+            notes.append(f"The {rule.kind} rule was not carried over: {problem}")
+        else:
+            spec = spec.but(rules=(*spec.rules, rule))
+    if old:
+        spec = carrying.questioned(spec, old, renames, [rule for rule in rules if rule not in spec.rules])
+    return spec.but(notes=(*notes, *matched.notes))
+
+
+def _problem(rule: Rule, spec: Spec, profile: Profile) -> str | None:
+    try:
+        values.check_rule(rule, spec, profile.layout)
+    except Invalid as error:
+        return str(error)
+    return None
+
+
+def _calls_for_unpivot(project: Project, profile: Profile, schema: Schema) -> bool:
+    """The schema names none of the periods, and has fields left for a period and a number."""
+    if not (cross_tab := profile.layout.cross_tab):
+        return False
+    named = [p for p in matching.propose(profile, schema, project.settings.but(provider="none")).proposals if p.target]
+    left = [field for field in schema.fields if field.name not in {proposal.target for proposal in named}]
+    has_room = len(left) > 1 and any(field.type in ("integer", "number") for field in left)
+    return has_room and all(proposal.source in cross_tab.keep for proposal in named)
+
+
+def _carried(
+    project: Project, old: Spec, schema: Schema, profile: Profile, previous: Profile | None, strict: bool
+) -> dict[str, Proposal]:
+    """By column name: the old spec's proposals that still apply, and those that follow a renamed column."""
+    findings = drift.compare_shape(old, profile, previous, strict)
+    changes = {f.column: f.summary for f in findings if f.severity is Severity.SHAPE}
+    renames = {rename.old: rename for rename in drift.find_renames(old, profile, previous)}
+    kept = {p.target for p in old.proposals if profile.column(p.source) or p.source in renames}
+    vacancies = set(schema.by_name) - kept - (set(old.contract.by_name) - set(old.mapped))
+    carried = {}
+    for proposal in old.proposals:
+        rename = renames.get(proposal.source)
+        column = profile.column(rename.new if rename else proposal.source)
+        if column is None or (proposal.target and proposal.target not in schema.by_name):
+            continue
+        if not proposal.target and not proposal.decided_by and (vacancies or schema.extensions == "drop"):
+            continue  # it may suit a field that is new, or that has lost its column
+        if rename and proposal.target:
+            proposal = Proposal(
+                source=column.name,
+                header=column.header,
+                target=proposal.target,
+                tier=Tier.RENAME,
+                confidence=min(rename.score, project.settings.confidence.model_cap),
+                resolver="rename",
+                rationale=rename.rationale,
+                doubts=(f"It seems to be the former '{proposal.header}'.",),
+            )
+        elif proposal.source in changes and proposal.target:
+            proposal = proposal.but(doubts=(changes[proposal.source],), decided_by=None)
+        carried[column.name] = proposal.but(source=column.name, header=column.header)
+    return carried
+
+
+def _settled(proposal: Proposal, contract: Schema, profile: Profile, old: Spec | None) -> Proposal:
+    settled = values.settle(proposal, contract, profile, old)
+    before = old.mapped.get(proposal.target or "") if old else None
+    if before and header_key(before.source) == header_key(proposal.source) and not (settled.read_as or settled.choices):
+        return settled.but(read_as=before.read_as)  # an answer stays, although this file does not need it
+    return settled

@@ -1,0 +1,1 @@
+"""Making, checking, copying and moving a project."""

@@ -1,0 +1,1 @@
+"""Looking at the record, for every entry point alike. Nothing here records anything."""

@@ -1,0 +1,137 @@
+"""A delivery as every entry point shows it, with what to do about it next."""
+
+from dataclasses import dataclass
+
+from schemagate_dagster.domain import ranking
+from schemagate_dagster.domain.events import Counts, Judged, NotRead
+from schemagate_dagster.domain.findings import Finding, Report, Severity
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
+
+
+@dataclass(frozen=True)
+class DeliveryView:
+    feed: FeedState
+    delivery: Delivery
+    status: DeliveryStatus
+    verdict: Judged | None
+    findings: tuple[Finding, ...]
+    hidden_by: Delivery | None = None
+    """A later snapshot, or another file for its period."""
+
+    @property
+    def is_held(self) -> bool:
+        """It, or its backfill."""
+        return self.feed.hold(self.delivery) is not None
+
+    @property
+    def counts(self) -> Counts | None:
+        return self.verdict.counts if self.verdict and self.verdict.typed else None
+
+    @property
+    def summary(self) -> str:
+        name = f"Delivery {self.delivery.number} ({self.delivery.file})"
+        if self.delivery.purged:
+            return f"{name} is {self.status}, and its files are purged."
+        if self.delivery.is_live and self.is_held:
+            return f"{name} stays as it was loaded: its backfill under spec {self.delivery.reload} is held."
+        if self.status is DeliveryStatus.HELD:
+            why = "shape" if self.verdict and self.verdict.severity is Severity.SHAPE else "values"
+            return f"{name} is held for its {why}."
+        if self.status is DeliveryStatus.WAITING:
+            return f"{name} waits {'to be checked' if self.feed.active else 'for an active spec'}."
+        if self.status is DeliveryStatus.LOADED and self.verdict and (counts := self.counts):
+            left_out = "".join(f", {n:,} {word}" for word in ("rejected", "skipped") if (n := getattr(counts, word)))
+            table, spec = self.feed.spec(self.verdict.spec).table, self.verdict.spec
+            if other := self.hidden_by:
+                return f"{name} is loaded under spec {spec}, but delivery {other.number} ({other.file}) hides its rows."
+            rows = counted(counts.loaded, "row")
+            return f"{name} is in {table} under spec {spec}: {rows} loaded{left_out}.{self._replacing}"
+        return f"{name} is {self.status}.{self._replacing}"
+
+    @property
+    def _replaced(self) -> Delivery | None:
+        """What it has retracted by loading, if nothing else stands in that one's place."""
+        delivery = self.delivery
+        if not (delivery.replaces and delivery.loads) or (old := self.feed.delivery(delivery.replaces)).purged:
+            return None
+        return old if all(other is delivery for other in self.feed.standing_for(old.number)) else None
+
+    @property
+    def _replacing(self) -> str:
+        if old := self._replaced:
+            return f" It replaced delivery {old.number}{', which stays retracted' * self.delivery.retracted}."
+        number = self.delivery.number
+        heirs = (d for d in self.feed.deliveries.values() if d.replaces == number and d.is_live)
+        if self.delivery.is_live and (heir := next(heirs, None)):
+            return f" Delivery {heir.number}, which had replaced it, is loaded too."
+        return ""
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        number, feed = self.delivery.number, self.feed.name
+        dismiss = Suggestion(f"dismiss {number} --reason TEXT", "to give the file up")
+        if self.status is DeliveryStatus.UNREADABLE:
+            return [dismiss]
+        if self.status is DeliveryStatus.CLEARED or (self.status is DeliveryStatus.WAITING and self.feed.active):
+            return [Suggestion(f"materialize --feed {feed}", "to check and load it")]
+        open_specs = self.feed.open_specs()
+        if self.status is DeliveryStatus.WAITING:
+            return [
+                _advance(open_specs[-1]) if open_specs else Suggestion(f"propose --feed {feed}", "to map its columns")
+            ]
+        if self.delivery.retracted and (old := self._replaced):
+            return [Suggestion(f"restore {old.number} --reason TEXT", "to bring back the delivery that it replaced")]
+        if not self.is_held or self.verdict is None:
+            return []
+        if self.delivery.is_live:
+            dismiss = Suggestion(f"backfill {self.verdict.spec} --cancel", "to leave it as it is")
+        if self.verdict.severity is Severity.SHAPE:
+            if own := [spec for spec in open_specs if spec.proposed.delivery == number]:
+                return [_advance(own[-1]), dismiss]
+            return [
+                Suggestion(f"drift --feed {feed} --delivery {number} --remediate", "to propose a spec for it"),
+                dismiss,
+            ]
+        return [*self._releases(f"release {number} --reason TEXT", self.verdict), dismiss]
+
+    def _releases(self, release: str, verdict: Judged) -> list[Suggestion]:
+        if "second-file" in verdict.kinds:
+            return [
+                Suggestion(release, "if it replaces the first"),
+                Suggestion(f"{release} --part", "if it is a further part"),
+            ]
+        if {"undated", "future-date"} & set(verdict.kinds):
+            return [Suggestion(f"{release} --as-of DATE", "to load it under its true date")]
+        if verdict.counts.rejected and not verdict.counts.loaded:
+            anew = f"propose --feed {self.feed.name} --delivery {self.delivery.number} --force"
+            return [Suggestion(anew, "if the spec is at fault: no row would load under it")]
+        return [Suggestion(release, f"to load its {counted(verdict.counts.loaded, 'good row')}")]
+
+
+def delivery_view(project: Project, feed: FeedState, number: int | None = None) -> DeliveryView:
+    delivery = feed.delivery(number)
+    status, verdict = feed.status(delivery), feed.hold(delivery) or feed.verdict(delivery)
+    source: Judged | NotRead | None = None if delivery.purged else verdict
+    if status is DeliveryStatus.UNREADABLE:
+        source = next(event for event in reversed(delivery.stagings.values()) if isinstance(event, NotRead))
+    findings = project.archive.model(source.report, Report).findings if source else ()
+    return DeliveryView(feed, delivery, status, verdict, findings, _hidden_by(project, feed, delivery))
+
+
+def _hidden_by(project: Project, feed: FeedState, delivery: Delivery) -> Delivery | None:
+    if not delivery.is_live:
+        return None
+    table = next(reversed(delivery.loads))
+    later = [d for d in feed.deliveries.values() if d.is_live and table in d.loads and d.day >= delivery.day]
+    modes = {number: project.spec(feed.spec(number)).terms.load for number in {d.loads[table] for d in later}}
+    hiding = (other for other in later if ranking.hides(other, delivery, modes[other.loads[table]]))
+    return max(hiding, key=lambda other: other.rank, default=None)
+
+
+def _advance(spec: SpecState) -> Suggestion:
+    if spec.status is SpecStatus.APPROVED:
+        return Suggestion(f"switch {spec.number}", "to load under the approved spec")
+    return Suggestion(f"review --spec {spec.number}", "to decide the proposed spec")

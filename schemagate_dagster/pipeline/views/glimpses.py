@@ -1,0 +1,67 @@
+"""A few rows or shapes of a delivery, for showing beside its findings. Nothing is recorded."""
+
+from dataclasses import dataclass
+
+from schemagate_dagster import drift
+from schemagate_dagster.domain.events import Judged
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.engine import parquet
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps.staging import Staging
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView
+from schemagate_dagster.pipeline.views.rejected import rejected_rows
+from schemagate_dagster.values import as_text
+
+_CELL_CHARACTERS = 200
+_MOST_SHAPES, _SHAPE_CHARACTERS = 1500, 8_000_000
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    headers: list[str]
+    rows: list[list[str | None]]
+
+
+def good_rows(project: Project, verdict: Judged, spec: Spec, most: int) -> Glimpse | None:
+    if not verdict.typed:
+        return None
+    filled = spec.filled
+    fields = [field for field in spec.contract.fields if field.name in filled]
+    cells = ", ".join(f"left({as_text(field)}, {_CELL_CHARACTERS})" for field in fields)
+    query = f"SELECT _row_number::VARCHAR, {cells} FROM {parquet(project.archive.path(verdict.typed))} LIMIT {most}"
+    return Glimpse(["Row", *(field.name for field in fields)], [list(r) for r in project.db.execute(query).fetchall()])
+
+
+def bad_rows(project: Project, view: DeliveryView, most: int) -> Glimpse | None:
+    if (rejected := rejected_rows(project, view)) is None:
+        return None
+    cells = f"[left(cell, {_CELL_CHARACTERS}) FOR cell IN cells]"
+    found = project.db.execute(f"SELECT {cells} FROM ({rejected.query}) ORDER BY place LIMIT {most}").fetchall()
+    width = max((len(row) for (row,) in found), default=0)
+    headers = rejected.headers + ["(no header)"] * (width - len(rejected.headers))
+    return Glimpse(headers, [row + [None] * (len(headers) - len(row)) for (row,) in found])
+
+
+def skipped_rows(project: Project, verdict: Judged) -> list[tuple[str, int, list[int]]]:
+    """Each reason, with how many rows it holds for and the first few of their numbers."""
+    if not (verdict.left_out and verdict.counts.skipped):
+        return []
+    return project.db.execute(f"""
+        SELECT reason, count(*) AS n, min(_row_number, 8) FROM {parquet(project.archive.path(verdict.left_out))}
+        WHERE outcome = 'skipped' GROUP BY ALL ORDER BY n DESC, reason LIMIT 20""").fetchall()
+
+
+def measures(project: Project, verdict: Judged | None) -> drift.Measures | None:
+    return project.archive.model(verdict.measures, drift.Measures) if verdict and verdict.measures else None
+
+
+def shapes(project: Project, staged: Staging) -> list[str]:
+    """As WKT in the sender's coordinates: an even spread of the first geometry column, of bounded size."""
+    at = next((at for at, column in enumerate(staged.profile.columns) if column.shapes), None)
+    if at is None:
+        return []
+    step = staged.profile.layout.rows // _MOST_SHAPES + 1
+    found = project.db.execute(f"""
+        SELECT c{at} FROM {parquet(staged.path)} WHERE c{at} IS NOT NULL AND file_row_number % {step} = 0
+        QUALIFY sum(length(c{at})) OVER (ORDER BY file_row_number) <= {_SHAPE_CHARACTERS}""").fetchall()
+    return [text for (text,) in found]

@@ -1,0 +1,115 @@
+"""A spec as every entry point shows it, with what to do about it next."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from schemagate_dagster.domain import approval
+from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.profile import Profile
+from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.pipeline.policy import required_approvers
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
+
+
+@dataclass(frozen=True)
+class SpecView:
+    feed: FeedState
+    state: SpecState
+    spec: Spec
+    base: Spec | None
+    """The spec that it changes."""
+    profile: Profile | None
+    required: int
+    strays: int = 0
+    """If it is active: the loaded deliveries that are in another table or load mode, or under a revoked spec."""
+
+    @property
+    def obstacles(self) -> list[str]:
+        return approval.obstacles(self.state, self.spec) if self.state.status is SpecStatus.PENDING else []
+
+    @property
+    def summary(self) -> str:
+        state = self.state
+        if state.status is SpecStatus.PENDING:
+            if self.feed.delivery(state.proposed.delivery).dismissed:
+                return (
+                    f"Spec {state.number} is pending, but its delivery is dismissed. Reject it unless it still suits."
+                )
+            if self.obstacles:
+                return f"Spec {state.number} is pending: {'; '.join(self.obstacles)}."
+            lacking = max(self.required - len(state.approvers), 1)
+            so_far = f" (approved by {', '.join(state.approvers.values())})" if state.approvers else ""
+            return f"Spec {state.number} needs {counted(lacking, 'more approver' if so_far else 'approver')}{so_far}."
+        if state.status is SpecStatus.APPROVED:
+            return f"Spec {state.number} is approved, and waits to be switched to."
+        if state.status is SpecStatus.SUPERSEDED and state.was_backfilled and not state.was_active:
+            return f"Spec {state.number} is approved, and serves only the past deliveries that were backfilled."
+        return f"Spec {state.number} is {state.status}."
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        number, schema = self.state.number, self.spec.contract.name
+        if self.state.is_open and self.state.is_schema_change:
+            return [Suggestion(f"schema review {schema}", "to decide the change once for all its feeds")]
+        if self.state.status is SpecStatus.APPROVED:
+            switch = Suggestion(f"switch {number}", "to load under it")
+            moves = self.base and self.base.contract.table != self.state.table and not self.state.was_backfilled
+            if self.feed.mends_the_past(self.state) and self.feed.delivery(self.state.proposed.delivery).is_live:
+                return [Suggestion(f"backfill {number}", "to load the deliveries in its earlier layout again")]
+            return [Suggestion(f"backfill {number}", "to fill the new table first"), switch] if moves else [switch]
+        if self.state.status is SpecStatus.ACTIVE:
+            waiting = self.feed.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
+            suggestions = [Suggestion(f"materialize --feed {self.feed.name}", "to load what waits")] if waiting else []
+            why = "past deliveries are in another table or load mode, or under a revoked spec"
+            return [*suggestions, Suggestion(f"backfill {number}", why)] if self.strays else suggestions
+        if self.state.status is not SpecStatus.PENDING:
+            return []
+        return self._decisions() or [Suggestion(f"--actor NAME approve {number}", self._who)]
+
+    @property
+    def _who(self) -> str:
+        excluded = [name for name in (self.state.proposer, *self.state.approvers.values()) if name != SYSTEM.name]
+        return f"as someone other than {' and '.join(excluded)}" if excluded else "under your own name"
+
+    def _decisions(self) -> list[Suggestion]:
+        undecided = self.state.undecided(self.spec)
+        plain = [str(number) for number, proposal in undecided.items() if not proposal.choices]
+        suggestions = (
+            [Suggestion(f"--actor NAME accept {' '.join(plain)}", "or override or demote each")] if plain else []
+        )
+        for number, proposal in undecided.items():
+            if proposal.choices:
+                first, *others = proposal.choices
+                suggestions.append(
+                    Suggestion(f"--actor NAME accept {number} --read-as {first}", f"or {' or '.join(others)}")
+                )
+        for field in self.spec.missing or ([] if self.spec.filled else ["FIELD"]):
+            suggestions.append(
+                Suggestion(f"--actor NAME override ID {field} --reason TEXT", "or fill it with a `rule`")
+            )
+        return suggestions
+
+
+def spec_view(project: Project, feed: FeedState, number: int) -> SpecView:
+    state = feed.spec(number)
+    spec = project.spec(state)
+    base = project.spec(feed.spec(state.proposed.based_on)) if state.proposed.based_on else None
+    staged = staging.stored(project, feed.delivery(state.proposed.delivery), spec.reading)
+    is_pending = state.status is SpecStatus.PENDING
+    required = required_approvers(project, project.project_state(), spec) if is_pending else state.required or 0
+    strays = _strays(project, feed, state) if state is feed.active else 0
+    return SpecView(feed, state, spec, base, staged.profile if staged else None, required, strays)
+
+
+def _strays(project: Project, feed: FeedState, active: SpecState) -> int:
+    loads = Counter(d.loads.get(active.table) for d in feed.deliveries.values() if d.is_live and not d.reload)
+    mode = project.spec(active).terms.load
+
+    def is_alike(spec: SpecState) -> bool:
+        return spec.status is not SpecStatus.REVOKED and project.spec(spec).terms.load == mode
+
+    return sum(count for number, count in loads.items() if not (number and is_alike(feed.spec(number))))

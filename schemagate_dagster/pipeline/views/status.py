@@ -1,0 +1,146 @@
+"""What needs a person, and how each feed stands."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
+from schemagate_dagster.domain.timetable import Breach, Timetable
+from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import receive
+from schemagate_dagster.pipeline.steps.propose import is_due
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.specs import spec_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
+
+TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault"]
+_BREACHES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: TaskKind
+    feed: str
+    summary: str
+    suggestions: Sequence[Suggestion] = ()
+    since: datetime | None = None
+    spec: int | None = None
+    delivery: int | None = None
+
+
+@dataclass
+class FeedStatus:
+    name: str
+    schema: str | None = None
+    table: str | None = None
+    owner: str | None = None
+    active_spec: int | None = None
+    deliveries: dict[DeliveryStatus, int] = field(default_factory=dict)
+    last_file: str | None = None
+    last_arrival: datetime | None = None
+    left_out: Sequence[tuple[str, str]] = ()
+    """What lies in the landing folder and will not be taken, with the reason."""
+    tasks: list[Task] = field(default_factory=list)
+
+
+def status(project: Project, feeds: Sequence[str] = (), now: datetime | None = None) -> list[FeedStatus]:
+    """A feed whose YAML, record or landing folder is broken shows that as a task, and hides no other."""
+    statuses = [FeedStatus(name) for name in feeds or project.files.feed_names()]
+    for feed in statuses:
+        try:
+            _fill(project, feed, now or datetime.now(UTC))
+        except (SchemagateError, OSError) as error:
+            feed.tasks.append(Task("fault", feed.name, str(error)))
+    return statuses
+
+
+def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
+    config = project.files.config(feed.name)
+    feed.schema, feed.owner = config.schema.name, config.owner
+    state = project.state(feed.name)
+    feed.table = state.active.table if state.active else config.schema.table
+    feed.active_spec = state.active.number if state.active else None
+    for delivery in state.deliveries.values():
+        standing = state.status(delivery)
+        feed.deliveries[standing] = feed.deliveries.get(standing, 0) + 1
+        feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
+    feed.tasks += _spec_tasks(project, state)
+    feed.tasks += _delivery_tasks(project, state)
+    feed.tasks += _backfill_tasks(state)
+    feed.tasks += _late_tasks(feed.name, Timetable.of(state, config, now).breaches())
+    scan = receive.scan(project, feed.name)
+    feed.left_out = scan.left_out
+    if new := receive.unseen(state, scan.files):
+        summary = f"{counted(len(new), 'new file')} in the landing folder."
+        feed.tasks.append(Task("load", feed.name, summary, [Suggestion(f"run --feed {feed.name}")]))
+
+
+def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
+    for spec in state.specs.values():
+        if spec.is_open:
+            view = spec_view(project, state, spec.number)
+            is_pending = spec.status is SpecStatus.PENDING
+            suggestions = [Suggestion(f"review --spec {spec.number}")] if is_pending else view.suggestions
+            if spec.is_schema_change:
+                suggestions = [
+                    Suggestion(f"schema review {view.spec.contract.name}", "to decide it for all feeds at once")
+                ]
+            yield Task(
+                "review" if is_pending else "switch",
+                state.name,
+                view.summary,
+                suggestions,
+                spec.proposed_at,
+                spec.number,
+            )
+    if is_due(project, state):
+        summary = "A new spec is due: the schema or feed has changed, and nothing changes until that is approved."
+        suggestions = [Suggestion(f"propose --feed {state.name}")]
+        contract = project.files.config(state.name).terms.contract
+        if state.active and contract != project.spec(state.active).contract:
+            suggestions.insert(0, Suggestion(f"schema propose {contract.name}", "for all its feeds at once"))
+        yield Task("propose", state.name, summary, suggestions)
+
+
+def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
+    backfills = [state.delivery(number) for number in state.reloading() if state.hold(state.delivery(number))]
+    for delivery in (*state.with_status(DeliveryStatus.HELD, DeliveryStatus.UNREADABLE), *backfills):
+        view = delivery_view(project, state, delivery.number)
+        kind: TaskKind = "held" if view.is_held else "unreadable"
+        summary = " ".join([view.summary, *(finding.summary for finding in view.findings[:1])])
+        yield Task(kind, state.name, summary, view.suggestions, delivery.arrived, delivery=delivery.number)
+    waiting = state.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
+    if waiting and (state.active or not state.open_specs()):
+        view = delivery_view(project, state, waiting[0].number)
+        summary = view.summary + (f" So do {len(waiting) - 1} more." if len(waiting) > 1 else "")
+        yield Task("load" if state.active else "propose", state.name, summary, view.suggestions, waiting[0].arrived)
+    elif state.unsynced:
+        load = Suggestion(f"materialize --feed {state.name}")
+        yield Task("load", state.name, "The table has yet to follow the latest decision.", [load])
+
+
+def _backfill_tasks(state: FeedState) -> Iterator[Task]:
+    if left := sum(not state.hold(state.delivery(number)) for number in state.reloading()):
+        load = Suggestion(f"materialize --feed {state.name}")
+        yield Task("load", state.name, f"Deliveries that a backfill has yet to load again: {left}.", [load])
+    if active := state.active:
+        settled = [d for d in state.with_status(DeliveryStatus.LOADED) if not d.reload]
+        specs = [state.specs.get(d.loads.get(active.table, 0)) for d in settled]
+        if behind := sum(spec is None or spec.status is SpecStatus.REVOKED for spec in specs):
+            summary = (
+                f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
+            )
+            yield Task("load", state.name, summary, [Suggestion(f"backfill {active.number}")])
+    elif state.with_status(DeliveryStatus.LOADED) and not state.open_specs():
+        summary = "Its spec is revoked, so nothing loads. The rows that came from that spec are still published."
+        yield Task("propose", state.name, summary, [Suggestion(f"propose --feed {state.name}")])
+
+
+def _late_tasks(feed: str, breaches: Sequence[Breach]) -> Iterator[Task]:
+    newest = sorted(breaches, key=lambda breach: breach.deadline, reverse=True)
+    for at, breach in enumerate(newest[:_BREACHES_SHOWN], 1):
+        more = f" {len(newest) - at:,} more went before it." if at == _BREACHES_SHOWN < len(newest) else ""
+        yield Task("late", feed, breach.summary + more, [excusing(feed, breach)], breach.deadline)

@@ -1,0 +1,112 @@
+"""From a published row back to its file, its raw text, its spec and its approvers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from schemagate_dagster.domain.changes import describe_rule
+from schemagate_dagster.domain.errors import NotFound
+from schemagate_dagster.domain.events import DeliveryEvent, Entry, SpecEvent
+from schemagate_dagster.domain.layout import header_key
+from schemagate_dagster.engine import identifier, literal, parquet, plain_decimal
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.warehouse import Column
+
+
+@dataclass(frozen=True)
+class Cell:
+    column: str
+    published: str | None
+    header: str | None
+    raw: str | None
+    rules: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Trace:
+    feed: str
+    delivery: int
+    file: str
+    archived_as: str
+    sheet: str | None
+    row: int
+    spec: int
+    proposer: str
+    approvers: Sequence[str]
+    cells: Sequence[Cell]
+    raw: Sequence[dict[str, str | None]]
+    """The sender's whole row, by column. An unpivoted row stands here once for each of its cells."""
+    entries: Sequence[Entry]
+
+
+def trace(project: Project, table: str, where: Mapping[str, str], limit: int) -> tuple[int, list[Trace]]:
+    """How many published rows have these values, and the traces of the first few."""
+    with project.working(f"Searching {table}"), project.warehouse() as warehouse, warehouse.snapshot(table) as content:
+        columns = {column.name: column for column in content.columns}
+        if unknown := set(where) - set(columns):
+            raise NotFound(f"The table {table} has no column '{min(unknown)}'. It has: {', '.join(columns)}.")
+        test = " AND ".join(
+            f"{identifier(name)} = TRY_CAST({literal(value)} AS {_comparable(columns[name])})"
+            for name, value in where.items()
+        )
+        found = content.engine.execute(
+            f"SELECT count(*) OVER (), {', '.join(map(_text, content.columns))} FROM {content.rows} WHERE {test} "
+            f"ORDER BY _delivery_id, _sheet, _row_number LIMIT {limit}"
+        ).fetchall()
+    if not found:
+        raise NotFound(f"No row of {table} has {' and '.join(f'{name} = {value}' for name, value in where.items())}.")
+    return found[0][0], [_trace(project, dict(zip(columns, row[1:], strict=True))) for row in found]
+
+
+def _comparable(column: Column) -> str:
+    return "DOUBLE" if column.kind == "DECIMAL" else column.engine_type
+
+
+def _text(column: Column) -> str:
+    name = identifier(column.name)
+    if column.kind == "DECIMAL":
+        return plain_decimal(name)
+    return f"ST_AsText(ST_GeomFromWKB({name}))" if column.type == "GEOMETRY" else f"{name}::VARCHAR"
+
+
+def _trace(project: Project, row: dict[str, str]) -> Trace:
+    if not (row["_delivery_id"] and row["_spec_id"] and row["_row_number"]):
+        raise NotFound("That row has no lineage, so it was added by hand. See: schemagate audit verify --tables")
+    feed = project.feed_of_delivery(int(row["_delivery_id"]))
+    state = project.state(feed)
+    delivery = state.delivery(int(row["_delivery_id"]))
+    if not (delivery.is_live and int(row["_spec_id"]) in delivery.loads.values()):
+        raise NotFound("That row's lineage is not on record. See: schemagate audit verify --tables")
+    approved = state.spec(int(row["_spec_id"]))
+    spec, raws = project.spec(approved), []
+    if staged := staging.stored(project, delivery, spec.reading):
+        place = f"_row_number = {int(row['_row_number'])} AND coalesce(_sheet, '') = {literal(row['_sheet'] or '')}"
+        cells = project.db.execute(rf"SELECT COLUMNS('^c\d+$') FROM {parquet(staged.path)} WHERE {place}").fetchall()
+        raws = [dict(zip((column.name for column in staged.profile.columns), each, strict=True)) for each in cells]
+    by_key = {header_key(name): {each[name] for each in raws} for name in (raws[0] if raws else ())}
+    sources = {p.target or p.extension: p.source for p in spec.proposals}
+
+    def cell(name: str) -> Cell:
+        texts = by_key.get(header_key(sources.get(name, "")), set())
+        rules = [describe_rule(rule) for rule in spec.rules_of(name)]
+        return Cell(name, row[name], sources.get(name), next(iter(texts)) if len(texts) == 1 else None, rules)
+
+    return Trace(
+        feed=feed,
+        delivery=delivery.number,
+        file=delivery.file,
+        archived_as=delivery.content_hash,
+        sheet=row["_sheet"],
+        row=int(row["_row_number"]),
+        spec=approved.number,
+        proposer=approved.proposer,
+        approvers=list(approved.approvers.values()),
+        cells=[cell(name) for name in row if name in sources or name in spec.contract.by_name],
+        raw=raws,
+        entries=[
+            entry
+            for entry in project.read(feed).stream.entries
+            if (isinstance(entry.event, DeliveryEvent) and entry.event.delivery == delivery.number)
+            or (isinstance(entry.event, SpecEvent) and entry.event.spec == approved.number)
+        ],
+    )
