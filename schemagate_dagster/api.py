@@ -1,5 +1,6 @@
 """The Python API. Its types are its own, so that the pipeline's may change without breaking a script."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.alerting.watching import watching
 from schemagate_dagster.pipeline.decisions import approve, resolve, review
 from schemagate_dagster.pipeline.people.identity import identify
 from schemagate_dagster.pipeline.project import Project as OpenProject
@@ -154,8 +156,8 @@ class Project:
             return _spec(project, approve.switch(project, actor, spec.id).number)
 
     def load(self, feed: str) -> list[Delivery]:
-        """Checks what waits, and loads what the gate clears. Returns what it loaded, and what is held or waiting."""
-        with self._acting() as (project, actor):
+        """Checks what waits, loads what the gate clears, and sends alerts. Returns what loaded, is held or waits."""
+        with self._acting() as (project, actor), watching(project, warnings.warn) as runs, runs.of(feed):
             outcome = running.materialize(project, actor, feed)
             numbers = sorted({delivery.number for delivery in (*outcome.loaded, *outcome.blocked)})
             return [_delivery(project, outcome.state, number) for number in numbers]

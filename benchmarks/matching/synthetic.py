@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from benchmarks.matching.senders import Sender, SentColumn, senders
-from schemagate_dagster.cli.output import print_table, say
+from schemagate_dagster.cli.printing.terminal import print_table, say
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.spec import Proposal

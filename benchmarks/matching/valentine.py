@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from schemagate_dagster.cli.output import print_table, say
+from schemagate_dagster.cli.printing.terminal import print_table, say
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.pipeline.sandbox.match import match_like, profile_file

@@ -1,4 +1,4 @@
-"""The command group, and the way from an error to an exit code."""
+"""The command group."""
 
 import atexit
 import gc
@@ -8,9 +8,8 @@ from pathlib import Path
 
 import click
 
+from schemagate_dagster.cli import exits, options
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.output import complain
-from schemagate_dagster.domain.errors import SchemagateError
 
 SECTIONS = {
     "Set up": {"init": "setup", "feed": "setup", "schema": "schemas", "validate": "validate"},
@@ -18,18 +17,23 @@ SECTIONS = {
     "Run in Dagster": {"demo": "demo", "dev": "dev"},
     "Review": {
         **dict.fromkeys(["propose", "review", "accept", "override", "demote"], "reviewing"),
-        **dict.fromkeys(["rule", "preview"], "rules"),
+        "rule": "rules",
+        "preview": "preview",
         **dict.fromkeys(["approve", "reject", "switch"], "approving"),
     },
     "Resolve and repair": {
-        **dict.fromkeys(["drift", "release", "dismiss", "retract", "restore"], "holds"),
+        "drift": "drift",
+        **dict.fromkeys(["release", "dismiss", "retract", "restore"], "resolving"),
         "revoke": "approving",
-        **dict.fromkeys(["backfill", "rebuild", "contract", "purge", "backup"], "repairs"),
+        "backfill": "backfill",
+        **dict.fromkeys(["rebuild", "contract"], "tables"),
+        "purge": "purge",
+        "backup": "copying",
         "report": "report",
         "excuse": "excuse",
         "alerts": "alerts",
     },
-    "Run as a team": dict.fromkeys(["doctor", "move", "worker"], "team"),
+    "Run as a team": {"doctor": "doctor", "move": "copying", "worker": "worker"},
     "People": {"serve": "serve", "user": "users"},
     "Investigate": {**dict.fromkeys(["history", "diff", "trace"], "investigating"), "audit": "audit"},
     "Without a project": {"inspect": "inspect", "match": "match", "check": "check", "completion": "completion"},
@@ -44,7 +48,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for section in SECTIONS.values():
             if cmd_name in section:
-                module = importlib.import_module(f"schemagate_dagster.cli.{section[cmd_name]}")
+                module = importlib.import_module(f"schemagate_dagster.cli.commands.{section[cmd_name]}")
                 found = (value for value in vars(module).values() if isinstance(value, click.Command))
                 return next(command for command in found if command.name == cmd_name)
         return None
@@ -57,7 +61,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option("-C", "--project", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The project's folder.")
+@click.option("-C", "--project", "folder", type=options.PATH, metavar="DIR", help="The project's folder.")
 @click.option("--actor", metavar="NAME", help="Who is acting. Defaults to $SCHEMAGATE_ACTOR, then the OS user.")
 @click.version_option(package_name="schemagate-dagster", prog_name="schemagate")
 @click.pass_context
@@ -72,19 +76,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The process is ours. Imports and workbooks make millions of lasting objects, which are not worth scanning.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-    try:
-        code = schemagate.main(argv, prog_name="schemagate", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        return 2
-    except click.Abort:
-        complain("Stopped. Run the command again to finish its work.")
-        return 130
-    except SchemagateError as error:
-        complain(str(error))
-        return error.exit_code
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        complain(f"{place}{error.strerror or error}. Mend that, then run the command again.")
-        return 2
-    return code if isinstance(code, int) else 0
+    return exits.run(schemagate, argv)

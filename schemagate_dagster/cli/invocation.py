@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from schemagate_dagster.cli.output import say
+from schemagate_dagster.cli.printing.terminal import say
+from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.wording import visible
@@ -28,12 +29,15 @@ class Invocation:
     actor_name: str | None
 
     @cached_property
+    def files(self) -> ProjectFiles:
+        return ProjectFiles.find(self.folder)
+
+    @cached_property
     def project(self) -> "Project":
         """Closed when the command ends."""
-        from schemagate_dagster.config import ProjectFiles
         from schemagate_dagster.pipeline.project import Project
 
-        return self.ctx.with_resource(Project(ProjectFiles.find(self.folder), _progress))
+        return self.ctx.with_resource(Project(self.files, _progress))
 
     @cached_property
     def actor(self) -> Actor:
@@ -44,6 +48,10 @@ class Invocation:
         except NotFound:
             return identify(None, self.actor_name)  # `init` acts before there is a project
         return identify(project, self.actor_name)
+
+    def schema_file(self, given: Path) -> Path:
+        """A schema's file, or its name in the project."""
+        return given if given.suffix or given.exists() else self.files.schema_paths().get(str(given), given)
 
     def use_provider(self, provider: str | None) -> None:
         if provider:

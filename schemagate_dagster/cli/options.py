@@ -1,13 +1,19 @@
 """Options and argument types that several commands share."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import get_args
 
 import click
 
+from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.dating import Period, parse_period
+from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.spec import LoadMode
 
 NUMBER = click.IntRange(0, 2**62)
+PATH = click.Path(path_type=Path)
+FILE = click.Path(path_type=Path, dir_okay=False)
 
 
 def _period(ctx: click.Context, option: click.Parameter, text: str | None) -> Period | None:
@@ -23,8 +29,20 @@ def _not_blank(ctx: click.Context, option: click.Parameter, text: str) -> str:
     return text
 
 
-feed = click.option("--feed", required=True, metavar="F", help="The feed's name.")
-any_feed = click.option("--feed", metavar="F", help="Only this feed.")
+def _feed_names(ctx: click.Context, option: click.Parameter, start: str) -> list[str]:
+    with suppress(NotFound):
+        names = ProjectFiles.find(ctx.find_root().params["folder"]).feed_names()
+        return [name for name in names if name.startswith(start)]
+    return []
+
+
+spec = click.argument("spec", type=NUMBER)
+number = click.argument("number", type=NUMBER, metavar="ID")
+json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+sheets = click.option("--sheet", "sheets", multiple=True, metavar="NAME", help="Read only this sheet. Repeatable.")
+header_row = click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, counted from 0.")
+feed = click.option("--feed", required=True, metavar="F", shell_complete=_feed_names, help="The feed's name.")
+any_feed = click.option("--feed", metavar="F", shell_complete=_feed_names, help="Only this feed.")
 delivery = click.option("--delivery", "--object", "delivery", type=NUMBER, metavar="N", help="This delivery.")
 provider = click.option("--provider", metavar="P", help="heuristic, embedding, anthropic, openai, none or a plug-in.")
 load = click.option("--load", type=click.Choice(get_args(LoadMode)), help="How a delivery changes the table.")

@@ -74,11 +74,8 @@ def next_commands(suggestions: Sequence[Suggestion]) -> Metadata:
 
 
 def _finding(finding: Finding) -> list[str]:
-    rows = (
-        f"{example.sheet or ''} {example.row}" + (f" ({example.value[:40]})" if example.value else "")
-        for example in finding.examples
-    )
-    return [finding.severity, finding.summary, finding.expected, finding.seen, "; ".join(rows), finding.cause]
+    rows = "; ".join(map(str, finding.examples))
+    return [finding.severity, finding.summary, finding.expected, finding.seen, rows, finding.cause]
 
 
 def _raw(project: Project, delivery: Delivery) -> Metadata:

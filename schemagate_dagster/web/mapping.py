@@ -78,7 +78,7 @@ class Mapping:
     def _preview(self, visit: Visit, spec: Spec) -> list[PreviewRow]:
         view = self._view
         try:
-            return visit.site.previews.rows(visit.project, spec, view.feed.delivery(view.state.proposed.delivery))
+            return visit.site.previews.rows(visit.project, spec, view.delivery)
         except (Invalid, NotFound) as error:
             self.problem = str(error)  # the page must still open, or a rule that broke could not be removed
             return []

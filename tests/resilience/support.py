@@ -30,7 +30,7 @@ NO_STATISTICS = {"ignore": list(get_args(Ignorable))}
 """Random rows would be held for their values, which other tests cover."""
 
 _IMPORTED = ["pytest", "pandera.pandas", "pyarrow.parquet", "sqlalchemy.dialects.sqlite"]
-_IMPORTED += [f"schemagate_dagster.cli.{name}" for name in ("loading", "approving", "holds", "repairs", "reviewing")]
+_IMPORTED += [f"schemagate_dagster.cli.commands.{name}" for name in ("loading", "resolving", "backfill", "reviewing")]
 
 
 def csv(note, **rows):

@@ -26,7 +26,7 @@ _LOW_DISK_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     name: str
     result: Literal["ok", "warning", "fault"]
     summary: str
@@ -36,16 +36,16 @@ class Doubt(Exception):
     """Work goes on, but somebody should look."""
 
 
-def check(name: str, look: Callable[[], str]) -> Check:
+def check(name: str, look: Callable[[], str]) -> Diagnosis:
     try:
-        return Check(name, "ok", look())
+        return Diagnosis(name, "ok", look())
     except Doubt as doubt:
-        return Check(name, "warning", str(doubt))
+        return Diagnosis(name, "warning", str(doubt))
     except (SchemagateError, OSError) as error:
-        return Check(name, "fault", str(error))
+        return Diagnosis(name, "fault", str(error))
 
 
-def examine(files: ProjectFiles) -> Iterator[Check]:
+def examine(files: ProjectFiles) -> Iterator[Diagnosis]:
     """One fault hides only the checks that rest on it."""
     yield (settings := check("settings", partial(_settings, files)))
     for name in files.schema_paths():
@@ -63,7 +63,7 @@ def examine(files: ProjectFiles) -> Iterator[Check]:
             yield check(f"route {route.name}", partial(_variable, route.url_env))
 
 
-def _connections(project: Project) -> Iterator[Check]:
+def _connections(project: Project) -> Iterator[Diagnosis]:
     yield (database := check("store", partial(_store, project)))
     yield (archive := check("archive", partial(_archive, project)))
     has_log = False

@@ -7,7 +7,7 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.policy import required_approvers
 from schemagate_dagster.pipeline.project import Project
@@ -28,6 +28,11 @@ class SpecView:
     """If it is active: the loaded deliveries that are in another table or load mode, or under a revoked spec."""
 
     @property
+    def delivery(self) -> Delivery:
+        """The one that it was proposed from."""
+        return self.feed.delivery(self.state.proposed.delivery)
+
+    @property
     def obstacles(self) -> list[str]:
         return approval.obstacles(self.state, self.spec) if self.state.status is SpecStatus.PENDING else []
 
@@ -35,7 +40,7 @@ class SpecView:
     def summary(self) -> str:
         state = self.state
         if state.status is SpecStatus.PENDING:
-            if self.feed.delivery(state.proposed.delivery).dismissed:
+            if self.delivery.dismissed:
                 return (
                     f"Spec {state.number} is pending, but its delivery is dismissed. Reject it unless it still suits."
                 )
@@ -58,7 +63,7 @@ class SpecView:
         if self.state.status is SpecStatus.APPROVED:
             switch = Suggestion(f"switch {number}", "to load under it")
             moves = self.base and self.base.contract.table != self.state.table and not self.state.was_backfilled
-            if self.feed.mends_the_past(self.state) and self.feed.delivery(self.state.proposed.delivery).is_live:
+            if self.feed.mends_the_past(self.state) and self.delivery.is_live:
                 return [Suggestion(f"backfill {number}", "to load the deliveries in its earlier layout again")]
             return [Suggestion(f"backfill {number}", "to fill the new table first"), switch] if moves else [switch]
         if self.state.status is SpecStatus.ACTIVE:

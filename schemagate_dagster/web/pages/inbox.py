@@ -55,7 +55,7 @@ def items(visit: Visit, feed: FeedStatus) -> Iterator[Item]:
 
 def _of_spec(visit: Visit, task: Task, view: SpecView) -> Item:
     state, path = view.state, f"/specs/{view.state.number}"
-    file = view.feed.delivery(state.proposed.delivery).file
+    file = view.delivery.file
     if task.kind == "switch":
         title, mine = f"Spec {state.number} is approved", visit.may("operator", task.feed)
         return Item(task, "Switch", "info", title, "Nothing loads under it until it is in use.", path, "Open", mine)

@@ -42,7 +42,7 @@ def context(visit: Visit, view: SpecView, mapping: Mapping) -> dict[str, Any]:
         "view": view,
         "mapping": mapping,
         "here": f"/specs/{view.state.number}",
-        "delivery": view.feed.delivery(view.state.proposed.delivery),
+        "delivery": view.delivery,
         "may_edit": may_edit,
         "may_decide": may_edit and visit.actor.person != person(view.state.proposer),
     }
@@ -146,7 +146,7 @@ def _trial(visit: Visit, view: SpecView, mapping: Mapping) -> Trial | None:
     if not view.state.is_open or view.obstacles or mapping.problem:
         return None
     try:
-        return visit.site.previews.trial(visit.project, view.spec, view.feed.delivery(view.state.proposed.delivery))
+        return visit.site.previews.trial(visit.project, view.spec, view.delivery)
     except (Invalid, NotFound) as error:
         mapping.problem = str(error)
         return None

@@ -1,0 +1,1 @@
+"""`app.SECTIONS` names the module of each command."""

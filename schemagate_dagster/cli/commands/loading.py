@@ -1,0 +1,152 @@
+"""`ingest`, `materialize` and `run`: the way from a file to the table."""
+
+from pathlib import Path
+
+import click
+
+from schemagate_dagster.cli import exits, options
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.documents import delivery_json
+from schemagate_dagster.cli.printing.outcomes import print_receipt, report_outcomes
+from schemagate_dagster.cli.printing.terminal import complain, print_json, say, warn
+from schemagate_dagster.domain.dating import Period
+from schemagate_dagster.domain.errors import SchemagateError
+from schemagate_dagster.domain.layout import ReadOptions
+from schemagate_dagster.domain.spec import LoadMode
+from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.pipeline import running
+from schemagate_dagster.pipeline.alerting.watching import watching
+from schemagate_dagster.pipeline.steps import receive
+from schemagate_dagster.pipeline.steps.propose import is_due
+from schemagate_dagster.pipeline.steps.scripting import script as write_script
+from schemagate_dagster.pipeline.upkeep.setup import ensure_feed
+from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
+from schemagate_dagster.warehouse import DIALECTS
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=options.PATH)
+@options.feed
+@click.option("--schema", metavar="S", help="The schema of a feed that is new.")
+@options.load
+@click.option("--sheet", "sheets", multiple=True, metavar="S", help="Read only this sheet, from now on.")
+@click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row from now on, counted from 0.")
+@options.as_of
+@options.replaces
+@options.json
+@click.pass_obj
+def ingest(
+    call: Invocation,
+    files: tuple[Path, ...],
+    feed: str,
+    schema: str | None,
+    load: LoadMode | None,
+    sheets: tuple[str, ...],
+    header_row: int | None,
+    as_of: Period | None,
+    replaces: int | None,
+    as_json: bool,
+) -> int:
+    """Archive, stage and profile files."""
+    project = call.project
+    receive.require_files(files)
+    ensure_feed(project, feed, schema, load, ReadOptions(sheets=sheets, header_row=header_row))
+    with project.journal(feed) as journal:
+        receipts = running.ingest(project, call.actor, feed, files, receive.Placement(as_of, replaces))
+    views = [delivery_view(project, journal.state, receipt.delivery.number) for receipt in receipts]
+    unreadable = [view for view in views if view.status is DeliveryStatus.UNREADABLE]
+    if as_json:
+        documents = [delivery_json(view) | {"repeat": r.is_repeat} for view, r in zip(views, receipts, strict=True)]
+        print_json({"deliveries": documents})
+    else:
+        for view, receipt in zip(views, receipts, strict=True):
+            print_receipt(call, view, receipt.is_repeat)
+        if is_due(project, journal.state):
+            say("The feed's YAML differs from its active spec, which decides until a new one is approved.")
+            call.suggest([Suggestion(f"propose --feed {feed}")])
+        else:
+            call.suggest(next((view.suggestions for view in views if view.suggestions and view not in unreadable), []))
+    for view in unreadable:
+        complain(f"{view.findings[0].summary} It is on record as delivery {view.delivery.number}.")
+    return exits.REFUSED if unreadable else 0
+
+
+@click.command()
+@options.feed
+@click.option("--spec", type=options.NUMBER, metavar="N", help="Only deliveries that go by this spec.")
+@options.delivery
+@click.option("--force", is_flag=True, help="Load again what is loaded. No check is skipped.")
+@click.option("--dialect", type=click.Choice(DIALECTS), help="Load nothing: write SQL, and the Parquet file it loads.")
+@click.option("--sql-only", is_flag=True, help="The same, in the dialect of this project's warehouse.")
+@click.option(
+    "--out", type=options.FILE, help="The SQL's file. By default it is printed, and the Parquet goes to sql/."
+)
+@options.json
+@click.pass_obj
+def materialize(
+    call: Invocation,
+    feed: str,
+    spec: int | None,
+    delivery: int | None,
+    force: bool,
+    dialect: str | None,
+    sql_only: bool,
+    out: Path | None,
+    as_json: bool,
+) -> int:
+    """Check each waiting delivery for drift, and load those that the gate clears."""
+    if dialect or sql_only or out:
+        return _write_script(call, feed, spec, dialect, out, as_json)
+    with watching(call.project, warn, is_by_hand=spec is not None or delivery is not None) as runs, runs.of(feed):
+        outcome = running.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
+    return report_outcomes(call, [outcome], as_json, f"Nothing waits in {feed}.")
+
+
+def _write_script(
+    call: Invocation, feed: str, spec: int | None, dialect: str | None, out: Path | None, as_json: bool
+) -> int:
+    project = call.project
+    dialect = dialect or project.warehouse_url.partition(":")[0].partition("+")[0].replace("postgresql", "postgres")
+    script = write_script(project, call.actor, feed, dialect, out.parent if out else project.root / "sql", spec)
+    if out:
+        out.write_text(script.sql, "utf-8")
+    held = [delivery.number for delivery in project.state(feed).with_status(DeliveryStatus.HELD)]
+    if as_json:
+        print_json(
+            {"dialect": dialect, "sql": script.sql, "parquet": script.parquet, "rows": script.rows, "blocked": held}
+        )
+    else:
+        say(f"Wrote {out}, which loads {script.rows:,} rows from {script.parquet}." if out else script.sql)
+        if held:
+            complain(f"Held, and so left out: deliveries {', '.join(map(str, held))}. See: {call.command('status')}")
+    return exits.BLOCKED if held else 0
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.PATH)
+@options.any_feed
+@options.json
+@click.pass_obj
+def run(call: Invocation, files: tuple[Path, ...], feed: str | None, as_json: bool) -> int:
+    """Take the files, or the landing folders, as far as the gate allows."""
+    names = [feed] if feed else call.files.feed_names()
+    if files and len(names) != 1:
+        raise click.UsageError("Say whose files these are with --feed.")
+    outcomes, errors = [], {}
+    with watching(call.project, warn, is_by_hand=bool(files)) as runs:
+        for name in names:
+            try:
+                with runs.of(name):
+                    outcomes.append(running.run(call.project, call.actor, name, files))
+            except (SchemagateError, OSError) as error:
+                if feed or files:
+                    raise
+                errors[name] = str(error)
+                complain(f"{name}: {error}")
+    nothing = (
+        "Nothing is new." if names else f"There is no feed yet. Add one: {call.command('feed add NAME --schema S')}"
+    )
+    code = report_outcomes(call, outcomes, as_json, nothing, errors)
+    given = [outcome.state.status(receipt.delivery) for outcome in outcomes for receipt in outcome.received if files]
+    return exits.REFUSED if DeliveryStatus.UNREADABLE in given else code

@@ -1,0 +1,45 @@
+"""`rebuild` and `contract`: a published table as a whole."""
+
+from datetime import UTC, datetime
+
+import click
+
+from schemagate_dagster.cli import options
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.pipeline.decisions import dropping
+from schemagate_dagster.pipeline.tables import syncing
+from schemagate_dagster.pipeline.tables.implied import recorded_tables
+
+
+@click.command()
+@click.argument("table", required=False)
+@options.json
+@click.pass_obj
+def rebuild(call: Invocation, table: str | None, as_json: bool) -> None:
+    """Make a table, or all of them, again from the archive and the record."""
+    names = [table] if table else recorded_tables(call.project)
+    rows = {name: syncing.rebuild(call.project, call.actor, name) for name in names}
+    if as_json:
+        return print_json({"tables": rows})
+    return say(
+        "\n".join(f"Rebuilt {name}: {count:,} rows." for name, count in rows.items()) or "There is no table yet."
+    )
+
+
+@click.command()
+@click.argument("table")
+@click.option("--column", "columns", multiple=True, metavar="C", help="Drop only these retired columns.")
+@options.reason
+@options.json
+@click.pass_obj
+def contract(call: Invocation, table: str, columns: tuple[str, ...], reason: str, as_json: bool) -> None:
+    """Drop a superseded table, or retired columns. Each of the table's approvers runs it."""
+    drop = dropping.drop(call.project, call.actor, table, columns, reason, datetime.now(UTC).date())
+    what = f"{', '.join(drop.columns)} of {table}" if columns else f"the table {table}"
+    if as_json:
+        print_json(drop)
+    elif drop.done:
+        say(f"Dropped {what}. The senders' files stay in the archive.")
+    else:
+        say(f"{len(drop.approvers)} of {drop.required} have approved dropping {what}. Someone else must run this too.")

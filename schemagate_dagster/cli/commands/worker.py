@@ -1,0 +1,21 @@
+"""`worker`."""
+
+import os
+
+import click
+
+from schemagate_dagster.cli.invocation import Invocation
+
+
+@click.command()
+@click.option("--concurrency", type=click.IntRange(1), default=1, show_default=True, help="Steps at a time.")
+@click.option("--name", metavar="NAME", help="How Dagster's log calls it. By default, its process id and host.")
+@click.pass_obj
+def worker(call: Invocation, concurrency: int, name: str | None) -> None:
+    """Take Dagster's steps from the broker, until stopped."""
+    from schemagate_dagster.orchestration.standalone import PROJECT_VARIABLE
+    from schemagate_dagster.orchestration.workers import work
+
+    files = call.files
+    os.environ[PROJECT_VARIABLE] = str(files.root)
+    work(files, concurrency, name)

@@ -1,0 +1,1 @@
+"""What several commands show, for a terminal and as JSON."""

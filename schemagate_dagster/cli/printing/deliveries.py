@@ -1,0 +1,60 @@
+"""Deliveries and their findings, for a terminal."""
+
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.documents import delivery_json
+from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.pipeline.views.consequences import Consequences
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+
+_LABELS = {
+    Severity.NONE: ("note", None),
+    Severity.ADDITIVE: ("new", "blue"),
+    Severity.WARNING: ("warning", "yellow"),
+    Severity.VALUES: ("HOLD", "red"),
+    Severity.SHAPE: ("HOLD", "red"),
+}
+
+
+_STATUS_COLORS = {DeliveryStatus.LOADED: "green", DeliveryStatus.UNREADABLE: "red"}
+
+
+def view_delivery(call: Invocation, number: int) -> DeliveryView:
+    return delivery_view(call.project, call.project.state(call.project.feed_of_delivery(number)), number)
+
+
+def report_delivery(call: Invocation, number: int, as_json: bool) -> None:
+    view = view_delivery(call, number)
+    if as_json:
+        print_json(delivery_json(view))
+    else:
+        say(view.summary)
+        call.suggest(view.suggestions)
+
+
+def print_delivery(call: Invocation, view: DeliveryView, details: bool = False) -> None:
+    """What holds it is always shown in full; warnings only with `details`."""
+    say(view.summary, color="red" if view.is_held else _STATUS_COLORS.get(view.status))
+    is_held = view.is_held
+    for finding in view.findings:
+        print_finding(finding, details or (is_held and finding.severity.holds), is_held)
+
+
+def print_finding(finding: Finding, details: bool, is_held: bool) -> None:
+    label, color = _LABELS[finding.severity]
+    if finding.severity.holds and not is_held:
+        label, color = ("cause" if finding.kind == "unreadable" else "was held"), None
+    say(f"  {label}: {finding.summary}", color=color)
+    if not details:
+        return
+    rows = map(str, finding.examples)
+    lines = {"expected": finding.expected, "seen": finding.seen, "at": "; ".join(rows), "likely cause": finding.cause}
+    for name, text in lines.items():
+        if text:
+            say(f"      {name}: {text}")
+
+
+def print_consequences(found: Consequences | None) -> None:
+    if found:
+        say("\n  ".join(["If it is released:", *found.sentences]))

@@ -1,0 +1,78 @@
+"""What a load did, for a terminal and as JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from schemagate_dagster.cli import exits
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.deliveries import print_delivery
+from schemagate_dagster.cli.printing.documents import delivery_json
+from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.pipeline.running import Outcome
+from schemagate_dagster.pipeline.steps import staging
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.views.suggestions import Suggestion
+
+
+def report_outcomes(
+    call: Invocation,
+    outcomes: Sequence[Outcome],
+    as_json: bool,
+    if_nothing: str,
+    errors: Mapping[str, str] | None = None,
+) -> int:
+    """Returns the exit code. `errors` are those of feeds that failed, and have been shown."""
+    if as_json:
+        print_json({"feeds": [_outcome_json(call, outcome) for outcome in outcomes], "errors": errors or {}})
+    elif not sum(_print_outcome(call, outcome, heading=len(outcomes) > 1) for outcome in outcomes) and not errors:
+        say(if_nothing)
+    if errors:
+        return exits.REFUSED
+    return exits.BLOCKED if any(outcome.blocked for outcome in outcomes) else 0
+
+
+def print_receipt(call: Invocation, view: DeliveryView, is_repeat: bool) -> None:
+    delivery = view.delivery
+    if is_repeat:
+        say(f"A repeat, which changes nothing. {view.summary}")
+    elif staged := staging.stored(call.project, delivery):
+        layout = staged.profile.layout
+        size = f"{layout.records:,} rows, {len(layout.columns)} columns"
+        dated = f", for {delivery.period}" if delivery.period else ""
+        say(f"Delivery {delivery.number} ({delivery.file}): {size}{dated}.")
+        for note in (*layout.notes, *(finding.summary for finding in layout.findings)):
+            say(f"  {note}")
+
+
+def _views(call: Invocation, outcome: Outcome) -> list[DeliveryView]:
+    touched = [*(receipt.delivery for receipt in outcome.received), *outcome.loaded, *outcome.blocked]
+    return [delivery_view(call.project, outcome.state, number) for number in sorted({d.number for d in touched})]
+
+
+def _outcome_json(call: Invocation, outcome: Outcome) -> dict[str, Any]:
+    return {
+        "feed": outcome.state.name,
+        "loaded": [delivery.number for delivery in outcome.loaded],
+        "blocked": [delivery.number for delivery in outcome.blocked],
+        "proposed": [spec.number for spec in outcome.proposed],
+        "left_out": dict(outcome.left_out),
+        "deliveries": [delivery_json(view) for view in _views(call, outcome)],
+    }
+
+
+def _print_outcome(call: Invocation, outcome: Outcome, heading: bool = False) -> bool:
+    views = _views(call, outcome)
+    if heading and (views or outcome.left_out):
+        say(outcome.state.name, bold=True)
+    repeats = {r.delivery.number for r in outcome.received if r.is_repeat} - {d.number for d in outcome.loaded}
+    suggested: Sequence[Suggestion] = ()
+    for view in views:
+        if view.delivery.number in repeats and not view.suggestions:
+            print_receipt(call, view, is_repeat=True)
+            continue
+        print_delivery(call, view)
+        if view.suggestions != suggested:
+            call.suggest(suggested := view.suggestions)
+    for name, reason in outcome.left_out:
+        say(f"Left out {name}: {reason}")
+    return bool(views or outcome.left_out)

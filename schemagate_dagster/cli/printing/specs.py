@@ -1,0 +1,43 @@
+"""Specs, for a terminal."""
+
+from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.documents import spec_json
+from schemagate_dagster.cli.printing.proposals import print_proposals
+from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.changes import describe_rule, spec_changes
+from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
+
+
+def view_spec(call: Invocation, number: int) -> SpecView:
+    return spec_view(call.project, call.project.state(call.project.feed_of_spec(number)), number)
+
+
+def print_spec(call: Invocation, view: SpecView, verbose: bool = False) -> None:
+    state, spec = view.state, view.spec
+    delivery = view.delivery
+    say(f"Spec {state.number}: {spec.feed} → {state.table} ({spec.terms.load}), {state.status}", bold=True)
+    say(f"Proposed by {state.proposer} from delivery {delivery.number} ({delivery.file}). Digest {state.digest[:12]}.")
+    if view.base:
+        changes = list(spec_changes(view.base, spec)) or ["Nothing yet."]
+        say("\n  ".join([f"Changes from spec {state.proposed.based_on}:", *changes]))
+    say()
+    print_proposals(spec.proposals, view.profile, state.proposed.first_proposal, verbose)
+    say()
+    for position, rule in enumerate(spec.rules, 1):
+        say(f"Rule {position}: {describe_rule(rule)}")
+    if empty := [name for name in spec.contract.by_name if name not in spec.filled]:
+        say(f"Will be empty: {', '.join(empty)}")
+    for note in spec.notes:
+        say(note, color="yellow")
+    say(view.summary)
+    call.suggest(view.suggestions)
+
+
+def report_spec(call: Invocation, number: int, done: str, as_json: bool) -> None:
+    """After a decision: what was done, how the spec stands, and what comes next."""
+    view = view_spec(call, number)
+    if as_json:
+        print_json(spec_json(view))
+    else:
+        say(f"{done} {view.summary}".strip())
+        call.suggest(view.suggestions)
