@@ -185,8 +185,8 @@ class Project:
         import pandas
         import pyarrow
 
-        with OpenProject(self._files) as project, project.warehouse() as tables, tables.snapshot(table) as snapshot:
-            rows = snapshot.batches().read_all()
+        with OpenProject(self._files) as project, project.warehouse() as tables, tables.content(table) as content:
+            rows = content.batches().read_all()
         # The engine labels instants with the machine's time zone.
         in_utc = [f.with_type(pyarrow.timestamp("us", "UTC")) if hasattr(f.type, "tz") else f for f in rows.schema]
         return rows.cast(pyarrow.schema(in_utc)).to_pandas(types_mapper=pandas.ArrowDtype)

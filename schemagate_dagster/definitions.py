@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 
 from schemagate_dagster.config import ProjectFiles
-from schemagate_dagster.orchestration.standalone import PROJECT_VARIABLE, standalone_definitions
+from schemagate_dagster.orchestration.hosting.standalone import PROJECT_VARIABLE, standalone_definitions
 
 
 @dg.definitions

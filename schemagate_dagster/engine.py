@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 
 Engine = duckdb.DuckDBPyConnection
+_SESSION = "SET TimeZone = 'UTC'; SET enable_progress_bar = false"
 
 
 def connect(scratch: Path, memory_limit: str | None = None, database: Path | str = ":memory:") -> Engine:
@@ -15,9 +16,12 @@ def connect(scratch: Path, memory_limit: str | None = None, database: Path | str
     }
     if memory_limit:
         config["memory_limit"] = memory_limit
-    db = duckdb.connect(database, config=config)
-    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    return db
+    return duckdb.connect(database, config=config).execute(_SESSION)
+
+
+def session_of(db: Engine) -> Engine:
+    """A further connection to the same engine, whose temporary tables go when it closes."""
+    return db.cursor().execute(_SESSION)
 
 
 def identifier(name: str) -> str:

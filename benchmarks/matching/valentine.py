@@ -18,9 +18,7 @@ def score_pair(mapping: Path, settings: Settings) -> Counter[str]:
     true = {(m["source_column"], m["target_column"]) for m in json.loads(mapping.read_text("utf-8"))["matches"]}
     stem = mapping.name.removesuffix("mapping.json")
     try:
-        source, target = (
-            profile_file(mapping.with_name(f"{stem}{side}.csv"), settings) for side in ("source", "target")
-        )
+        source, target = (profile_file(mapping.with_name(f"{stem}{side}.csv")) for side in ("source", "target"))
         matched = match_like(source, target, settings)
     except SchemagateError as error:
         say(f"{mapping.parent}: {error}", color="yellow")

@@ -15,9 +15,9 @@ from benchmarks.speed.loads import SMALL
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import Received, Repeated, Sighting
-from schemagate_dagster.orchestration.inline import Inline
-from schemagate_dagster.orchestration.standalone import standalone_definitions
-from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS
+from schemagate_dagster.orchestration.hosting.inline import Inline
+from schemagate_dagster.orchestration.hosting.standalone import standalone_definitions
+from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import receive
 

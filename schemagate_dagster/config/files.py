@@ -74,6 +74,15 @@ class ProjectFiles:
                     del settings[key]
         return self.create(root)
 
+    def set_settings(self, changes: Mapping[str, str]) -> None:
+        path = self.root / SETTINGS_FILE
+        text = path.read_text("utf-8-sig")
+        if yaml.compose(text) is None:  # comments at most, so there is no mapping to edit
+            write_whole(path, "\n".join([*text.splitlines(), yaml.safe_dump(dict(changes))]))
+        else:
+            with editing(path) as settings:
+                settings.update(changes)
+
     def schema_paths(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted((self.root / "schemas").glob("*.y*ml"))}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.errors import Refused
-from schemagate_dagster.orchestration import home
+from schemagate_dagster.orchestration.hosting import home
 from schemagate_dagster.pipeline.project import STATE_FOLDER
 
 INVOICES = (

@@ -14,9 +14,9 @@ from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import Grant
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState
-from schemagate_dagster.orchestration import home
-from schemagate_dagster.orchestration.inline import Inline, Run
-from schemagate_dagster.orchestration.standalone import standalone_definitions
+from schemagate_dagster.orchestration.hosting import home
+from schemagate_dagster.orchestration.hosting.inline import Inline, Run
+from schemagate_dagster.orchestration.hosting.standalone import standalone_definitions
 from schemagate_dagster.pipeline.people import credentials, users
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view

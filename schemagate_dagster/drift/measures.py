@@ -11,12 +11,6 @@ Box = tuple[float, float, float, float]
 """West, south, east, north."""
 
 
-class Bin(Model):
-    low: float
-    high: float
-    share: float
-
-
 class Numbers(Model):
     total: Decimal
     """Exact, unless the field is a double."""
@@ -24,7 +18,6 @@ class Numbers(Model):
     negative: int
     deciles: tuple[float, ...]
     """From the minimum to the maximum."""
-    histogram: tuple[Bin, ...]
     sizes: tuple[float, float, float]
     """Of the absolute values: the mean, the 90th percentile, and the median of those that are not zero."""
     spread: float

@@ -124,7 +124,6 @@ def _numbers(ordered: list[float], whole: dict[str, Any]) -> Numbers:
         nonzero=whole["nonzero"],
         negative=whole["negative"],
         deciles=(whole["low"], *deciles(ordered)[1:-1], whole["high"]),
-        histogram=summaries.histogram(ordered),
         # Threads add doubles in any order, which shows in the last digits.
         sizes=(float(f"{whole['size']:.9g}"), deciles(sizes)[9], nonzero[len(nonzero) // 2] if nonzero else 0),
         spread=summaries.log_spread(nonzero),

@@ -10,29 +10,15 @@ from datetime import date
 from itertools import combinations
 from typing import Any
 
-from schemagate_dagster.domain.errors import MissingExtra
-from schemagate_dagster.drift.measures import Bin, Box, Dates, Texts
+from schemagate_dagster import geo
+from schemagate_dagster.drift.measures import Box, Dates, Texts
 from schemagate_dagster.drift.stats import deciles
 
 TOP = 40
-_BINS = 10
 _PATTERNS = 12
 _ORDERED_FIELDS, _ORDERED_ROWS = 40, 200
 _ZERO_PADDED = re.compile("0[0-9]+")
 _DIGIT, _WORDS = re.compile(r"\d"), re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
-
-
-def histogram(ordered: Sequence[float]) -> tuple[Bin, ...]:
-    """Bins of equal width. The outer two also take the 1% at each end, which would flatten the rest."""
-    low, high = ordered[len(ordered) // 100], ordered[-1 - len(ordered) // 100]
-    width = high / _BINS - low / _BINS
-    if not width:
-        return (Bin(low=low, high=high, share=1),)
-    counts = Counter(int(min(max(value / width - low / width, 0), _BINS - 1)) for value in ordered)
-    return tuple(
-        Bin(low=low + at * width, high=low + (at + 1) * width, share=round(counts[at] / len(ordered), 4))
-        for at in range(_BINS)
-    )
 
 
 def log_spread(sizes: Sequence[float]) -> float:
@@ -92,10 +78,7 @@ def _deciles_of_counts(counts: Counter[int]) -> tuple[int, ...]:
 
 
 def extent(shapes: Sequence[bytes]) -> Box | None:
-    try:
-        import shapely
-    except ImportError as error:
-        raise MissingExtra("geo", "Comparing geometry") from error
+    shapely = geo.library("shapely", "Comparing geometry")
     bounds = shapely.bounds(shapely.from_wkb(list(shapes), on_invalid="ignore")).tolist()
     boxes = [box for box in bounds if all(map(math.isfinite, box))]
     if not boxes:

@@ -6,7 +6,7 @@ from typing import Any
 
 from schemagate_dagster.domain.schema import LINEAGE, Field, Schema
 from schemagate_dagster.exchange.translation import OURS, Translation, filled, stated
-from schemagate_dagster.values.cells import sql_type
+from schemagate_dagster.values.parsing.cells import sql_type
 
 _UNTESTED = ("pattern", "min", "max", "unique")
 

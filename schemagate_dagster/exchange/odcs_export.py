@@ -6,8 +6,8 @@ from typing import Any
 
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.exchange.translation import OURS, Translation, filled, stated
-from schemagate_dagster.values.cells import sql_type
 from schemagate_dagster.values.contract import allowed_values
+from schemagate_dagster.values.parsing.cells import sql_type
 
 _LOGICAL_TYPES = {"datetime": "timestamp", "geometry": "string"}
 

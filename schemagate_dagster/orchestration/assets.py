@@ -11,8 +11,8 @@ import dagster as dg
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.state import DeliveryStatus
-from schemagate_dagster.orchestration import markdown, metadata, mirror
-from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, delivery_of, identifier
+from schemagate_dagster.orchestration import markdown, metadata, unshown
+from schemagate_dagster.orchestration.catalog import Asset, Catalog, FeedNode, TableNode, delivery_of, identifier
 from schemagate_dagster.orchestration.guarantees import freshness_policy
 from schemagate_dagster.orchestration.standing import CHECKS, Standing
 from schemagate_dagster.pipeline.project import Project
@@ -21,22 +21,22 @@ from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.steps.judge import judge
 from schemagate_dagster.pipeline.steps.propose import propose_for_waiting
 
-_STEPS: dict[Stage, Callable[[Project, str, int], object]] = {
-    Stage.RAW: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number, retry=True),
-    Stage.PROFILE: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number),
-    Stage.DRIFT_REPORT: lambda project, feed, number: judge(project, SYSTEM, feed, number),
-    Stage.PROPOSED_SPEC: lambda project, feed, number: propose_for_waiting(project, feed),
-    Stage.APPROVAL_CHECK: lambda project, feed, number: judge(project, SYSTEM, feed, number),
+_STEPS: dict[Asset, Callable[[Project, str, int], object]] = {
+    Asset.RAW: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number, retry=True),
+    Asset.PROFILE: lambda project, feed, number: staging.prepare(project, SYSTEM, feed, number),
+    Asset.DRIFT_REPORT: lambda project, feed, number: judge(project, SYSTEM, feed, number),
+    Asset.PROPOSED_SPEC: lambda project, feed, number: propose_for_waiting(project, feed),
+    Asset.APPROVAL_CHECK: lambda project, feed, number: judge(project, SYSTEM, feed, number),
     # The gate runs inside this step, so launching it alone skips nothing.
-    Stage.PUBLISHED: lambda project, feed, number: materialize(project, SYSTEM, feed, delivery=number),
+    Asset.PUBLISHED: lambda project, feed, number: materialize(project, SYSTEM, feed, delivery=number),
 }
 _DESCRIPTIONS = {
-    Stage.RAW: "The sender's file, archived and staged as text.",
-    Stage.PROFILE: "Each column's type, gaps and range.",
-    Stage.DRIFT_REPORT: "How the file differs from the approved spec.",
-    Stage.PROPOSED_SPEC: "The mapping from columns to fields.",
-    Stage.APPROVAL_CHECK: "Who approved the mapping.",
-    Stage.PUBLISHED: "Typed rows, loaded in one transaction.",
+    Asset.RAW: "The sender's file, archived and staged as text.",
+    Asset.PROFILE: "Each column's type, gaps and range.",
+    Asset.DRIFT_REPORT: "How the file differs from the approved spec.",
+    Asset.PROPOSED_SPEC: "The mapping from columns to fields.",
+    Asset.APPROVAL_CHECK: "Who approved the mapping.",
+    Asset.PUBLISHED: "Typed rows, loaded in one transaction.",
 }
 _DELIVERIES_PER_LOCK = 20
 
@@ -49,25 +49,25 @@ class CatchUp(dg.Config):
 def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
     """One op for all six, which keeps a thousand feeds quick to load."""
     partitions = dg.DynamicPartitionsDefinition(name=feed.partitions)
-    upstream = {after: [feed.key(before)] for before, after in pairwise(Stage)}
+    upstream = {after: [feed.key(before)] for before, after in pairwise(Asset)}
     descriptions = dict(_DESCRIPTIONS)
     if feed.fault:
-        descriptions[Stage.RAW] = f"**This feed is broken.** {markdown.text(feed.fault)}"
+        descriptions[Asset.RAW] = f"**This feed is broken.** {markdown.text(feed.fault)}"
     elif feed.config and feed.config.feed.description:
-        descriptions[Stage.RAW] = markdown.text(feed.config.feed.description)
+        descriptions[Asset.RAW] = markdown.text(feed.config.feed.description)
     specs = [
         dg.AssetSpec(
-            feed.key(stage),
-            deps=upstream.get(stage),
-            description=descriptions[stage],
+            feed.key(asset),
+            deps=upstream.get(asset),
+            description=descriptions[asset],
             group_name=identifier("_".join(feed.path)),
             metadata=catalog.links(feed),
             owners=_owners(feed.owner),
             partitions_def=partitions,
-            freshness_policy=freshness_policy(feed) if stage is Stage.PUBLISHED else None,
+            freshness_policy=freshness_policy(feed) if asset is Asset.PUBLISHED else None,
             skippable=True,
         )
-        for stage in Stage
+        for asset in Asset
     ]
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         checks = [dg.AssetCheckSpec(name, asset=feed.key(at), partitions_def=partitions) for at, name in CHECKS.items()]
@@ -84,14 +84,14 @@ def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
     feeds = [feed for feed in catalog.feeds if feed.table is table]
     spec = dg.AssetSpec(
         table.key,
-        deps=[feed.key(Stage.PUBLISHED) for feed in feeds],
+        deps=[feed.key(Asset.PUBLISHED) for feed in feeds],
         description=markdown.text(table.schema.description) or None,
         group_name=catalog.name("tables"),
         owners=_owners(table.schema.owner),
         skippable=True,
     )
 
-    @dg.multi_asset(name=table_op(table), specs=[spec])
+    @dg.multi_asset(name=table.op, specs=[spec])
     def report(context: dg.AssetExecutionContext, config: CatchUp):  # type: ignore[no-untyped-def]
         with _explained(), Project(catalog.files) as project:
             if unknown := set(config.feeds) - {feed.name for feed in feeds}:
@@ -101,28 +101,24 @@ def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
     return report
 
 
-def table_op(table: TableNode) -> str:
-    return identifier("__".join(table.key.path)) + "_table"
-
-
 def _deliver(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[object]:
     with project.journal(feed.name) as journal:
         for key in context.partition_keys:
             standing = Standing(project, feed, journal.state, delivery_of(journal.state, key))
-            for stage in Stage:
-                if feed.key(stage) in context.selected_asset_keys:
-                    _STEPS[stage](project, feed.name, standing.delivery.number)
+            for asset in Asset:
+                if feed.key(asset) in context.selected_asset_keys:
+                    _STEPS[asset](project, feed.name, standing.delivery.number)
         # Dagster takes one result for each asset, so a range of partitions is reported by `_unshown`.
         if len(context.partition_keys) > 1:
             yield from (event for events in _unshown(context, project, feed) for event in events)
             return
     versions = standing.versions()
-    for stage in Stage:
-        if stage in versions and feed.key(stage) in context.selected_asset_keys:
-            version = dg.DataVersion(versions[stage])
-            yield dg.MaterializeResult(feed.key(stage), standing.metadata(stage), data_version=version)
-        if stage in CHECKS and dg.AssetCheckKey(feed.key(stage), CHECKS[stage]) in context.selected_asset_check_keys:
-            yield standing.check(stage)
+    for asset in Asset:
+        if asset in versions and feed.key(asset) in context.selected_asset_keys:
+            version = dg.DataVersion(versions[asset])
+            yield dg.MaterializeResult(feed.key(asset), standing.metadata(asset), data_version=version)
+        if asset in CHECKS and dg.AssetCheckKey(feed.key(asset), CHECKS[asset]) in context.selected_asset_check_keys:
+            yield standing.check(asset)
 
 
 def _report(
@@ -133,7 +129,7 @@ def _report(
         try:
             _catch_up(project, feed.name)
             for events in _unshown(context, project, feed):
-                has_changed |= mirror.publishes(feed, events)
+                has_changed |= unshown.publishes(feed, events)
                 yield from events
         except Exception as error:  # whatever is wrong with one feed, the others go on
             if not isinstance(error, SchemagateError):
@@ -154,10 +150,10 @@ def _catch_up(project: Project, feed: str) -> None:
     propose_for_waiting(project, feed)
 
 
-def _unshown(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[list[mirror.Event]]:
+def _unshown(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[list[unshown.Event]]:
     state = project.state(feed.name)
-    context.instance.add_dynamic_partitions(feed.partitions, mirror.missing_partitions(context.instance, feed, state))
-    return mirror.missing_events(context.instance, project, feed, state)
+    context.instance.add_dynamic_partitions(feed.partitions, unshown.missing_partitions(context.instance, feed, state))
+    return unshown.missing_events(context.instance, project, feed, state)
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.orchestration.assets import feed_assets, table_asset
 from schemagate_dagster.orchestration.catalog import read_catalog
 from schemagate_dagster.orchestration.guarantees import guarantee_checks
-from schemagate_dagster.orchestration.landing import landing_sensor
 from schemagate_dagster.orchestration.resource import WarehouseResource
-from schemagate_dagster.orchestration.resume import resume_sensor
-from schemagate_dagster.orchestration.watch import watch_sensor
+from schemagate_dagster.orchestration.sensors.alerts import alerts_sensor
+from schemagate_dagster.orchestration.sensors.landing import landing_sensor
+from schemagate_dagster.orchestration.sensors.resume import resume_sensor
 
 
 def build_definitions(
@@ -28,6 +28,6 @@ def build_definitions(
             *(table_asset(catalog, table) for table in catalog.tables),
         ],
         asset_checks=guarantee_checks(catalog),
-        sensors=[landing_sensor(catalog), resume_sensor(catalog), watch_sensor(catalog)],
+        sensors=[landing_sensor(catalog), resume_sensor(catalog), alerts_sensor(catalog)],
         resources={resource_key: WarehouseResource.of(files)},
     )

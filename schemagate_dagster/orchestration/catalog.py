@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from typing import Any
 
 import dagster as dg
 
@@ -22,7 +23,7 @@ SITE_VARIABLE = "SCHEMAGATE_DEV_SITE"
 """Where `dev` has started the review site."""
 
 
-class Stage(StrEnum):
+class Asset(StrEnum):
     """A feed's assets, in order."""
 
     RAW = "raw"
@@ -42,6 +43,10 @@ class TableNode:
     def name(self) -> str:
         return self.schema.table
 
+    @property
+    def op(self) -> str:
+        return identifier("__".join(self.key.path)) + "_table"
+
 
 @dataclass(frozen=True)
 class FeedNode:
@@ -53,8 +58,8 @@ class FeedNode:
     fault: str | None
     """Why `config` and `table` are missing."""
 
-    def key(self, stage: Stage) -> dg.AssetKey:
-        return dg.AssetKey([*self.path, stage.value])
+    def key(self, asset: Asset) -> dg.AssetKey:
+        return dg.AssetKey([*self.path, asset.value])
 
     @property
     def identifier(self) -> str:
@@ -83,13 +88,20 @@ class Catalog:
         """For a sensor or a group, so that two projects can share a code location."""
         return identifier("_".join([*(self.prefix or ["schemagate"]), word]))
 
+    def feeds_of(self, run: dg.DagsterRun) -> list[str]:
+        """Those that a run is about: by their own assets, or as named to their table's."""
+        paths = {tuple(key.path[:-1]) for key in run.asset_selection or () if key.path[-1] in set(Asset)}
+        ops: Any = run.run_config.get("ops", {})
+        named = {name for table in self.tables for name in ops.get(table.op, {}).get("config", {}).get("feeds", ())}
+        return [feed.name for feed in self.feeds if feed.path in paths or feed.name in named]
+
     @property
     def tables(self) -> list[TableNode]:
         return list({feed.table.key: feed.table for feed in self.feeds if feed.table}.values())
 
     @property
     def selection(self) -> dg.AssetSelection:
-        keys = [feed.key(stage) for feed in self.feeds for stage in Stage]
+        keys = [feed.key(asset) for feed in self.feeds for asset in Asset]
         return dg.AssetSelection.assets(*keys, *(table.key for table in self.tables))
 
 

@@ -9,7 +9,7 @@ import dagster as dg
 from schemagate_dagster.domain.guarantees import Guarantees
 from schemagate_dagster.domain.timetable import BreachKind, Timetable, tick
 from schemagate_dagster.orchestration import markdown, metadata
-from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage
+from schemagate_dagster.orchestration.catalog import Asset, Catalog, FeedNode
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.suggestions import excusing
 
@@ -41,7 +41,7 @@ def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.Asse
             details["breaches"] = dg.MetadataValue.md(markdown.bullets(b.summary for b in found[:_MOST_BREACHES]))
         more = f" {len(found) - 1:,} more went before it." * (len(found) > 1)
         yield dg.AssetCheckResult(
-            asset_key=feed.key(Stage.PUBLISHED),
+            asset_key=feed.key(Asset.PUBLISHED),
             check_name=name,
             passed=not found,
             severity=dg.AssetCheckSeverity.WARN,
@@ -60,7 +60,7 @@ def _promised(feed: FeedNode) -> Guarantees:
 
 
 def _checks(catalog: Catalog, feed: FeedNode) -> dg.AssetChecksDefinition:
-    specs = [dg.AssetCheckSpec(name, asset=feed.key(Stage.PUBLISHED)) for name in checks_of(feed)]
+    specs = [dg.AssetCheckSpec(name, asset=feed.key(Asset.PUBLISHED)) for name in checks_of(feed)]
 
     @dg.multi_asset_check(name=f"{feed.identifier}_guarantees", specs=specs, can_subset=True)
     def check(context: dg.AssetCheckExecutionContext):  # type: ignore[no-untyped-def]  # Dagster reads the annotation
@@ -83,3 +83,22 @@ def _policy(due: str, zone: str, grace: timedelta) -> dg.FreshnessPolicy:
             after = tick(due, zone, probe)
             longest = max(longest, after - tick(due, zone, probe, backwards=True))
     return dg.FreshnessPolicy.time_window(fail_window=longest + grace, warn_window=longest if grace else None)
+
+
+def report_changed(instance: dg.DagsterInstance, project: Project, feed: FeedNode, now: datetime) -> None:
+    """Only those whose result has changed."""
+    asset = feed.key(Asset.PUBLISHED)
+    for result in results(project, feed, now):
+        key = dg.AssetCheckKey(asset, result.check_name or "")
+        last = instance.get_latest_asset_check_evaluation_record(key)
+        shown = last and last.evaluation  # only a plan, if a run skipped the check
+        if not (isinstance(shown, dg.AssetCheckEvaluation) and shown.description == result.description):
+            evaluation = dg.AssetCheckEvaluation(
+                asset,
+                key.name,
+                result.passed,
+                result.metadata,
+                severity=result.severity,
+                description=result.description,
+            )
+            instance.report_runless_asset_event(evaluation)

@@ -9,7 +9,7 @@ from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.spec import FACT_TIERS
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown
-from schemagate_dagster.orchestration.catalog import Stage, TableNode
+from schemagate_dagster.orchestration.catalog import Asset, TableNode
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
@@ -21,21 +21,21 @@ _md = dg.MetadataValue.md
 _MOST_COLUMNS = 500
 
 
-def of_stage(project: Project, state: FeedState, delivery: Delivery, stage: Stage, spec: SpecState | None) -> Metadata:
+def of_asset(project: Project, state: FeedState, delivery: Delivery, asset: Asset, spec: SpecState | None) -> Metadata:
     """`spec` is the one that the delivery goes by or waits for."""
     about: Metadata = {"delivery": delivery.number, "file": delivery.file}
-    match stage:
-        case Stage.RAW:
+    match asset:
+        case Asset.RAW:
             return about | _raw(project, delivery)
-        case Stage.PROFILE:
+        case Asset.PROFILE:
             return about | _profile(project, delivery)
-        case Stage.DRIFT_REPORT:
+        case Asset.DRIFT_REPORT:
             return about | drift(delivery_view(project, state, delivery.number))
-        case Stage.PROPOSED_SPEC if spec:
+        case Asset.PROPOSED_SPEC if spec:
             return about | _proposals(project, state, spec)
-        case Stage.APPROVAL_CHECK if spec:
+        case Asset.APPROVAL_CHECK if spec:
             return about | _approval(delivery, spec)
-        case Stage.PUBLISHED if spec:
+        case Asset.PUBLISHED if spec:
             return about | _published(delivery_view(project, state, delivery.number), spec)
     return about
 

@@ -7,12 +7,12 @@ import dagster as dg
 from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.orchestration import markdown, metadata
-from schemagate_dagster.orchestration.catalog import FeedNode, Stage, digest
+from schemagate_dagster.orchestration.catalog import Asset, FeedNode, digest
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import spec_view
 
-CHECKS = {Stage.DRIFT_REPORT: "not_held", Stage.APPROVAL_CHECK: "approved"}
+CHECKS = {Asset.DRIFT_REPORT: "not_held", Asset.APPROVAL_CHECK: "approved"}
 
 
 @dataclass(frozen=True)
@@ -34,34 +34,34 @@ class Standing:
         own = [spec for spec in self.state.specs.values() if spec.proposed.delivery == self.delivery.number]
         return next(reversed([spec for spec in own if spec.is_open] or waiting or own), None)
 
-    def versions(self) -> dict[Stage, str]:
-        """For each stage that the delivery has reached: a digest that changes with what its metadata would say."""
+    def versions(self) -> dict[Asset, str]:
+        """For each asset that the delivery has reached: a digest that changes with what its metadata would say."""
         delivery, spec, status = self.delivery, self.spec, self.state.status(self.delivery)
         verdict = self.state.hold(delivery) or self.state.verdict(delivery)
-        facts: dict[Stage, object] = {}
+        facts: dict[Asset, object] = {}
         if delivery.stagings:
-            facts[Stage.RAW] = delivery.content_hash, delivery.staged and delivery.staged.staged
+            facts[Asset.RAW] = delivery.content_hash, delivery.staged and delivery.staged.staged
         if delivery.staged:
-            facts[Stage.PROFILE] = delivery.staged.profile
+            facts[Asset.PROFILE] = delivery.staged.profile
         if verdict or (delivery.stagings and not (delivery.staged and self.state.active)):
-            facts[Stage.DRIFT_REPORT] = verdict and verdict.report, self._is_held
+            facts[Asset.DRIFT_REPORT] = verdict and verdict.report, self._is_held
         if spec and spec.proposed.delivery == delivery.number and not spec.was_active:
-            facts[Stage.PROPOSED_SPEC] = spec.number, spec.digest, spec.status.value, len(spec.approvers)
+            facts[Asset.PROPOSED_SPEC] = spec.number, spec.digest, spec.status.value, len(spec.approvers)
         elif spec:
-            facts[Stage.PROPOSED_SPEC] = spec.number
+            facts[Asset.PROPOSED_SPEC] = spec.number
         if spec and (delivery.loads or (status is DeliveryStatus.CLEARED and approval.is_approved(spec))):
-            facts[Stage.APPROVAL_CHECK] = spec.number, spec.digest
+            facts[Asset.APPROVAL_CHECK] = spec.number, spec.digest
         if delivery.loads:
-            facts[Stage.PUBLISHED] = delivery.loads, delivery.retracted, bool(delivery.purged)
-        return {stage: digest(fact) for stage, fact in facts.items()}
+            facts[Asset.PUBLISHED] = delivery.loads, delivery.retracted, bool(delivery.purged)
+        return {asset: digest(fact) for asset, fact in facts.items()}
 
-    def metadata(self, stage: Stage) -> metadata.Metadata:
-        return metadata.of_stage(self.project, self.state, self.delivery, stage, self.spec)
+    def metadata(self, asset: Asset) -> metadata.Metadata:
+        return metadata.of_asset(self.project, self.state, self.delivery, asset, self.spec)
 
-    def check(self, stage: Stage) -> dg.AssetCheckResult:
+    def check(self, asset: Asset) -> dg.AssetCheckResult:
         """Only a warning, because waiting for a person is no failure. The gate itself runs inside `published`."""
         view, spec = delivery_view(self.project, self.state, self.delivery.number), self.spec
-        if stage is Stage.DRIFT_REPORT:
+        if asset is Asset.DRIFT_REPORT:
             passed, summary, details = not self._is_held, view.summary, metadata.drift(view)
         elif spec:
             about = spec_view(self.project, self.state, spec.number)
@@ -70,8 +70,8 @@ class Standing:
         else:
             passed, summary, details = False, view.summary, metadata.next_commands(view.suggestions)
         return dg.AssetCheckResult(
-            asset_key=self.feed.key(stage),
-            check_name=CHECKS[stage],
+            asset_key=self.feed.key(asset),
+            check_name=CHECKS[asset],
             passed=passed or self.delivery.dismissed,
             severity=dg.AssetCheckSeverity.WARN,
             description=markdown.text(summary),

@@ -28,3 +28,8 @@ def redacted(text: str, url: str) -> str:
     for secret in [*secrets, *filter(None, (re.split("[/?#]", secret)[0] for secret in secrets))]:
         text = text.replace(secret, "***").replace(unquote(secret), "***")
     return text
+
+
+def with_password_advice(said: str) -> str:
+    """PostgreSQL's client says `fe_sendauth` where it lacks a password."""
+    return said.rstrip(".") + (" (set PGPASSWORD)" if "fe_sendauth" in said else "")

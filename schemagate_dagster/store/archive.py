@@ -1,16 +1,15 @@
 """Immutable files, named by their SHA-256 and checked against it before use."""
 
-import hashlib
-import os
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import pydantic
 
 from schemagate_dagster.domain.errors import Invalid, Tampered
+from schemagate_dagster.store.disk import flush, sha256
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 
@@ -31,6 +30,10 @@ class Archive:
         path = self._draft()
         shutil.copyfile(file, path)
         return Draft(path, sha256(path))
+
+    def take(self, other: "Archive", digests: Iterable[str]) -> None:
+        for digest in digests:
+            self.keep(self.copy(other.path(digest)))
 
     def add_model(self, model: pydantic.BaseModel) -> str:
         draft = self._draft()
@@ -80,21 +83,6 @@ class Archive:
 
     def _draft(self) -> Path:
         return self._scratch() / uuid.uuid4().hex
-
-
-def flush(path: Path) -> None:
-    """Makes a file, or a folder's listing, survive a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -53,7 +53,7 @@ class Database:
         try:
             yield
         except (sa.exc.DBAPIError, sa.exc.PendingRollbackError) as error:
-            cause = str(getattr(error, "orig", "the connection was lost")).partition("\n")[0].rstrip(".")
+            cause = urls.with_password_advice(str(getattr(error, "orig", "the connection was lost")).partition("\n")[0])
             raise Unavailable(f"The store {self.name} failed: {cause}. Mend that, then run this again.") from error
 
     def is_current(self) -> bool:

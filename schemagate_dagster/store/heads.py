@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from schemagate_dagster.store.archive import flush
+from schemagate_dagster.store.disk import flush
 
 _NAME = re.compile(r"(\d+)-([0-9a-f]{64})")
 

@@ -8,7 +8,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from schemagate_dagster.domain.errors import Invalid
-from schemagate_dagster.store.archive import flush
+from schemagate_dagster.store.disk import flush
 
 
 class SigningKey:

@@ -11,7 +11,8 @@ from typing import Any
 
 from schemagate_dagster.domain.errors import Invalid, Tampered
 from schemagate_dagster.remotes import systems, urls
-from schemagate_dagster.store.archive import Archive, Draft, flush, sha256
+from schemagate_dagster.store.archive import Archive, Draft
+from schemagate_dagster.store.disk import flush, sha256
 from schemagate_dagster.store.heads import Heads
 
 _CHUNK_BYTES = 8 << 20

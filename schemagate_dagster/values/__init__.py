@@ -2,6 +2,7 @@
 
 from schemagate_dagster.values.contract import pandera_schema
 from schemagate_dagster.values.fitting import fit
+from schemagate_dagster.values.keys import rejected_keys
 from schemagate_dagster.values.previews import PreviewCell, PreviewRow, as_text, preview
 from schemagate_dagster.values.profiling import profile
 from schemagate_dagster.values.rows import Typed, type_rows
@@ -22,6 +23,7 @@ __all__ = [
     "preview",
     "profile",
     "reading_of",
+    "rejected_keys",
     "settle",
     "type_rows",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from schemagate_dagster.domain.errors import MissingExtra
+from schemagate_dagster import geo
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.engine import Engine, identifier, plain_decimal
 
@@ -103,10 +103,7 @@ def compare(db: Engine, before: str, after: str, key: Sequence[str], shapes: Col
 
 
 def _moves(db: Engine, pairs: str, name: str) -> list[Move]:
-    try:
-        import shapely
-    except ImportError:
-        raise MissingExtra("geo", "Comparing shapes") from None
+    shapely = geo.library("shapely", "Comparing shapes")
     rows = [row for row in db.execute(pairs).fetchall() if row[1] and row[2]]
     old, new = (shapely.make_valid(shapely.from_wkb([row[at] for row in rows])) for at in (1, 2))
     areas = shapely.area(shapely.symmetric_difference(old, new))

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.engine import Engine, identifier, parquet
-from schemagate_dagster.values.cells import scale_of
-from schemagate_dagster.values.words import FALSE, TRUE
+from schemagate_dagster.values.parsing.cells import scale_of
+from schemagate_dagster.values.parsing.words import FALSE, TRUE
 
 if TYPE_CHECKING:
     from pandera.pandas import DataFrameSchema

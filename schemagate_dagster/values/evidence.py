@@ -2,9 +2,9 @@
 
 from schemagate_dagster.domain.layout import Layout
 from schemagate_dagster.domain.schema import FieldType
-from schemagate_dagster.values import dates, numbers
-from schemagate_dagster.values.sql import first, kind_sql, let, matches, trimmed
-from schemagate_dagster.values.words import boolean_sql, missing_sql
+from schemagate_dagster.values.parsing import dates, numbers
+from schemagate_dagster.values.parsing.sql import first, kind_sql, let, matches, trimmed
+from schemagate_dagster.values.parsing.words import boolean_sql, missing_sql
 
 TYPES: tuple[FieldType, ...] = ("string", "integer", "number", "date", "datetime", "boolean", "geometry")
 _SHOWN_LENGTH = 200

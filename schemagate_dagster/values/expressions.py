@@ -13,13 +13,13 @@ from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.profile import DATE_ORDERS, DECIMAL_MARKS, ReadAs
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values import cells, dates, numbers
-from schemagate_dagster.values.cells import Cell
-from schemagate_dagster.values.numbers import EXACT
+from schemagate_dagster.values.parsing import cells, dates, numbers
+from schemagate_dagster.values.parsing.cells import Cell
+from schemagate_dagster.values.parsing.numbers import EXACT
+from schemagate_dagster.values.parsing.sql import first, let
+from schemagate_dagster.values.parsing.words import boolean_sql, missing_sql
 from schemagate_dagster.values.source import Source
-from schemagate_dagster.values.sql import first, let
 from schemagate_dagster.values.syntax import CHOOSERS, COMPARISONS, FUNCTIONS, READERS, Node, call, columns
-from schemagate_dagster.values.words import boolean_sql, missing_sql
 
 Type = Literal["text", "number", "date", "boolean"]
 _SQL_TYPES = {"text": "VARCHAR", "number": EXACT, "date": "DATE", "boolean": "BOOLEAN"}

@@ -19,12 +19,13 @@ from schemagate_dagster.domain.rules import (
 )
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values import cells, evidence, geometry, numbers
-from schemagate_dagster.values.cells import Cell, Reasons
+from schemagate_dagster.values import evidence
+from schemagate_dagster.values.parsing import cells, geometry, numbers
+from schemagate_dagster.values.parsing.cells import Cell, Reasons
+from schemagate_dagster.values.parsing.sql import first, let, one_of, trimmed
+from schemagate_dagster.values.parsing.words import missing_sql
 from schemagate_dagster.values.settling import QUESTIONS
 from schemagate_dagster.values.source import Source
-from schemagate_dagster.values.sql import first, let, one_of, trimmed
-from schemagate_dagster.values.words import missing_sql
 
 R = TypeVar("R")
 _NUMBERS = ("integer", "number")

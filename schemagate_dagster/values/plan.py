@@ -9,15 +9,15 @@ from typing import Any
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.rules import FillDown, Filter
 from schemagate_dagster.domain.schema import Field
-from schemagate_dagster.engine import Engine, identifier, literal, parquet
+from schemagate_dagster.engine import Engine, identifier, literal, parquet, session_of
 from schemagate_dagster.values.fields import UNREADABLE_CELL, FieldPlanner
+from schemagate_dagster.values.parsing.sql import first, trimmed
 from schemagate_dagster.values.source import Source
-from schemagate_dagster.values.sql import first, trimmed
 
 _SHORT = 50_000
 
 
-def verdict(outcome: str, reason: str, field: str = "NULL") -> str:
+def exclusion(outcome: str, reason: str, field: str = "NULL") -> str:
     """Why a row is left out. `reason` and `field` are SQL."""
     return f"{{'outcome': '{outcome}', 'field': {field}::VARCHAR, 'reason': {reason}}}"
 
@@ -48,11 +48,10 @@ class Plan:
 
     @contextmanager
     def session(self, db: Engine) -> Iterator[Engine]:
-        """A connection to the same engine that knows the plan's functions, and forgets its temporary tables."""
+        """One that knows the plan's functions."""
         converters = [field.converter for field in self.fields if field.converter]
         arrow: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
-        with db.cursor() as session:
-            session.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        with session_of(db) as session:
             for converter in converters:
                 session.create_function(converter.name, converter.convert, ["VARCHAR"], "BLOB", **arrow)
             try:
@@ -68,7 +67,7 @@ class Plan:
             f"{'NULL' if at is None else f'c{at}'}::VARCHAR AS {identifier(name)}"
             for name, at in self.extensions.items()
         ]
-        faults = [condition for condition, _ in self._row_verdicts()] + [plan.failed for plan in self.fields]
+        faults = [condition for condition, _ in self._row_exclusions()] + [plan.failed for plan in self.fields]
         number = first(((fault, "NULL") for fault in faults if fault != "false"), "_row_number")
         order = "ORDER BY _place" if self._fills_down else ""
         return f"""
@@ -76,22 +75,22 @@ class Plan:
             SELECT {", ".join(columns)}, _sheet::VARCHAR AS _sheet, ({number})::BIGINT AS _row_number
             FROM typed {order}"""
 
-    def judged(self, records: str) -> str:
+    def explained(self, records: str) -> str:
         """The records whose `_record` is in the relation `records`.
 
-        Each has the plans' names, and a `_verdict` that is null unless typing leaves it out.
+        Each has the plans' names, and an `_exclusion` that is null unless typing leaves it out.
         """
-        verdicts = self._row_verdicts()
+        exclusions = self._row_exclusions()
         for plan in self.fields:
             if plan.reasons:
                 reason = first((condition, literal(reason)) for condition, reason in plan.reasons)
-                verdicts.append((plan.failed, verdict("rejected", reason, literal(plan.field.name))))
+                exclusions.append((plan.failed, exclusion("rejected", reason, literal(plan.field.name))))
         chosen = f"SEMI JOIN {records} USING (_record)"
         # A cell that is filled down needs the rows above it.
         early, late = ("", chosen) if self._fills_down else (chosen, "")
         return f"""
             {self._steps(f"FROM {self.records} {early}")}
-            SELECT *, {first(verdicts)} AS _verdict FROM typed {late}"""
+            SELECT *, {first(exclusions)} AS _exclusion FROM typed {late}"""
 
     @property
     def _fills_down(self) -> bool:
@@ -110,23 +109,23 @@ class Plan:
 
         return expressions.Compiler(self.source, Field(name="filter")).attempt(syntax.parse(rule.sql), "boolean")
 
-    def _row_verdicts(self) -> list[tuple[str, str]]:
+    def _row_exclusions(self) -> list[tuple[str, str]]:
         read = sorted({self.source.position(name) for plan in self.fields for name in plan.reads})
         read = read or list(range(len(self.source.profile.columns)))
         filled = [(f"{trimmed(f'c{at}')} IS NOT NULL", "false") for at in read]
         if not self.source.profile.plain_text:  # A formula without a result may have no text.
             filled.append((f"list_contains([{', '.join(f'_kinds[{at + 1}]' for at in read)}], 'e')", "false"))
-        verdicts = [
-            ("_fault IS NOT NULL", verdict("rejected", "_fault")),
-            (first(filled, "true"), verdict("skipped", "'empty in every mapped column'")),
+        exclusions = [
+            ("_fault IS NOT NULL", exclusion("rejected", "_fault")),
+            (first(filled, "true"), exclusion("skipped", "'empty in every mapped column'")),
         ]
         for name, rule in self.filters.items():
-            verdicts.append((f"{name}.value IS NOT true AND {name} IS NOT NULL", _skipped_by(rule)))
+            exclusions.append((f"{name}.value IS NOT true AND {name} IS NOT NULL", _skipped_by(rule)))
         for name, rule in self.filters.items():
             reason = f"the filter {rule.sql} cannot be worked out: {UNREADABLE_CELL}"
-            verdicts.append((f"{name} IS NULL", verdict("rejected", literal(reason))))
-        return verdicts
+            exclusions.append((f"{name} IS NULL", exclusion("rejected", literal(reason))))
+        return exclusions
 
 
 def _skipped_by(rule: Filter) -> str:
-    return verdict("skipped", literal(f"left out by the filter {rule.sql}"))
+    return exclusion("skipped", literal(f"left out by the filter {rule.sql}"))

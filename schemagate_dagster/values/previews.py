@@ -10,7 +10,7 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import Engine, identifier, literal, parquet, plain_decimal
-from schemagate_dagster.values import verdicts
+from schemagate_dagster.values import exclusions
 from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.source import Source
 
@@ -50,7 +50,7 @@ def preview(
         plan = Plan(db, Source(profile, spec, file_name), head)
         with plan.session(db) as session:
             session.execute(f"COPY ({plan.draft()}) TO {literal(draft)}")
-            verdicts.judge(session, plan, draft)
+            exclusions.find(session, plan, draft)
             found = session.execute(_preview_sql(plan, rows)).fetchall()
     filled = spec.filled
     return [
@@ -74,7 +74,7 @@ def _preview_sql(plan: Plan, rows: int) -> str:
     values = ", ".join(f"left({as_text(each.field)}, 200)" for each in plan.fields)
     return f"""
         WITH chosen AS (
-            FROM (SELECT _record FROM draft) LEFT JOIN verdicts USING (_record)
+            FROM (SELECT _record FROM draft) LEFT JOIN exclusions USING (_record)
             ORDER BY row_number() OVER (PARTITION BY field, reason ORDER BY _record) > 1, reason IS NOT NULL, _record
             LIMIT {rows}
         )

@@ -10,9 +10,10 @@ from schemagate_dagster.domain.layout import Column, Layout
 from schemagate_dagster.domain.profile import DATE_ORDERS, DECIMAL_MARKS, ColumnProfile, Convention, Profile, ReadAs
 from schemagate_dagster.domain.schema import FieldType
 from schemagate_dagster.engine import Engine, parquet
-from schemagate_dagster.values import evidence, geometry
-from schemagate_dagster.values.numbers import rounded_sql
-from schemagate_dagster.values.sql import first, kind_sql, trimmed
+from schemagate_dagster.values import evidence
+from schemagate_dagster.values.parsing import geometry
+from schemagate_dagster.values.parsing.numbers import rounded_sql
+from schemagate_dagster.values.parsing.sql import first, kind_sql, trimmed
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 250_000

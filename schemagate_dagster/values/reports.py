@@ -9,9 +9,10 @@ from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.engine import Engine, parquet
-from schemagate_dagster.values import evidence, numbers
+from schemagate_dagster.values import evidence
+from schemagate_dagster.values.parsing import numbers
+from schemagate_dagster.values.parsing.sql import kind_sql, trimmed
 from schemagate_dagster.values.plan import Plan
-from schemagate_dagster.values.sql import kind_sql, trimmed
 
 _EXAMPLES = 5
 _MOST_FINDINGS = 50

@@ -8,10 +8,10 @@ from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import Engine, literal, parquet
-from schemagate_dagster.values import contract, reports, verdicts
+from schemagate_dagster.values import contract, exclusions, reports
+from schemagate_dagster.values.parsing.sql import first
 from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.source import Source
-from schemagate_dagster.values.sql import first
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ def type_rows(db: Engine, staged: Path, profile: Profile, spec: Spec, file_name:
     with plan.session(db) as session:
         with contract.warming_up(spec.contract):
             loaded = _write(session, plan.draft(), draft)
-        verdicts.judge(session, plan, draft)
-        [(judged,)] = session.execute("SELECT count(*) FROM verdicts").fetchall()
-        _write(session, _left_out_sql(plan, judged > 0), left_out)
-        if judged:
+        exclusions.find(session, plan, draft)
+        [(excluded,)] = session.execute("SELECT count(*) FROM exclusions").fetchall()
+        _write(session, _left_out_sql(plan, excluded > 0), left_out)
+        if excluded:
             loaded = _write_sound(session, loaded, rows)
             draft.unlink()
         else:
@@ -60,22 +60,22 @@ def _write(db: Engine, query: str, path: Path) -> int:
 
 
 def _write_sound(db: Engine, records: int, path: Path) -> int:
-    """A join would lose the file's order and need a sort, so the verdicts become a bit mask."""
-    db.execute(f"SET VARIABLE judged = (SELECT bitstring_agg(_record, 0, {records}) FROM verdicts)")
-    sound = "get_bit(getvariable('judged'), _record::INTEGER) = 0"
+    """A join would lose the file's order and need a sort, so the exclusions become a bit mask."""
+    db.execute(f"SET VARIABLE excluded = (SELECT bitstring_agg(_record, 0, {records}) FROM exclusions)")
+    sound = "get_bit(getvariable('excluded'), _record::INTEGER) = 0"
     return _write(db, f"SELECT * EXCLUDE (_record) FROM draft WHERE {sound}", path)
 
 
-def _left_out_sql(plan: Plan, has_verdicts: bool) -> str:
+def _left_out_sql(plan: Plan, has_exclusions: bool) -> str:
     query = f"""
         SELECT _place, _sheet::VARCHAR AS _sheet, _row_number::BIGINT AS _row_number, 'skipped' AS outcome,
             NULL::VARCHAR AS field, NULL::VARCHAR AS "column", NULL::VARCHAR AS value, _skip::VARCHAR AS reason
         FROM {plan.staged} WHERE _skip IS NOT NULL"""
-    if has_verdicts:
+    if has_exclusions:
         sourced = [(f"field = {literal(each.field.name)}", each) for each in plan.fields if each.column]
         column = first((is_field, literal(each.column or "")) for is_field, each in sourced)
         value = first((is_field, each.raw) for is_field, each in sourced)
         query += f"""
             UNION ALL SELECT _place, _sheet, _row_number, outcome, field, {column}, {value}, reason
-            FROM {plan.records} JOIN verdicts USING (_record)"""
+            FROM {plan.records} JOIN exclusions USING (_record)"""
     return f"SELECT * EXCLUDE (_place) FROM ({query}) ORDER BY _place"

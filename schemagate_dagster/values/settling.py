@@ -8,8 +8,8 @@ from schemagate_dagster.domain.profile import DATE_ORDERS, DECIMAL_MARKS, Column
 from schemagate_dagster.domain.schema import FieldType, Schema
 from schemagate_dagster.domain.spec import Proposal, SourceShape, Spec
 
-Question = tuple[ReadAs, ...]
-QUESTIONS: dict[FieldType, Question] = {
+Choices = tuple[ReadAs, ...]
+QUESTIONS: dict[FieldType, Choices] = {
     "date": DATE_ORDERS,
     "datetime": DATE_ORDERS,
     "integer": DECIMAL_MARKS,
@@ -25,7 +25,7 @@ class Reading:
     """What typing applies. With None, each value must read one way by itself."""
     exchanged: ReadAs | None = None
     """What the file shows, if that is the opposite of the approved `read_as`."""
-    choices: Question = ()
+    choices: Choices = ()
     """Set if the column reads two ways and nothing settles it."""
 
 
@@ -37,7 +37,7 @@ def reading_of(proposal: Proposal, spec: Spec, profile: Profile) -> Reading:
     return column_reading(column, QUESTIONS[field.type], spec, profile)
 
 
-def column_reading(column: ColumnProfile, question: Question, spec: Spec, profile: Profile) -> Reading:
+def column_reading(column: ColumnProfile, question: Choices, spec: Spec, profile: Profile) -> Reading:
     """Also for a column that only a rule reads."""
     approved = _approved(spec, question)
     found, own = _find(column, question, profile, approved), approved.get(header_key(column.name))
@@ -75,7 +75,7 @@ def settle(proposal: Proposal, contract: Schema, profile: Profile, approved: Spe
     )
 
 
-def _find(column: ColumnProfile, question: Question, profile: Profile, approved: dict[str, ReadAs]) -> Reading:
+def _find(column: ColumnProfile, question: Choices, profile: Profile, approved: dict[str, ReadAs]) -> Reading:
     """Asks the whole column, then the rest of the file, then the approved spec."""
     convention = _convention(column, question)
     if convention.shown or not convention.open:
@@ -98,7 +98,7 @@ def _find(column: ColumnProfile, question: Question, profile: Profile, approved:
     return Reading(choices=question)
 
 
-def _is_witness(other: ColumnProfile, column: ColumnProfile, question: Question) -> bool:
+def _is_witness(other: ColumnProfile, column: ColumnProfile, question: Choices) -> bool:
     """A date speaks only for dates that are spelled like it: a sort code such as 09-27-33 can pass for one."""
     if QUESTIONS.get(other.inferred) != question:
         return False
@@ -111,16 +111,16 @@ def _date_spellings(column: ColumnProfile) -> set[tuple[str, ...]]:
     return {match.groups() for match in found if match}
 
 
-def _convention(column: ColumnProfile, question: Question) -> Convention:
+def _convention(column: ColumnProfile, question: Choices) -> Convention:
     return column.date_order if question == DATE_ORDERS else column.decimal_mark
 
 
-def _approved(spec: Spec | None, question: Question) -> dict[str, ReadAs]:
+def _approved(spec: Spec | None, question: Choices) -> dict[str, ReadAs]:
     proposals = spec.proposals if spec else ()
     return {header_key(p.source): p.read_as for p in proposals if p.read_as and p.read_as in question}
 
 
-def _is_stray(column: ColumnProfile, question: Question, profile: Profile) -> bool:
+def _is_stray(column: ColumnProfile, question: Choices, profile: Profile) -> bool:
     """Whether a single cell shows the column's reading, among too many others to be believed against a spec."""
     convention = _convention(column, question)
     filled = round(profile.layout.records * (1 - column.null_rate))

@@ -8,9 +8,9 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.wording import suggestion
-from schemagate_dagster.values.cells import Cell
-from schemagate_dagster.values.settling import Question, column_reading
-from schemagate_dagster.values.sql import kind_sql, trimmed
+from schemagate_dagster.values.parsing.cells import Cell
+from schemagate_dagster.values.parsing.sql import kind_sql, trimmed
+from schemagate_dagster.values.settling import Choices, column_reading
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Source:
             raise Invalid(f"{self.file_name} has no column '{name}'. {suggestion(name, names)}")
         return at
 
-    def cell(self, name: str, question: Question | None = None) -> Cell:
+    def cell(self, name: str, question: Choices | None = None) -> Cell:
         at = self.position(name)
         column = self.profile.columns[at]
         read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None

@@ -22,8 +22,9 @@ from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.wording import suggestion
 from schemagate_dagster.engine import identifier, literal
-from schemagate_dagster.values import cells, contract
+from schemagate_dagster.values import contract
 from schemagate_dagster.values.fitting import accepts
+from schemagate_dagster.values.parsing import cells
 from schemagate_dagster.values.source import Source
 
 

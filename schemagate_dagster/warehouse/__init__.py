@@ -3,11 +3,10 @@
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.differences import Difference
 from schemagate_dagster.warehouse.exporting import export, file_name, mirror
-from schemagate_dagster.warehouse.loader import Synced
 from schemagate_dagster.warehouse.opening import open_warehouse
-from schemagate_dagster.warehouse.parts import Fetch, implied_rows
 from schemagate_dagster.warehouse.scripts import DIALECTS, Script, script
 from schemagate_dagster.warehouse.tables import Warehouse
+from schemagate_dagster.warehouse.typed_files import Fetch, implied_rows
 
 __all__ = [
     "DIALECTS",
@@ -15,7 +14,6 @@ __all__ = [
     "Difference",
     "Fetch",
     "Script",
-    "Synced",
     "Warehouse",
     "export",
     "file_name",

@@ -12,7 +12,7 @@ from schemagate_dagster.engine import Engine
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.dialects import Dialect
 
-STAGED = "_schemagate_staged"
+PUSHED = "_schemagate_pushed"
 PULLED = "_schemagate_pulled"
 
 
@@ -31,8 +31,7 @@ class Database(ABC):
     def query(self, sql: str) -> list[tuple[Any, ...]]: ...
 
     @abstractmethod
-    def execute(self, sql: str) -> int:
-        """Returns the number of rows changed."""
+    def execute(self, sql: str) -> None: ...
 
     @abstractmethod
     def relations(self) -> list[str]:
@@ -43,20 +42,20 @@ class Database(ABC):
         """Names and types as the database has them."""
 
     @abstractmethod
-    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
+    def append(self, table: str, columns: Sequence[Column], select: str) -> None:
         """Adds the rows of a SELECT in the engine."""
 
     @abstractmethod
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         """An engine relation with some of the table's rows. It lasts until the next pull or change."""
 
-    def stage(self, table: str, columns: Sequence[Column], select: str) -> str:
+    def push(self, table: str, columns: Sequence[Column], select: str) -> str:
         """A relation in the database with the rows of a SELECT in the engine. It lasts until the next one."""
-        self.execute(f"DROP TABLE IF EXISTS {STAGED}")
+        self.execute(f"DROP TABLE IF EXISTS {PUSHED}")
         like = f"SELECT {self.dialect.names(columns)} FROM {self.dialect.quote(table)} LIMIT 0"
-        self.execute(f"CREATE TEMPORARY TABLE {STAGED} AS {like}")
-        self.append(STAGED, columns, select)
-        return STAGED
+        self.execute(f"CREATE TEMPORARY TABLE {PUSHED} AS {like}")
+        self.append(PUSHED, columns, select)
+        return PUSHED
 
     @abstractmethod
     def retype(self, table: str, old: Column, new: Column) -> None: ...

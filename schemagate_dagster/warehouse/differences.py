@@ -8,8 +8,9 @@ from schemagate_dagster.domain.errors import Tampered
 from schemagate_dagster.engine import identifier, literal
 from schemagate_dagster.warehouse.columns import combine, names
 from schemagate_dagster.warehouse.database import Database
-from schemagate_dagster.warehouse.parts import Fetch, Part, TypedFiles
-from schemagate_dagster.warehouse.record import Record
+from schemagate_dagster.warehouse.ledger import Ledger
+from schemagate_dagster.warehouse.stored_loads import StoredLoad
+from schemagate_dagster.warehouse.typed_files import Fetch, TypedFiles
 
 _PLACE = "_delivery_id, _sheet, _row_number"
 
@@ -29,21 +30,21 @@ class Difference:
 
 
 def find_differences(
-    db: Database, table: str, parts: Sequence[Part], fetch: Fetch, retired: Collection[str], limit: int
+    db: Database, table: str, loads: Sequence[StoredLoad], fetch: Fetch, retired: Collection[str], limit: int
 ) -> list[Difference]:
-    record = Record(db, table)
-    if not record.columns:
-        return [Difference("table", f"The table '{table}' is missing from the warehouse.")] if parts else []
+    ledger = Ledger(db, table)
+    if not ledger.columns:
+        return [Difference("table", f"The table '{table}' is missing from the warehouse.")] if loads else []
     try:
-        record.require_columns()
-        stored = f"FROM {db.pull(table, record.columns)}"
+        ledger.require_columns()
+        stored = f"FROM {db.pull(table, ledger.columns)}"
     except Tampered as error:
         return [Difference("table", str(error))]
     files = TypedFiles(db.engine, fetch, retired)
-    columns = combine([*record.columns, *files.columns(parts)])
-    if behind := [column.name for column in columns if column not in record.columns]:
+    columns = combine([*ledger.columns, *files.columns(loads)])
+    if behind := [column.name for column in columns if column not in ledger.columns]:
         return [Difference("table", f"The column '{behind[0]}' of '{table}' is missing, or narrower than its loads.")]
-    implied = f"FROM ({files.implied(parts, columns)})"
+    implied = f"FROM ({files.implied(loads, columns)})"
     edits = ", ".join(
         f"CASE WHEN extra.{identifier(c.name)} IS DISTINCT FROM lacking.{identifier(c.name)} THEN {literal(c.name)} END"
         for c in columns

@@ -36,9 +36,8 @@ class DuckDB(Database):
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self.engine.execute(sql).fetchall()
 
-    def execute(self, sql: str) -> int:
-        counted = self.query(sql)
-        return int(counted[0][0]) if counted else 0
+    def execute(self, sql: str) -> None:
+        self.engine.execute(sql)
 
     def relations(self) -> list[str]:
         here = "WHERE database_name = current_database() AND schema_name = current_schema()"
@@ -56,11 +55,12 @@ class DuckDB(Database):
             f"ALTER TABLE {identifier(table)} ALTER {name} TYPE {new.type} USING TRY_CAST({name} AS {new.type})"
         )
 
-    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
-        rows = self.execute(f"INSERT INTO {identifier(table)} ({names(columns)}) {self.stage(table, columns, select)}")
+    def append(self, table: str, columns: Sequence[Column], select: str) -> None:
+        [(rows,)] = self.query(
+            f"INSERT INTO {identifier(table)} ({names(columns)}) {self.push(table, columns, select)}"
+        )
         if rows >= _LARGE_LOAD:
             self._put_off_compaction(table)
-        return rows
 
     def _put_off_compaction(self, table: str) -> None:
         """After a large load, DuckDB would rewrite much of the table for a few deleted rows. Wait for many."""
@@ -71,7 +71,7 @@ class DuckDB(Database):
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         return f"(SELECT {with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
 
-    def stage(self, table: str, columns: Sequence[Column], select: str) -> str:
+    def push(self, table: str, columns: Sequence[Column], select: str) -> str:
         return f"(SELECT {with_geometry('ST_GeomFromWKB', columns)} FROM ({select}))"
 
 

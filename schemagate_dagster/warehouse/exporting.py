@@ -10,18 +10,18 @@ from urllib.parse import quote
 import duckdb
 
 from schemagate_dagster.domain.errors import Invalid, Unavailable
-from schemagate_dagster.engine import identifier, literal, spreadsheet_safe
-from schemagate_dagster.warehouse.geo import geoparquet_metadata, write_geopackage
-from schemagate_dagster.warehouse.snapshot import Snapshot, as_text
+from schemagate_dagster.engine import identifier, literal, plain_decimal, spreadsheet_safe
+from schemagate_dagster.warehouse.content import Content, as_text
+from schemagate_dagster.warehouse.gis import geoparquet_metadata, write_geopackage
 from schemagate_dagster.warehouse.tables import Warehouse
 
-Writer = Callable[[Snapshot, Path], int]
+Writer = Callable[[Content, Path], int]
 
 
 def export(warehouse: Warehouse, table: str, out: Path, raw: bool, crs: Mapping[str, str] | None = None) -> int:
     """Writes the format that the suffix names, and returns the number of rows. `crs` is for columns that state none."""
     writers: dict[str, Writer] = {
-        ".csv": lambda snapshot, path: _write_csv(snapshot, path, raw),
+        ".csv": lambda content, path: _write_csv(content, path, raw),
         ".jsonl": _write_json_lines,
         ".ndjson": _write_json_lines,
         ".parquet": _write_parquet,
@@ -30,9 +30,9 @@ def export(warehouse: Warehouse, table: str, out: Path, raw: bool, crs: Mapping[
     }
     if not (write := writers.get(out.suffix.lower())):
         raise Invalid(f"Cannot tell a format from the name {out}. End it in one of: {', '.join(writers)}.")
-    with warehouse.snapshot(table) as snapshot, whole_file(out) as draft:
-        columns = tuple(replace(column, crs=column.crs or (crs or {}).get(column.name)) for column in snapshot.columns)
-        return write(replace(snapshot, columns=columns), draft)
+    with warehouse.content(table) as content, whole_file(out) as draft:
+        columns = tuple(replace(column, crs=column.crs or (crs or {}).get(column.name)) for column in content.columns)
+        return write(replace(content, columns=columns), draft)
 
 
 def mirror(warehouse: Warehouse, table: str, folder: Path) -> Path:
@@ -60,25 +60,25 @@ def whole_file(out: Path) -> Iterator[Path]:
         raise Unavailable(f"Cannot write {out}: {reason}. Mend that, or name another place.") from error
 
 
-def _write_csv(snapshot: Snapshot, path: Path, raw: bool) -> int:
-    header = [column.name for column in snapshot.columns]
-    values = [as_text(column) for column in snapshot.columns]
+def _write_csv(content: Content, path: Path, raw: bool) -> int:
+    header = [column.name for column in content.columns]
+    values = [plain_decimal(as_text(c)) if c.kind == "DECIMAL" else as_text(c) for c in content.columns]
     if not raw:
         guarded = f"SELECT {spreadsheet_safe('name')} FROM unnest([{', '.join(map(literal, header))}]) AS header(name)"
-        header = [name for (name,) in snapshot.engine.execute(guarded).fetchall()]
+        header = [name for (name,) in content.engine.execute(guarded).fetchall()]
         values = [
             spreadsheet_safe(value) if column.type == "VARCHAR" else value
-            for column, value in zip(snapshot.columns, values, strict=True)
+            for column, value in zip(content.columns, values, strict=True)
         ]
     cells = [f"{value} AS {identifier(name)}" for name, value in zip(header, values, strict=True)]
-    return snapshot.copy(", ".join(cells), path, "FORMAT csv, HEADER")
+    return content.copy(", ".join(cells), path, "FORMAT csv, HEADER")
 
 
-def _write_json_lines(snapshot: Snapshot, path: Path) -> int:
-    cells = [f"{as_text(column)} AS {identifier(column.name)}" for column in snapshot.columns]
-    return snapshot.copy(", ".join(cells), path, "FORMAT json")
+def _write_json_lines(content: Content, path: Path) -> int:
+    cells = [f"{as_text(column)} AS {identifier(column.name)}" for column in content.columns]
+    return content.copy(", ".join(cells), path, "FORMAT json")
 
 
-def _write_parquet(snapshot: Snapshot, path: Path) -> int:
-    geo = f", KV_METADATA {{geo: {literal(geoparquet_metadata(snapshot.shapes))}}}" if snapshot.shapes else ""
-    return snapshot.copy("*", path, f"FORMAT parquet{geo}")
+def _write_parquet(content: Content, path: Path) -> int:
+    geo = f", KV_METADATA {{geo: {literal(geoparquet_metadata(content.shapes))}}}" if content.shapes else ""
+    return content.copy("*", path, f"FORMAT parquet{geo}")

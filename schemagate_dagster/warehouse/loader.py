@@ -8,30 +8,19 @@ from itertools import groupby
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.warehouse.columns import Column, by_name, combine, fold, names, require_fit, wider
 from schemagate_dagster.warehouse.database import Database
-from schemagate_dagster.warehouse.parts import Fetch, Part, TypedFiles, by_contest, require_one_key
-from schemagate_dagster.warehouse.record import RESERVED, Record, deliveries
+from schemagate_dagster.warehouse.ledger import RESERVED, Ledger, deliveries
+from schemagate_dagster.warehouse.stored_loads import StoredLoad, by_contest, require_one_key
+from schemagate_dagster.warehouse.typed_files import Fetch, TypedFiles
 
 _MOST_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
-class Synced:
-    rows_added: int
-    rows_removed: int
-    """A replaced row counts as removed and as added."""
-    joined: tuple[int, ...]
-    left: tuple[int, ...]
-    """A delivery that was loaded again both left and joined."""
-    columns: tuple[Column, ...]
-    """Empty if there is no table yet."""
-
-
-@dataclass(frozen=True)
 class _FreedKeys:
     table: str
-    """In the engine. A key leaves it once a part has supplied it."""
+    """In the engine. A key leaves it once a load has supplied it."""
     below: int
-    """No part that stays and ranks above this has any of the keys."""
+    """No load that stays and ranks above this has any of the keys."""
 
 
 class Loader:
@@ -43,106 +32,97 @@ class Loader:
         self._quoted = db.dialect.quote(table)
         self._retired = set(map(fold, retired)).difference(LINEAGE)
         self._files = TypedFiles(db.engine, fetch, retired)
-        self._record = Record(db, table)
-        self._record.require_ours_or_free()
-        self._added = self._removed = 0
+        self._ledger = Ledger(db, table)
+        self._ledger.require_ours_or_free()
 
-    def sync(self, wanted: Sequence[Part], feed: str | None, force: Collection[int]) -> Synced:
-        recorded = self._record.parts()
-        unforced = {part.identity for part in wanted if part.delivery not in force}
-        kept = [part for part in recorded if part.identity in unforced or feed not in (None, part.feed)]
-        staying = {part.delivery for part in kept}
-        leaving = [part for part in recorded if part.delivery not in staying]
-        joining = [part for part in wanted if part.delivery not in staying]
-        if not (leaving or joining or self._retired.intersection(by_name(self._record.columns))):
-            return self._synced([], [])
-        return self._change(kept, leaving, joining)
+    def sync(self, wanted: Sequence[StoredLoad], feed: str | None, force: Collection[int]) -> None:
+        recorded = self._ledger.loads()
+        unforced = {load.identity for load in wanted if load.delivery not in force}
+        kept = [load for load in recorded if load.identity in unforced or feed not in (None, load.feed)]
+        staying = {load.delivery for load in kept}
+        leaving = [load for load in recorded if load.delivery not in staying]
+        joining = [load for load in wanted if load.delivery not in staying]
+        if leaving or joining or self._retired.intersection(by_name(self._ledger.columns)):
+            self._change(kept, leaving, joining)
 
-    def rebuild(self, wanted: Sequence[Part]) -> Synced:
-        if not (wanted or self._record.columns):
-            return self._synced([], [])
-        return self._change([], self._record.parts(), wanted)
+    def rebuild(self, wanted: Sequence[StoredLoad]) -> None:
+        if wanted or self._ledger.columns:
+            self._change([], self._ledger.loads(), wanted)
 
-    def _synced(self, leaving: Sequence[Part], joining: Sequence[Part]) -> Synced:
-        joined, left = (tuple(sorted(part.delivery for part in parts)) for parts in (joining, leaving))
-        return Synced(self._added, self._removed, joined, left, self._record.columns)
-
-    def _change(self, kept: Sequence[Part], leaving: Sequence[Part], joining: Sequence[Part]) -> Synced:
+    def _change(self, kept: Sequence[StoredLoad], leaving: Sequence[StoredLoad], joining: Sequence[StoredLoad]) -> None:
         require_one_key([*kept, *joining], self._retired)
         freed: dict[str, _FreedKeys] = {}
         if kept:
-            self._record.require_columns(self._retired)
+            self._ledger.require_columns(self._retired)
             freed = self._delete(leaving, kept)
         else:
-            self._removed += self._db.execute(f"DELETE FROM {self._quoted}") if self._record.columns else 0
-            self._record.forget()
+            if self._ledger.columns:
+                self._db.execute(f"DELETE FROM {self._quoted}")
+            self._ledger.forget()
         self._evolve(self._files.columns(joining), is_empty=not kept)
-        self._record.add(joining)
-        new = {part.delivery for part in joining}
-        for contest, parts in by_contest([*kept, *joining]).items():
-            if contest in freed or any(part.delivery in new for part in parts):
-                self._fill(parts, new, freed.get(contest))
-        self._index([by_name(self._record.columns)["_delivery_id"]])
-        return self._synced(leaving, joining)
+        self._ledger.add(joining)
+        new = {load.delivery for load in joining}
+        for contest, loads in by_contest([*kept, *joining]).items():
+            if contest in freed or any(load.delivery in new for load in loads):
+                self._fill(loads, new, freed.get(contest))
+        self._index([by_name(self._ledger.columns)["_delivery_id"]])
 
-    def _delete(self, leaving: Sequence[Part], kept: Sequence[Part]) -> dict[str, _FreedKeys]:
+    def _delete(self, leaving: Sequence[StoredLoad], kept: Sequence[StoredLoad]) -> dict[str, _FreedKeys]:
         """Returns, by contest, the keys that an older load may now supply."""
         freed: dict[str, _FreedKeys] = {}
         staying = by_contest(kept)
-        for contest, parts in by_contest(leaving).items():
-            if contest and contest in staying and staying[contest][-1].rank < parts[0].rank:
-                keys = self._db.pull(self._table, self._key(parts[0]), f"_delivery_id IN ({deliveries(parts)})")
+        for contest, loads in by_contest(leaving).items():
+            if contest and contest in staying and staying[contest][-1].rank < loads[0].rank:
+                keys = self._db.pull(self._table, self._key(loads[0]), f"_delivery_id IN ({deliveries(loads)})")
                 name = f"_schemagate_freed_{len(freed)}"
                 self._db.engine.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {keys}")
-                freed[contest] = _FreedKeys(name, parts[0].rank)
+                freed[contest] = _FreedKeys(name, loads[0].rank)
         if leaving:
-            self._removed += self._db.execute(
-                f"DELETE FROM {self._quoted} WHERE _delivery_id IN ({deliveries(leaving)})"
-            )
-        self._record.remove(leaving)
+            self._db.execute(f"DELETE FROM {self._quoted} WHERE _delivery_id IN ({deliveries(leaving)})")
+        self._ledger.remove(leaving)
         return freed
 
-    def _fill(self, parts: Sequence[Part], new: Collection[int], freed: _FreedKeys | None) -> None:
-        """Goes down one contest's ranks, merging in the new parts, and from the others the keys that were freed."""
-        engine, key = self._db.engine, self._key(parts[0])
+    def _fill(self, loads: Sequence[StoredLoad], new: Collection[int], freed: _FreedKeys | None) -> None:
+        """Goes down one contest's ranks, merging in the new loads, and from the others the keys that were freed."""
+        engine, key = self._db.engine, self._key(loads[0])
         same_key = " AND ".join(f"freed.{names([c])}::{c.engine_type} = offered.{names([c])}" for c in key)
-        oldest_kept = min((part.rank for part in parts if part.delivery not in new), default=None)
-        for run in _runs(parts, new):
-            part = run[0]
-            if freed and part.delivery not in new and part.rank < freed.below:
+        oldest_kept = min((load.rank for load in loads if load.delivery not in new), default=None)
+        for run in _runs(loads, new):
+            load = run[0]
+            if freed and load.delivery not in new and load.rank < freed.below:
                 freed = freed if engine.execute(f"FROM {freed.table} LIMIT 1").fetchall() else None
-            refills = freed is not None and part.rank < freed.below
-            if part.delivery not in new and not refills:
+            refills = freed is not None and load.rank < freed.below
+            if load.delivery not in new and not refills:
                 continue
-            rows = self._files.implied(run, self._record.columns)
-            if freed and part.delivery not in new:
+            rows = self._files.implied(run, self._ledger.columns)
+            if freed and load.delivery not in new:
                 rows = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
                 if not engine.execute(f"{rows} LIMIT 1").fetchall():
                     continue
-            replaces = part.delivery in new and oldest_kept is not None and oldest_kept < part.rank
-            self._merge(run, rows, replaces=replaces, yields=part is not parts[0])
+            replaces = load.delivery in new and oldest_kept is not None and oldest_kept < load.rank
+            self._merge(run, rows, replaces=replaces, yields=load is not loads[0])
             if freed:
                 engine.execute(f"DELETE FROM {freed.table} AS freed USING ({rows}) AS offered WHERE {same_key}")
         if key:
             self._index(key)
 
-    def _merge(self, run: Sequence[Part], rows: str, *, replaces: bool, yields: bool) -> None:
+    def _merge(self, run: Sequence[StoredLoad], rows: str, *, replaces: bool, yields: bool) -> None:
         """The rows replace those of lower rank, and yield to those of higher."""
         db, key = self._db, self._key(run[0])
         if key and (replaces or yields):
-            staged = db.stage(self._table, key, f"SELECT {names(key)} FROM ({rows})")
-            offered = f"({db.dialect.names(key)}) IN (SELECT {db.dialect.names(key)} FROM {staged})"
+            pushed = db.push(self._table, key, f"SELECT {names(key)} FROM ({rows})")
+            offered = f"({db.dialect.names(key)}) IN (SELECT {db.dialect.names(key)} FROM {pushed})"
             if replaces:
-                lower = self._record.rivals(run[-1], "<")
-                self._removed += db.execute(f"DELETE FROM {self._quoted} WHERE {offered} AND {lower}")
+                lower = self._ledger.rivals(run[-1], "<")
+                db.execute(f"DELETE FROM {self._quoted} WHERE {offered} AND {lower}")
             if yields:
-                taken = db.pull(self._table, key, f"{offered} AND {self._record.rivals(run[0], '>')}")
+                taken = db.pull(self._table, key, f"{offered} AND {self._ledger.rivals(run[0], '>')}")
                 rows = f"FROM ({rows}) ANTI JOIN {taken} USING ({names(key)})"
-        self._added += db.append(self._table, self._record.columns, rows)
+        db.append(self._table, self._ledger.columns, rows)
 
-    def _key(self, part: Part) -> list[Column]:
-        columns = by_name(self._record.columns)
-        return [columns[name] for name in part.key]
+    def _key(self, load: StoredLoad) -> list[Column]:
+        columns = by_name(self._ledger.columns)
+        return [columns[name] for name in load.key]
 
     def _index(self, columns: Sequence[Column]) -> None:
         digest = hashlib.sha256(f"{self._table} {names(columns)}".encode()).hexdigest()
@@ -151,13 +131,13 @@ class Loader:
     def _evolve(self, offered: Sequence[Column], *, is_empty: bool) -> None:
         """Changes the table in place, so that views and grants survive."""
         db, dialect = self._db, self._db.dialect
-        if not self._record.columns:
+        if not self._ledger.columns:
             db.execute(f"CREATE TABLE {self._quoted} ({', '.join(map(dialect.define, offered))})")
-            self._record.set_columns(offered)
+            self._ledger.set_columns(offered)
             return
-        changed = self._record.changed_by_hand()
-        present = by_name(column for column in self._record.columns if changed.get(column, True))
-        staying = by_name(column for column in self._record.columns if fold(column.name) not in self._retired)
+        changed = self._ledger.changed_by_hand()
+        present = by_name(column for column in self._ledger.columns if changed.get(column, True))
+        staying = by_name(column for column in self._ledger.columns if fold(column.name) not in self._retired)
         for name, column in by_name(offered).items():
             if is_empty and name in staying and not wider(staying[name], column):
                 staying[name] = replace(column, name=staying[name].name)
@@ -171,11 +151,11 @@ class Loader:
                 db.retype(self._table, old, column)
         for column in present.values():
             db.execute(f"ALTER TABLE {self._quoted} DROP COLUMN {dialect.quote(column.name)}")
-        self._record.set_columns(columns)
+        self._ledger.set_columns(columns)
 
 
-def _runs(parts: Sequence[Part], new: Collection[int]) -> Iterator[Sequence[Part]]:
-    """New parts that are neighbours in rank merge as one, which saves a search of the table for each."""
-    for is_new, group in groupby(parts, lambda part: part.delivery in new):
+def _runs(loads: Sequence[StoredLoad], new: Collection[int]) -> Iterator[Sequence[StoredLoad]]:
+    """New loads that are neighbours in rank merge as one, which saves a search of the table for each."""
+    for is_new, group in groupby(loads, lambda load: load.delivery in new):
         neighbours, size = list(group), _MOST_AT_ONCE if is_new else 1
         yield from (neighbours[at : at + size] for at in range(0, len(neighbours), size))

@@ -34,7 +34,7 @@ def _settings(url: str) -> dict[str, Any]:
         pass
     raise Invalid(
         "The warehouse's URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
-        "In a password, write @ as %40, / as %2F and % as %25, or set PGPASSWORD instead."
+        "Percent-encode a password (@ as %40, / as %2F, % as %25), or set PGPASSWORD instead."
     )
 
 
@@ -71,13 +71,13 @@ class Postgres(Database):
             )
         if isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
             return Refused(f"PostgreSQL cannot hold a value of this load: {said}. Ask the sender for a corrected file.")
-        return self.failure(said)
+        return self.failure(urls.with_password_advice(said))
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql).fetchall()
 
-    def execute(self, sql: str) -> int:
-        return max(self._connection.execute(sql).rowcount, 0)
+    def execute(self, sql: str) -> None:
+        self._connection.execute(sql)
 
     def relations(self) -> list[str]:
         return [name for (name,) in self.query(f"SELECT relname FROM pg_class WHERE {_IN_DEFAULT_SCHEMA}")]
@@ -93,7 +93,7 @@ class Postgres(Database):
         stored = self.stored_columns(table) if shapes else {}
         return [column for column in shapes if stored[self.dialect.stored_name(column.name)] != "BYTEA"]
 
-    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
+    def append(self, table: str, columns: Sequence[Column], select: str) -> None:
         in_postgis = self._in_postgis(table, columns)
         cells = []
         for column in columns:
@@ -109,7 +109,6 @@ class Postgres(Database):
             with path.open("rb") as file, cursor.copy(copy_in) as copy:
                 while chunk := file.read(_CHUNK_BYTES):
                     copy.write(chunk)
-            return cursor.rowcount
 
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         in_postgis = self._in_postgis(table, columns)
@@ -136,11 +135,11 @@ class Postgres(Database):
             self.engine.execute(f"CREATE OR REPLACE TABLE {PULLED} AS SELECT {', '.join(received)} FROM {source}")
         return PULLED
 
-    def stage(self, table: str, columns: Sequence[Column], select: str) -> str:
-        staged = super().stage(table, columns, select)
+    def push(self, table: str, columns: Sequence[Column], select: str) -> str:
+        pushed = super().push(table, columns, select)
         # Autovacuum never sees a temporary table, and the plan for 200 keys is not that for a million.
-        self.execute(f"ANALYZE {staged}")
-        return staged
+        self.execute(f"ANALYZE {pushed}")
+        return pushed
 
     def retype(self, table: str, old: Column, new: Column) -> None:
         name, kind = self.dialect.quote(old.name), self.dialect.type(new)

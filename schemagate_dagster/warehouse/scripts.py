@@ -10,12 +10,13 @@ from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.engine import connect, identifier, literal, parquet
 from schemagate_dagster.warehouse.columns import Column
+from schemagate_dagster.warehouse.content import Content, as_text
 from schemagate_dagster.warehouse.dialects import DATABRICKS, DUCKDB, POSTGRES, SNOWFLAKE, SQLITE, Dialect
 from schemagate_dagster.warehouse.duck import with_geometry
 from schemagate_dagster.warehouse.exporting import file_name, whole_file
-from schemagate_dagster.warehouse.parts import Fetch, Part, TypedFiles, require_one_key
-from schemagate_dagster.warehouse.snapshot import Snapshot, as_text
 from schemagate_dagster.warehouse.sqlite import stored_value
+from schemagate_dagster.warehouse.stored_loads import StoredLoad, require_one_key
+from schemagate_dagster.warehouse.typed_files import Fetch, TypedFiles
 
 _ROWS_AN_INSERT = 500
 
@@ -30,7 +31,7 @@ class Script:
 @dataclass(frozen=True)
 class _Plan:
     dialect: Dialect
-    content: Snapshot
+    content: Content
     file: Path
     feed: str | None
 
@@ -163,13 +164,13 @@ def script(
     if feed is not None and any(load.feed != feed or load.key_scope == "table" for load in loads):
         raise ValueError("where feeds share keys, a script needs the loads of them all, and no feed")
     spelling, write = _WRITERS[dialect]
-    parts = [Part.of(load) for load in loads]
-    require_one_key(parts, retired)
+    stored = [StoredLoad.of(load) for load in loads]
+    require_one_key(stored, retired)
     file = out_dir.absolute() / file_name(table if feed is None else f"{table}.{feed}")
     with whole_file(file) as draft, closing(connect(draft.parent, memory_limit)) as engine:
         files = TypedFiles(engine, fetch, retired)
-        columns = files.columns(parts)
-        content = Snapshot(engine, table, f"({files.implied(parts, columns)})", columns)
+        columns = files.columns(stored)
+        content = Content(engine, table, f"({files.implied(stored, columns)})", columns)
         rows = content.copy("*", draft, "FORMAT parquet")
         statements = list(write(_Plan(spelling, content, file, feed)))
     return Script("".join(f"{statement};\n\n" for statement in statements), file, rows)

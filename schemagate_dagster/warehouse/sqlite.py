@@ -9,7 +9,7 @@ from typing import Any
 from schemagate_dagster.domain.errors import SchemagateError, Tampered, Unavailable
 from schemagate_dagster.engine import Engine, identifier, literal
 from schemagate_dagster.warehouse.columns import Column
-from schemagate_dagster.warehouse.database import PULLED, STAGED, Database
+from schemagate_dagster.warehouse.database import PULLED, PUSHED, Database
 from schemagate_dagster.warehouse.dialects import SQLITE, iso_timestamp
 
 _BATCH_ROWS = 10_000
@@ -45,8 +45,8 @@ class SQLite(Database):
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql).fetchall()
 
-    def execute(self, sql: str) -> int:
-        return max(self._connection.execute(sql).rowcount, 0)
+    def execute(self, sql: str) -> None:
+        self._connection.execute(sql)
 
     def relations(self) -> list[str]:
         return [name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
@@ -54,14 +54,12 @@ class SQLite(Database):
     def stored_columns(self, table: str) -> dict[str, str]:
         return dict(self.query(f"SELECT name, type FROM pragma_table_info({literal(table)})"))
 
-    def append(self, table: str, columns: Sequence[Column], select: str) -> int:
+    def append(self, table: str, columns: Sequence[Column], select: str) -> None:
         marks = ", ".join("?" * len(columns))
         insert = f"INSERT INTO {SQLITE.quote(table)} ({SQLITE.names(columns)}) VALUES ({marks})"
         rows = self.engine.execute(f"SELECT {', '.join(map(stored_value, columns))} FROM ({select})")
-        count = 0
         while batch := rows.fetchmany(_BATCH_ROWS):
-            count += self._connection.executemany(insert, batch).rowcount
-        return count
+            self._connection.executemany(insert, batch)
 
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         defined = ", ".join(f"{identifier(column.name)} {column.engine_type}" for column in columns)
@@ -105,11 +103,11 @@ class SQLite(Database):
             values[old.name] = f"rescale({quote(old.name)})"
         attached = self.query(f"SELECT sql FROM sqlite_master WHERE tbl_name = {literal(table)} AND type != 'table'")
         for statement in (
-            f"DROP TABLE IF EXISTS {STAGED}",
-            f"CREATE TEMPORARY TABLE {STAGED} AS SELECT {', '.join(values.values())} FROM {quoted}",
+            f"DROP TABLE IF EXISTS {PUSHED}",
+            f"CREATE TEMPORARY TABLE {PUSHED} AS SELECT {', '.join(values.values())} FROM {quoted}",
             f"DROP TABLE {quoted}",
             f"CREATE TABLE {quoted} ({', '.join(f'{quote(name)} {kind}' for name, kind in stored.items())})",
-            f"INSERT INTO {quoted} SELECT * FROM {STAGED}",
+            f"INSERT INTO {quoted} SELECT * FROM {PUSHED}",
             *(sql for (sql,) in attached),
         ):
             self.execute(statement)

@@ -2,20 +2,17 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.loads import Load
-from schemagate_dagster.warehouse import record
+from schemagate_dagster.warehouse import ledger
 from schemagate_dagster.warehouse.columns import Column, fold
+from schemagate_dagster.warehouse.content import Content
 from schemagate_dagster.warehouse.database import Database
 from schemagate_dagster.warehouse.differences import Difference, find_differences
-from schemagate_dagster.warehouse.loader import Loader, Synced
-from schemagate_dagster.warehouse.parts import Fetch, Part
-from schemagate_dagster.warehouse.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    import pyarrow
+from schemagate_dagster.warehouse.loader import Loader
+from schemagate_dagster.warehouse.stored_loads import StoredLoad
+from schemagate_dagster.warehouse.typed_files import Fetch
 
 
 class Warehouse:
@@ -31,7 +28,7 @@ class Warehouse:
         feed: str | None,
         force: Collection[int] = (),
         retired: Collection[str] = (),
-    ) -> Synced:
+    ) -> None:
         """Makes the table hold what `loads` imply: all the wanted loads of `feed`, or of every feed if None.
 
         Where feeds share keys, `fetch` may also be asked for the typed files of other feeds' loads.
@@ -39,17 +36,17 @@ class Warehouse:
         if feed is not None and any(load.feed != feed for load in loads):
             raise ValueError(f"the loads are not all of the feed '{feed}'")
         with self._writing(table):
-            return Loader(self._db, table, fetch, retired).sync([Part.of(load) for load in loads], feed, force)
+            Loader(self._db, table, fetch, retired).sync([StoredLoad.of(load) for load in loads], feed, force)
 
-    def rebuild(self, table: str, loads: Sequence[Load], fetch: Fetch, retired: Collection[str] = ()) -> Synced:
+    def rebuild(self, table: str, loads: Sequence[Load], fetch: Fetch, retired: Collection[str] = ()) -> None:
         """Empties the table and loads it again, whatever was done to it by hand."""
         with self._writing(table):
-            return Loader(self._db, table, fetch, retired).rebuild([Part.of(load) for load in loads])
+            Loader(self._db, table, fetch, retired).rebuild([StoredLoad.of(load) for load in loads])
 
     def drop(self, table: str) -> None:
         """Does nothing if it is already gone."""
         with self._writing(table):
-            known = record.Record(self._db, table)
+            known = ledger.Ledger(self._db, table)
             known.require_ours_or_free()
             self._db.execute(f"DROP TABLE IF EXISTS {self._db.dialect.quote(table)}")
             known.forget()
@@ -59,12 +56,12 @@ class Warehouse:
     ) -> list[Difference]:
         """The first rows in which the table departs from what the loads of all its feeds imply."""
         with self._db.transaction(writing=False):
-            return find_differences(self._db, table, [Part.of(load) for load in loads], fetch, retired, limit)
+            return find_differences(self._db, table, [StoredLoad.of(load) for load in loads], fetch, retired, limit)
 
     def tables(self) -> list[str]:
         """Only those that schemagate made."""
         with self._db.explaining():
-            return record.our_tables(self._db)
+            return ledger.our_tables(self._db)
 
     def columns(self, table: str) -> tuple[Column, ...]:
         """Fields, then extensions, then lineage."""
@@ -75,21 +72,16 @@ class Warehouse:
         with self._reading(table):
             return int(self._db.query(f"SELECT count(*) FROM {self._db.dialect.quote(table)}")[0][0])
 
-    def read(self, table: str) -> Iterator["pyarrow.RecordBatch"]:
-        """Rows in the order of their deliveries. Finish or close the iterator before any other call."""
-        with self.snapshot(table) as snapshot:
-            yield from snapshot.batches()
-
     @contextmanager
-    def snapshot(self, table: str) -> Iterator[Snapshot]:
+    def content(self, table: str) -> Iterator[Content]:
         with self._reading(table) as known:
             known.require_columns()
-            yield Snapshot(self._db.engine, table, self._db.pull(table, known.columns), known.columns)
+            yield Content(self._db.engine, table, self._db.pull(table, known.columns), known.columns)
 
     @contextmanager
-    def _reading(self, table: str) -> Iterator[record.Record]:
+    def _reading(self, table: str) -> Iterator[ledger.Ledger]:
         with self._db.transaction(writing=False):
-            known = record.Record(self._db, table)
+            known = ledger.Ledger(self._db, table)
             if not known.columns:
                 others = ", ".join(self.tables())
                 empty = "If nothing has loaded yet, `schemagate status` says why. Otherwise: schemagate rebuild"
@@ -99,7 +91,7 @@ class Warehouse:
 
     @contextmanager
     def _writing(self, table: str) -> Iterator[None]:
-        record.prepare(self._db)
+        ledger.prepare(self._db)
         with self._db.transaction(writing=True):
             self._db.lock(fold(table))
             yield

@@ -10,7 +10,7 @@ from schemagate_dagster.web.previews import Previews
 from schemagate_dagster.web.rendering import environment
 from schemagate_dagster.web.sessions import Sessions
 from schemagate_dagster.web.throttle import Throttle
-from schemagate_dagster.web.verdict import LatestCheck
+from schemagate_dagster.web.verification import LatestVerification
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -28,4 +28,4 @@ class Site:
         self.provider = Provider(settings.oidc) if settings.oidc else None
         self.templates = environment()
         self.previews = Previews()
-        self.check = LatestCheck()
+        self.check = LatestVerification()

@@ -11,7 +11,6 @@ def test_totals_and_categories_cover_the_rows_that_the_sample_leaves_out(feed):
     measures = feed.approve(rows).history[0].measured
     assert measures.totals["amount"] == sum(Decimal(row["Amount"]) for row in rows)
     assert set(measures.fields["status"].texts.top) == {"open", "paid", "rare"}
-    assert round(sum(each.share for each in measures.fields["amount"].numbers.histogram), 2) == 1
 
 
 def test_a_sketch_is_short_and_depends_on_no_hash_of_duckdbs_own(feed):

@@ -8,7 +8,6 @@ from typing import Any
 
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.schema import Schema
-from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.matching import Matched
 from schemagate_dagster.pipeline.sandbox.match import profile_file
 
@@ -29,7 +28,7 @@ def _profiled(columns: tuple[tuple[str, ...], ...]) -> Profile:
         file = Path(folder) / "table.csv"
         with file.open("w", newline="", encoding="utf-8") as out:
             csv.writer(out).writerows(zip_longest(*columns))
-        return profile_file(file, Settings())
+        return profile_file(file)
 
 
 def headed(profile: Profile, *headers: str) -> Profile:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from schemagate_dagster.config import ProjectFiles
-from schemagate_dagster.orchestration import home
+from schemagate_dagster.orchestration.hosting import home
 from tests.orchestration.support import Deployment
 
 

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from schemagate_dagster.config import ProjectFiles
-from schemagate_dagster.orchestration.inline import Inline
-from schemagate_dagster.orchestration.standalone import standalone_definitions
+from schemagate_dagster.orchestration.hosting.inline import Inline
+from schemagate_dagster.orchestration.hosting.standalone import standalone_definitions
 
 LANDING, RESUME = "schemagate_landing", "schemagate_resume"
 STAGES = ["raw", "profile", "drift_report", "proposed_spec", "approval_check", "published"]

@@ -8,7 +8,7 @@ from dagster_duckdb import DuckDBResource
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.orchestration import SchemagateComponent, WarehouseResource, build_definitions
-from schemagate_dagster.orchestration.standalone import standalone_definitions
+from schemagate_dagster.orchestration.hosting.standalone import standalone_definitions
 from tests.orchestration.support import stages
 from tests.support import sales
 

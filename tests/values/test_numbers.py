@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.values.numbers import number_sql
+from schemagate_dagster.values.parsing.numbers import number_sql
 from tests.values.support import stage
 
 MONEY = {"name": "v", "type": "number", "unit": "usd"}

@@ -100,7 +100,8 @@ class Archive:
 
 
 def records(warehouse: Warehouse, table: str = "items") -> list[dict[str, Any]]:
-    return [row for batch in warehouse.read(table) for row in batch.to_pylist()]
+    with warehouse.content(table) as found:
+        return found.batches().read_all().to_pylist()
 
 
 def content(warehouse: Warehouse, table: str = "items") -> list[tuple[Any, ...]]:

@@ -14,11 +14,10 @@ from tests.warehouse.support import EVERY_TYPE, HARD_VALUES, INGESTED_AT, by_han
 
 def test_every_value_comes_back_exactly_with_its_lineage(warehouse, archive):
     load = archive.load(HARD_VALUES, EVERY_TYPE, crs="EPSG:4326")
-    synced = warehouse.sync("items", [load], archive.fetch, feed="acme")
+    warehouse.sync("items", [load], archive.fetch, feed="acme")
     assert content(warehouse) == HARD_VALUES
     lineage = [records(warehouse)[0][name] for name in LINEAGE]
     assert lineage == ["o'1.csv", None, 2, load.content_hash, INGESTED_AT, "acme", 1, 1]
-    assert (synced.rows_added, synced.joined, synced.columns) == (3, (1,), warehouse.columns("items"))
     assert (warehouse.tables(), warehouse.row_count("items")) == (["items"], 3)
     assert warehouse.differences("items", [load], archive.fetch) == []
 
@@ -45,10 +44,10 @@ def test_a_load_opens_no_earlier_file_and_a_repeat_opens_none(warehouse, archive
     loads = [archive.load([(1, str(n)), (10 + n, "own")]) for n in range(3)]
     warehouse.sync("items", loads[:2], archive.fetch, feed="acme")
     archive.fetched.clear()
-    synced = warehouse.sync("items", loads, archive.fetch, feed="acme")
-    again = warehouse.sync("items", loads, archive.fetch, feed="acme")
+    warehouse.sync("items", loads, archive.fetch, feed="acme")
+    warehouse.sync("items", loads, archive.fetch, feed="acme")
     assert archive.fetched == [loads[2].typed]
-    assert (synced.rows_added, synced.rows_removed, again.joined, again.left) == (2, 1, (), ())
+    assert content(warehouse) == [(10, "own"), (11, "own"), (1, "2"), (12, "own")]
 
 
 def test_force_loads_again_from_that_file_alone(warehouse, archive, url):
@@ -56,8 +55,8 @@ def test_force_loads_again_from_that_file_alone(warehouse, archive, url):
     warehouse.sync("items", loads, archive.fetch, feed="acme")
     by_hand(url, "UPDATE items SET value = 'edited'")
     archive.fetched.clear()
-    synced = warehouse.sync("items", loads, archive.fetch, feed="acme", force=[2])
-    assert (content(warehouse), synced.left, synced.joined) == ([(1, "new")], (2,), (2,))
+    warehouse.sync("items", loads, archive.fetch, feed="acme", force=[2])
+    assert content(warehouse) == [(1, "new")]
     assert archive.fetched == [loads[1].typed]
 
 
@@ -79,7 +78,8 @@ def test_a_failure_midway_changes_nothing(warehouse, archive):
     with pytest.raises(Tampered):
         warehouse.sync("items", [old], fetch, feed="acme")
     assert content(warehouse) == [(1, "new")]
-    assert warehouse.sync("items", [old], archive.fetch, feed="acme").left == (2,)
+    warehouse.sync("items", [old], archive.fetch, feed="acme")
+    assert content(warehouse) == [(1, "old")]
 
 
 def test_loads_with_different_keys_cannot_share_a_table(warehouse, archive):
@@ -90,7 +90,7 @@ def test_loads_with_different_keys_cannot_share_a_table(warehouse, archive):
 
 
 def test_no_loads_make_no_table(warehouse, archive):
-    assert warehouse.sync("items", [], archive.fetch, feed="acme").columns == ()
+    warehouse.sync("items", [], archive.fetch, feed="acme")
     with pytest.raises(NotFound, match="items"):
         warehouse.row_count("items")
 
@@ -127,13 +127,11 @@ def test_the_table_follows_from_the_loads_whatever_came_before(warehouse, archiv
             load = archive.load(rows, feed=feed, day=day, scope=scope if keyed else "delivery")
             versions[-1].append(replace(load, delivery=number, spec=spec))
             rows_of[load.typed] = rows
-    count = 0
     for feed, picks in steps:
         picked = [both[pick] for both, pick in zip(versions, picks, strict=True) if pick is not None]
         loads = [load for load in picked if feed in (None, load.feed)]
         wanted = [load for load in wanted if feed not in (None, load.feed)] + loads
-        synced = warehouse.sync("items", loads, archive.fetch, feed=feed)
-        count += synced.rows_added - synced.rows_removed
-        found = [(row["_delivery_id"], row["id"], row["value"]) for row in records(warehouse)] if synced.columns else []
-        assert (found, count) == (implied(wanted, rows_of), len(found))
+        warehouse.sync("items", loads, archive.fetch, feed=feed)
+        rows = records(warehouse) if warehouse.tables() else []
+        assert [(row["_delivery_id"], row["id"], row["value"]) for row in rows] == implied(wanted, rows_of)
     assert warehouse.differences("items", wanted, archive.fetch) == []

@@ -23,7 +23,7 @@ def dev(call: Invocation, port: int, site_port: int | None, verbose: bool) -> No
     project = call.project
     say("Starting Dagster...")
     from schemagate_dagster import web
-    from schemagate_dagster.orchestration.server import HOST, serving
+    from schemagate_dagster.orchestration.hosting.server import HOST, serving
 
     dagster_url = f"http://{HOST}:{port}"
     try:

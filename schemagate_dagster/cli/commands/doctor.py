@@ -40,7 +40,7 @@ def _checks(files: ProjectFiles) -> Iterator[Diagnosis]:
 
 
 def _workers(settings: Settings) -> str:
-    from schemagate_dagster.orchestration.workers import answering
+    from schemagate_dagster.orchestration.hosting.workers import answering
 
     if not (names := answering(settings)):
         raise Doubt("The broker answers, but no worker does, so runs will wait. Start one: schemagate worker")

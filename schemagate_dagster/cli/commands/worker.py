@@ -13,8 +13,8 @@ from schemagate_dagster.cli.invocation import Invocation
 @click.pass_obj
 def worker(call: Invocation, concurrency: int, name: str | None) -> None:
     """Take Dagster's steps from the broker, until stopped."""
-    from schemagate_dagster.orchestration.standalone import PROJECT_VARIABLE
-    from schemagate_dagster.orchestration.workers import work
+    from schemagate_dagster.orchestration.hosting.standalone import PROJECT_VARIABLE
+    from schemagate_dagster.orchestration.hosting.workers import work
 
     files = call.files
     os.environ[PROJECT_VARIABLE] = str(files.root)

@@ -14,7 +14,7 @@ from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.names import split_unit, words
 from schemagate_dagster.matching.offline.clues import Clue
 from schemagate_dagster.matching.offline.spelling import abbreviates, without_vowels, word_likeness
-from schemagate_dagster.matching.offline.terms import Reader, Reading, Term
+from schemagate_dagster.matching.offline.terms import Parse, Parser, Term
 from schemagate_dagster.matching.offline.vocabulary import Phrase, vocabulary
 from schemagate_dagster.matching.protocol import Question
 
@@ -56,7 +56,7 @@ class _Name:
     field: Field
     text: str
     phrase: Phrase
-    readings: list[Reading]
+    parses: list[Parse]
     trust: float
 
 
@@ -67,20 +67,20 @@ class Naming:
         headers = [*question.taken.values(), *(column.header for column in question.columns)]
         self._header_prefix = _shared_start([words(header) for header in headers])
         self._field_prefix = _shared_start([words(field.name) for field in fields])
-        self._reader = Reader(word for field in fields for name in (field.name, *field.aliases) for word in words(name))
+        self._parser = Parser(word for field in fields for name in (field.name, *field.aliases) for word in words(name))
         self._names = [name for field in fields for name in self._names_of(field, question)]
-        descriptions = {field.name: self._reader.readings(words(field.description))[0] for field in fields}
-        self._described = {name: frozenset(reading) for name, reading in descriptions.items()}
-        self._openings = {name: _senses(reading[:1]) & _PLAIN for name, reading in descriptions.items()}
+        descriptions = {field.name: self._parser.parses(words(field.description))[0] for field in fields}
+        self._described = {name: frozenset(parse) for name, parse in descriptions.items()}
+        self._openings = {name: _senses(parse[:1]) & _PLAIN for name, parse in descriptions.items()}
         # In a table of transactions, `Type` is the transaction's.
-        self._subject = _senses(self._reader.readings(words(question.schema.table))[0][-1:])
-        self._own = {n.field.name: frozenset(n.readings[0]) for n in reversed(self._names)}
+        self._subject = _senses(self._parser.parses(words(question.schema.table))[0][-1:])
+        self._own = {n.field.name: frozenset(n.parses[0]) for n in reversed(self._names)}
         self._field_counts = Counter(term.word for terms in self._own.values() for term in terms)
         self._header_counts = Counter(term.word for h in headers for term in set(self._header(h)[1][0]))
         self._holders: dict[Term, set[int]] = defaultdict(set)
         self._by_letters: dict[str, set[int]] = defaultdict(set)
         for number, name in enumerate(self._names):
-            for term in self._described[name.field.name].union(*name.readings):
+            for term in self._described[name.field.name].union(*name.parses):
                 self._holders[term].add(number)
             self._by_letters[without_vowels(name.phrase)].add(number)
         self._terms = _TermIndex(self._holders)
@@ -94,10 +94,10 @@ class Naming:
         return _senses(self._header(header)[1][0])
 
     def clues(self, header: str) -> dict[str, Clue]:
-        phrase, readings = self._header(header)
+        phrase, parses = self._header(header)
         clues: dict[str, Clue] = {}
-        for name in self._shortlist(phrase, readings):
-            by_words = max(self._compare(ours, theirs, name.field) for ours in readings for theirs in name.readings)
+        for name in self._shortlist(phrase, parses):
+            by_words = max(self._compare(ours, theirs, name.field) for ours in parses for theirs in name.parses)
             by_letters = _by_letters(phrase, name.phrase)
             strength = max(by_words, by_letters) * name.trust
             if strength > clues.get(name.field.name, Clue(0.1, "")).strength:
@@ -105,15 +105,15 @@ class Naming:
                 clues[name.field.name] = Clue(strength, f"The header is like {name.text}. {how}.")
         return clues
 
-    def _header(self, header: str) -> tuple[Phrase, list[Reading]]:
+    def _header(self, header: str) -> tuple[Phrase, list[Parse]]:
         bare, unit = split_unit(_ASIDE.sub(" ", header).strip() or header)
         whole = words(bare) + (("percent",) if unit == "percent" else ())
         phrase = _after(self._header_prefix, whole)
         phrases = dict.fromkeys([phrase, self._synonyms.in_schema_words(phrase), whole, *_alternatives(bare)])
-        readings = [reading for each in phrases for reading in self._reader.readings(each)]
-        if len(readings[0]) == 1 and readings[0][0].senses & _BASES:
-            readings.append((*readings[0], Term("amount", frozenset({"amount"}))))  # `Net` is the net amount.
-        return phrase, readings
+        parses = [parse for each in phrases for parse in self._parser.parses(each)]
+        if len(parses[0]) == 1 and parses[0][0].senses & _BASES:
+            parses.append((*parses[0], Term("amount", frozenset({"amount"}))))  # `Net` is the net amount.
+        return phrase, parses
 
     def _names_of(self, field: Field, question: Question) -> Iterable[_Name]:
         earlier = sorted({p.header for p in question.knowledge.precedents if p.target == field.name})
@@ -123,14 +123,14 @@ class Naming:
         for name, text, trust in known:
             whole = words(name) if "%" in name or "pct" in name else words(split_unit(name)[0])
             phrase = _after(self._field_prefix, whole)
-            yield _Name(field, text, phrase, self._reader.readings(phrase), trust)
+            yield _Name(field, text, phrase, self._parser.parses(phrase), trust)
 
-    def _shortlist(self, phrase: Phrase, readings: list[Reading]) -> list[_Name]:
+    def _shortlist(self, phrase: Phrase, parses: list[Parse]) -> list[_Name]:
         """A wide schema has too many names to compare each with each header."""
         if len(self._names) <= _SHORTLIST:
             return self._names
         shared: Counter[int] = Counter()
-        for term in dict.fromkeys(term for reading in readings for term in reading):
+        for term in dict.fromkeys(term for parse in parses for term in parse):
             for other, likeness in self._terms.like(term).items():
                 if likeness > 0.5:
                     holders = self._holders[other]
@@ -140,7 +140,7 @@ class Naming:
         chosen = {*ranked[:_SHORTLIST], *(hit[2] for hit in alike), *self._by_letters.get(without_vowels(phrase), ())}
         return [self._names[number] for number in sorted(chosen)]
 
-    def _compare(self, header: Reading, name: Reading, field: Field) -> float:
+    def _compare(self, header: Parse, name: Parse, field: Field) -> float:
         """How much of each the other accounts for, less for words that contradict."""
         ours, theirs = self._align(header, name)
         described = self._described[field.name]
@@ -167,13 +167,13 @@ class Naming:
             score *= 0.7
         return score * _consistency(header, name, left, missing, implied)
 
-    def _lacks_what_sets_apart(self, name: Reading, missing: list[Term]) -> bool:
+    def _lacks_what_sets_apart(self, name: Parse, missing: list[Term]) -> bool:
         """`Supplier ID` has only those words of `supplier_vat_number` that other fields have too."""
         telling = [term for term in name if not term.senses & _PLAIN]
         own = [term for term in telling if self._field_counts[term.word] == 1]
         return bool(own) and set(own) <= set(missing) and not set(telling) <= set(missing)
 
-    def _align(self, header: Reading, name: Reading) -> tuple[list[float], list[float]]:
+    def _align(self, header: Parse, name: Parse) -> tuple[list[float], list[float]]:
         """Pairs the words one to one, the most alike first."""
         links = [
             (like[other], -abs(at - to), at, to)
@@ -249,7 +249,7 @@ def _by_letters(header: Phrase, name: Phrase) -> float:
     return abbreviates("".join(short), long)
 
 
-def _covered(terms: Reading, likenesses: list[float], counts: Counter[str], implied: set[str]) -> float:
+def _covered(terms: Parse, likenesses: list[float], counts: Counter[str], implied: set[str]) -> float:
     """Words that many names share count for less, and one that the field's type implies is hardly missed."""
     found = total = 0.0
     for term, likeness in zip(terms, likenesses, strict=True):
@@ -261,7 +261,7 @@ def _covered(terms: Reading, likenesses: list[float], counts: Counter[str], impl
     return found / total if total else 0
 
 
-def _consistency(header: Reading, name: Reading, left: list[Term], missing: list[Term], implied: set[str]) -> float:
+def _consistency(header: Parse, name: Parse, left: list[Term], missing: list[Term], implied: set[str]) -> float:
     """`left` and `missing` are the words of the header and of the name that found no partner."""
     factor, named, extra = 1.0, _senses(name), _senses(left)
     if any(vocabulary().opposed.get(sense, set()) & (named - _senses(header)) for sense in extra):

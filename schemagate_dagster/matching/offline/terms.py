@@ -15,7 +15,7 @@ from schemagate_dagster.matching.offline.vocabulary import FILLER, Phrase, vocab
 _ENDINGS = ("s", "es", "en", "n", "e", "er", "r", "et", "ed", "d", "ing", "i", "a", "u", "y", "x")
 _LINKS = ("", "s", "en", "n", "e", "es")
 _SHORT_PARTS = {"nr", "no", "id", "dt", "cd"}
-_MOST_READINGS = 6
+_MOST_PARSES = 6
 _LONGEST_PHRASE = 3
 _LONGEST_COMPOUND = 40
 
@@ -29,24 +29,24 @@ class Term:
     """The senses are those of a word that it seems to abbreviate or misspell."""
 
 
-Reading = tuple[Term, ...]
+Parse = tuple[Term, ...]
 
 
-class Reader:
+class Parser:
     """`own_words` are the schema's, which compounds and abbreviations may also be made of."""
 
     def __init__(self, own_words: Iterable[str] = ()) -> None:
         self._meanings = vocabulary().meanings
         self._own = {word for word in own_words if len(word) > 3 and consonants(word) != word}
-        self._read: dict[str, list[Reading]] = {}
+        self._read: dict[str, list[Parse]] = {}
 
-    def readings(self, phrase: Phrase) -> list[Reading]:
+    def parses(self, phrase: Phrase) -> list[Parse]:
         """Several, where a word can stand for a phrase: `valuta` is a currency or a value date."""
         choices = list(self._choices(phrase))
-        readings = (sum(parts, ()) for parts in islice(product(*choices), _MOST_READINGS))
-        return [reading or tuple(map(Term, phrase)) for reading in readings]
+        parses = (sum(parts, ()) for parts in islice(product(*choices), _MOST_PARSES))
+        return [parse or tuple(map(Term, phrase)) for parse in parses]
 
-    def _choices(self, phrase: Phrase) -> Iterator[list[Reading]]:
+    def _choices(self, phrase: Phrase) -> Iterator[list[Parse]]:
         at = 0
         while at < len(phrase):
             sizes = range(min(_LONGEST_PHRASE, len(phrase) - at), 1, -1)
@@ -59,25 +59,25 @@ class Reader:
                 yield list(dict.fromkeys([*meant, sum((self._word(word)[0] for word in part), ())]))
             at += size
 
-    def _word(self, word: str) -> list[Reading]:
+    def _word(self, word: str) -> list[Parse]:
         if word not in self._read:
             self._read[word] = self._listed(word) or self._unlisted(word)
         return self._read[word]
 
-    def _listed(self, word: str) -> list[Reading]:
+    def _listed(self, word: str) -> list[Parse]:
         stems = [word, *(word.removesuffix(end) for end in _ENDINGS if len(word) - len(end) > (2 if end == "s" else 3))]
         stems += [word.removesuffix("ies") + "y"]
         meanings = next((self._meanings[stem,] for stem in stems if (stem,) in self._meanings), [])
         senses = frozenset(meaning[0] for meaning in meanings if len(meaning) == 1 and meaning != FILLER)
-        readings: list[Reading] = [()] if FILLER in meanings else []
-        readings += [(Term(word, senses),)] if senses else []
-        readings += [_spelled(meaning) for meaning in meanings if len(meaning) > 1]
-        return readings if senses or not readings else [*readings, (Term(word),)]
+        parses: list[Parse] = [()] if FILLER in meanings else []
+        parses += [(Term(word, senses),)] if senses else []
+        parses += [_spelled(meaning) for meaning in meanings if len(meaning) > 1]
+        return parses if senses or not parses else [*parses, (Term(word),)]
 
-    def _unlisted(self, word: str) -> list[Reading]:
+    def _unlisted(self, word: str) -> list[Parse]:
         if not word.isalpha() or len(word) > _LONGEST_COMPOUND:
             return [(Term(word),)]
-        whole: list[Reading] = [(Term(word),)]
+        whole: list[Parse] = [(Term(word),)]
         if word not in self._own and (full := _likely_word(word)):
             whole = [
                 tuple(Term(word if len(r) == 1 else t.word, t.senses, True) for t in r) for r in self._listed(full)
@@ -87,7 +87,7 @@ class Reader:
             return split + whole
         return whole
 
-    def _part(self, part: str) -> list[Reading]:
+    def _part(self, part: str) -> list[Parse]:
         return self._listed(part) or [(Term(part),)]
 
     def _is_part(self, part: str) -> bool:
@@ -117,7 +117,7 @@ class Reader:
         return ()
 
 
-def _spelled(meaning: Phrase) -> Reading:
+def _spelled(meaning: Phrase) -> Parse:
     return tuple(Term(word, frozenset({word})) for word in meaning)
 
 

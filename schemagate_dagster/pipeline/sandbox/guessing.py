@@ -11,7 +11,7 @@ from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.schema import CURRENCIES, Field, Schema
 from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.names import split_unit, words
-from schemagate_dagster.values.numbers import CURRENCY_SIGNS
+from schemagate_dagster.values.parsing.numbers import CURRENCY_SIGNS
 
 _IDENTIFIERS = "id key code no nr num number ref reference sku ean upc isbn iban zip zipcode postcode phone fips uuid"
 _CATEGORIES = "status state type kind category class gender sex priority channel method unit flag level grade"

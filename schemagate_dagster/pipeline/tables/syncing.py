@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 
 from schemagate_dagster import warehouse as warehouses
 from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import Unavailable
 from schemagate_dagster.domain.events import Rebuilt
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.pipeline.project import Project
@@ -30,7 +31,10 @@ def sync(project: Project, state: FeedState, table: str, force: Collection[int] 
 
 def mirror(project: Project, warehouse: warehouses.Warehouse, table: str) -> None:
     if project.settings.mirror and table in warehouse.tables():
-        warehouses.mirror(warehouse, table, project.root / project.settings.mirror)
+        try:
+            warehouses.mirror(warehouse, table, project.root / project.settings.mirror)
+        except Unavailable as error:
+            raise Unavailable(f"The table {table} is up to date, but its mirror is not. {error}") from error
 
 
 def rebuild(project: Project, actor: Actor, table: str) -> int:

@@ -38,6 +38,5 @@ def _copy(project: Project, folder: Path) -> store.Verified:
             for stream in project.log.heads.streams():
                 for head in project.log.heads.of(stream)[-1:]:
                     copy.log.heads.add(stream, head)
-        for digest in store.named_files(copy.log):
-            copy.archive.keep(copy.archive.copy(project.archive.path(digest)))
+        copy.archive.take(project.archive, store.named_files(copy.log))
         return store.verify(copy.log, copy.archive)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from schemagate_dagster import store
@@ -58,6 +59,8 @@ def examine(files: ProjectFiles) -> Iterator[Diagnosis]:
             yield from _connections(project)
         for name in files.feed_names():
             yield check(f"feed {name}", partial(_feed, project, name))
+        if mirror := project.settings.mirror:
+            yield check("mirror", partial(_mirror, project.root / mirror))
         yield check("provider", partial(_provider, project))
         for route in project.settings.alerts.routes:
             yield check(f"route {route.name}", partial(_variable, route.url_env))
@@ -166,6 +169,12 @@ def _feed(project: Project, name: str) -> str:
     if urls.has_password(landing := project.files.feed(name).landing or "") and "$" not in landing:
         raise Doubt(f"`landing` in {project.files.feed_path(name)} holds a password. Write ${{NAME}} for a variable.")
     return f"Valid. Files in its landing folder: {len(files):,}."
+
+
+def _mirror(folder: Path) -> str:
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    return f"{folder} can be written."
 
 
 def _provider(project: Project) -> str:

@@ -2,12 +2,8 @@
 
 import os
 from dataclasses import asdict, dataclass
-from pathlib import Path
-
-import yaml
 
 from schemagate_dagster import store
-from schemagate_dagster.config.editing import editing, write_whole
 from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
@@ -67,18 +63,9 @@ def move(project: Project, actor: Actor, places: Places) -> Moved:
             _require_sound(record, "The copy does not verify, so the project stays as it was.")
             if has_new_store:
                 project.log.database.retire()
-            _write_settings(project.root / SETTINGS_FILE, places.changes())
+            project.files.set_settings(places.changes())
         names = recorded_tables(target) if places.warehouse else []
         return Moved(record, {name: syncing.rebuild(target, actor, name) for name in names})
-
-
-def _write_settings(path: Path, changes: dict[str, str]) -> None:
-    text = path.read_text("utf-8-sig")
-    if yaml.compose(text) is None:  # comments at most, so there is no mapping to edit
-        write_whole(path, "\n".join([*text.splitlines(), yaml.safe_dump(changes)]))
-    else:
-        with editing(path) as settings:
-            settings.update(changes)
 
 
 def _require_sound(result: store.Verified, refusal: str) -> None:
@@ -103,8 +90,7 @@ def _require_room(project: Project, target: Project) -> None:
 
 def _copy_files(project: Project, target: Project, done: set[str]) -> set[str]:
     digests = set(store.named_files(project.log))
-    for digest in digests - done:
-        target.archive.keep(target.archive.copy(project.archive.path(digest)))
+    target.archive.take(project.archive, digests - done)
     return digests
 
 

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from schemagate_dagster import values
 from schemagate_dagster.domain.events import Judged
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.engine import Engine, identifier, parquet
+from schemagate_dagster.engine import Engine, identifier, session_of
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.tables.implied import implied_loads
-from schemagate_dagster.values.plan import Plan
-from schemagate_dagster.values.source import Source
 from schemagate_dagster.warehouse import implied_rows
 
 _EXAMPLES = 10
@@ -129,17 +128,12 @@ def _stale(
     if staged is None or spec.terms.load in ("append", "period"):
         return Keys(), 0
     key = spec.contract.key
-    plan = Plan(project.db, Source(staged.profile, spec, delivery.file), staged.path)
-    values = {each.field.name: each.value for each in plan.fields}
-    left_out = parquet(project.archive.path(verdict.left_out or ""))
-    rejected = f"""(
-        SELECT _record FROM {plan.records} AS r SEMI JOIN {left_out} AS l
-        ON outcome = 'rejected' AND l._row_number = r._row_number AND l._sheet IS NOT DISTINCT FROM r._sheet)"""
+    left_out = project.archive.path(verdict.left_out or "")
+    rejected = values.rejected_keys(project.db, staged.path, staged.profile, spec, delivery.file, left_out)
     older = _keys_of(project, [load for load in rivals if _is_older(load, delivery)], key)
     newer = _keys_of(project, [load for load in rivals if not _is_older(load, delivery)], key)
-    with plan.session(project.db) as session:
-        texts = ", ".join(f"{values[name]}::VARCHAR" for name in key)
-        session.execute(f"CREATE TEMP TABLE rejected AS SELECT [{texts}] AS key FROM ({plan.judged(rejected)})")
+    with session_of(project.db) as session:
+        session.register("rejected", rejected)
         [(unknown,)] = session.execute(f"SELECT count(*) FROM rejected WHERE list_count(key) < {len(key)}").fetchall()
         return _keys(session, f"({older} INTERSECT FROM rejected) EXCEPT {newer}"), unknown
 

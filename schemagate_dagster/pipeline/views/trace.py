@@ -41,7 +41,7 @@ class Trace:
 
 def trace(project: Project, table: str, where: Mapping[str, str], limit: int) -> tuple[int, list[Trace]]:
     """How many published rows have these values, and the traces of the first few."""
-    with project.working(f"Searching {table}"), project.warehouse() as warehouse, warehouse.snapshot(table) as content:
+    with project.working(f"Searching {table}"), project.warehouse() as warehouse, warehouse.content(table) as content:
         columns = {column.name: column for column in content.columns}
         if unknown := set(where) - set(columns):
             raise NotFound(f"The table {table} has no column '{min(unknown)}'. It has: {', '.join(columns)}.")

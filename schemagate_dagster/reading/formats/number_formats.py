@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.values.numbers import CURRENCY_SIGNS
+from schemagate_dagster.values.parsing.numbers import CURRENCY_SIGNS
 
 _EXACT_BELOW = 1e15
 _SPACING = re.compile(r'("[^"]*"|\\.)|[_*].|\[(?!\$[^-\]])[^\]]*\]')

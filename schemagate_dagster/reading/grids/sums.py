@@ -12,7 +12,7 @@ from schemagate_dagster.domain.profile import DECIMAL_MARKS, ReadAs
 from schemagate_dagster.reading.grids.cells import Row, cell_at
 from schemagate_dagster.reading.job import Job
 from schemagate_dagster.reading.table import Fault, Table
-from schemagate_dagster.values.numbers import number_sql
+from schemagate_dagster.values.parsing.numbers import number_sql
 
 _MOST_SUBTOTALS = 200
 """How many earlier totals one total of totals may cover, unless it covers all."""

@@ -16,7 +16,7 @@ _BATCH_ROWS = 65_536
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Content:
     """A table's content at one moment, with geometry as WKB."""
 
     engine: Engine
@@ -42,7 +42,7 @@ class Snapshot:
 
 
 def as_text(column: Column) -> str:
-    """A cell of a snapshot for a text format. The engine spells the other types exactly."""
+    """A cell of a content for a text format. The engine spells the other types exactly."""
     value = f"content.{identifier(column.name)}"
     if column.type == "GEOMETRY":
         return f"ST_AsText(ST_GeomFromWKB({value}))"

@@ -1,28 +1,28 @@
-"""Finds the records to leave out, in the temporary table `verdicts`: one row for each, with the first reason found."""
+"""Finds the records to leave out, in the temporary table `exclusions`: each with the first reason found."""
 
 from pathlib import Path
 
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.engine import Engine, identifier, literal, parquet
 from schemagate_dagster.values import contract
+from schemagate_dagster.values.parsing.sql import first
 from schemagate_dagster.values.plan import Plan
-from schemagate_dagster.values.sql import first
 
 
-def judge(db: Engine, plan: Plan, draft: Path) -> None:
+def find(db: Engine, plan: Plan, draft: Path) -> None:
     schema = plan.spec.contract
     shadowed = "file_row_number" in map(str.lower, schema.by_name)
     record = "row_number() OVER () - 1" if shadowed else "file_row_number"
     db.execute(f"""
-        CREATE TEMP TABLE verdicts (_record BIGINT, outcome VARCHAR, field VARCHAR, reason VARCHAR);
+        CREATE TEMP TABLE exclusions (_record BIGINT, outcome VARCHAR, field VARCHAR, reason VARCHAR);
         CREATE TEMP VIEW draft AS SELECT *, {record} AS _record FROM {parquet(draft)};
-        CREATE TEMP VIEW sound AS FROM draft ANTI JOIN verdicts USING (_record)""")
+        CREATE TEMP VIEW sound AS FROM draft ANTI JOIN exclusions USING (_record)""")
     untyped = "(SELECT _record FROM draft WHERE _row_number IS NULL)"
     if db.execute(f"FROM {untyped} LIMIT 1").fetchall():
-        db.execute(f"INSERT INTO verdicts SELECT _record, _verdict.* FROM ({plan.judged(untyped)})")
+        db.execute(f"INSERT INTO exclusions SELECT _record, _exclusion.* FROM ({plan.explained(untyped)})")
     for failures in contract.failures(db, draft, schema):
         db.register("failures", failures)
-        db.execute("INSERT INTO verdicts SELECT _record, 'rejected', field, reason FROM failures")
+        db.execute("INSERT INTO exclusions SELECT _record, 'rejected', field, reason FROM failures")
     _check_across_columns(db, schema)
     if schema.key:
         _check_key(db, schema, [*schema.by_name, *plan.extensions])
@@ -41,7 +41,7 @@ def _check_across_columns(db: Engine, schema: Schema) -> None:
         field = next((literal(field.name) for field in checks.fields_of(check, schema)), "NULL")
         cases.append((checks.broken_sql(check, schema), f"[{field}, {literal(f'breaks the check {check.rule}')}]"))
     db.execute(f"""
-        INSERT INTO verdicts SELECT _record, 'rejected', broken[1], broken[2]
+        INSERT INTO exclusions SELECT _record, 'rejected', broken[1], broken[2]
         FROM (SELECT _record, {first(cases)} AS broken FROM sound) WHERE broken IS NOT NULL""")
 
 
@@ -54,12 +54,12 @@ def _check_key(db: Engine, schema: Schema, published: list[str]) -> None:
     row = f"row(_outcome, {', '.join(f'd.{identifier(name)}' for name in published)})"
     conflict = literal(f"shares its key ({', '.join(schema.key)}) with a different row")
     db.execute(f"""
-        INSERT INTO verdicts
+        INSERT INTO exclusions
         WITH sharing AS MATERIALIZED (
             SELECT d._record, _outcome AS outcome, row({key}) AS key,
                 md5_number({row}::VARCHAR) AS content
             FROM (FROM draft WHERE hash({key}) IN (FROM twice)) AS d
-            LEFT JOIN (SELECT _record, outcome AS _outcome FROM verdicts) AS v USING (_record)
+            LEFT JOIN (SELECT _record, outcome AS _outcome FROM exclusions) AS v USING (_record)
             WHERE _outcome IS DISTINCT FROM 'skipped'
         ), keys AS (
             SELECT key, min(_record) AS earliest, min(content) = max(content) AS equal FROM sharing GROUP BY key
@@ -72,5 +72,5 @@ def _check_key(db: Engine, schema: Schema, published: list[str]) -> None:
 def _check_unique(db: Engine, name: str) -> None:
     column = identifier(name)
     db.execute(f"""
-        INSERT INTO verdicts SELECT _record, 'rejected', {literal(name)}, 'must be unique but is in several rows'
+        INSERT INTO exclusions SELECT _record, 'rejected', {literal(name)}, 'must be unique but is in several rows'
         FROM sound WHERE {column} IN (SELECT {column} FROM sound GROUP BY ALL HAVING count(*) > 1)""")

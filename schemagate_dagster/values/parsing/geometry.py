@@ -7,7 +7,8 @@ from types import ModuleType
 from typing import Any
 from uuid import uuid4
 
-from schemagate_dagster.domain.errors import Invalid, MissingExtra
+from schemagate_dagster import geo
+from schemagate_dagster.domain.errors import MissingExtra
 from schemagate_dagster.domain.profile import Shapes
 from schemagate_dagster.domain.rules import ReshapeStep
 from schemagate_dagster.engine import Engine
@@ -32,12 +33,7 @@ class Converter:
 
 
 def _libraries() -> tuple[ModuleType, ModuleType]:
-    try:
-        import numpy
-        import shapely
-    except ImportError as error:
-        raise MissingExtra("geo", "A geometry field") from error
-    return numpy, shapely
+    return geo.library("numpy", "A geometry field"), geo.library("shapely", "A geometry field")
 
 
 def _parse(texts: list[str | None]) -> Any:
@@ -81,24 +77,13 @@ def shapes(db: Engine, query: str) -> Shapes | None:
     )
 
 
-def _crs(name: str) -> Any:
-    try:
-        import pyproj
-    except ImportError as error:
-        raise MissingExtra("geo", "A geometry field") from error
-    try:
-        return pyproj.CRS.from_user_input(name)
-    except pyproj.exceptions.CRSError as error:
-        raise Invalid(f"'{name[:80]}' is not a known CRS. Name one by its code, such as EPSG:4326.") from error
-
-
 def crs_fault(source: str | None, target: str | None, steps: tuple[ReshapeStep, ...]) -> str | None:
     """Why no shape of a column can load into a field, if that is so."""
     if target is None or source == target:
         return None
     if source is None:
         return f"the file names no CRS and the field's is {target}; set the feed's reading option 'crs'"
-    if "reproject" in steps or _crs(source).to_2d().equals(_crs(target).to_2d(), ignore_axis_order=True):
+    if "reproject" in steps or geo.crs(source).to_2d().equals(geo.crs(target).to_2d(), ignore_axis_order=True):
         return None
     return f"its CRS is {source[:80]} and the field's is {target}; add a reshape rule with the step 'reproject'"
 
@@ -107,7 +92,7 @@ def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
     import pyarrow
 
     numpy, shapely = _libraries()
-    in_degrees = source is not None and _crs(source).is_geographic
+    in_degrees = source is not None and geo.crs(source).is_geographic
 
     def convert(texts: Any) -> Any:
         found = _parse(texts.to_pylist())
@@ -140,5 +125,5 @@ def _reproject(found: Any, source: str, target: str) -> Any:
     import pyproj
 
     _, shapely = _libraries()
-    transformer = pyproj.Transformer.from_crs(_crs(source), _crs(target), always_xy=True)
+    transformer = pyproj.Transformer.from_crs(geo.crs(source), geo.crs(target), always_xy=True)
     return shapely.transform(found, transformer.transform, include_z=None, interleaved=False)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, UNSEEN, first, let, matches, only
-from schemagate_dagster.values.words import MONTHS, WEEKDAYS
+from schemagate_dagster.values.parsing.sql import SPACE, UNSEEN, first, let, matches, only
+from schemagate_dagster.values.parsing.words import MONTHS, WEEKDAYS
 
 _GAP = r"(?:st|nd|rd|th|er|º|°)?(?: de | of |[年月]|[.,]? ?[-/ ]? ?)"
 _CLOCK = (

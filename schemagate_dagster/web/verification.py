@@ -12,21 +12,21 @@ _CHEAP_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Check:
+class Verification:
     result: store.Verified
     at: datetime
     seconds: float
 
 
-class LatestCheck:
+class LatestVerification:
     def __init__(self) -> None:
-        self._latest: Check | None = None
+        self._latest: Verification | None = None
         self._lock = threading.Lock()
 
-    def get(self, project: Project, afresh: bool = False) -> Check:
+    def get(self, project: Project, afresh: bool = False) -> Verification:
         with self._lock:
             if afresh or self._latest is None or self._latest.seconds < _CHEAP_SECONDS:
                 start = time.monotonic()
                 result = store.verify(project.log, project.archive)
-                self._latest = Check(result, datetime.now(UTC), time.monotonic() - start)
+                self._latest = Verification(result, datetime.now(UTC), time.monotonic() - start)
             return self._latest

@@ -7,7 +7,7 @@ import dagster as dg
 from dagster._core.event_api import PartitionKeyFilter
 
 from schemagate_dagster.domain.state import FeedState
-from schemagate_dagster.orchestration.catalog import FeedNode, Stage, partition_key
+from schemagate_dagster.orchestration.catalog import Asset, FeedNode, partition_key
 from schemagate_dagster.orchestration.standing import CHECKS, Standing
 from schemagate_dagster.pipeline.project import Project
 
@@ -24,18 +24,18 @@ def missing_events(
     instance: dg.DagsterInstance, project: Project, feed: FeedNode, state: FeedState
 ) -> Iterator[list[Event]]:
     """A list for each delivery that has moved on since Dagster last showed it."""
-    shown = {stage: _shown(instance, feed.key(stage)) for stage in Stage} if state.deliveries else {}
+    shown = {asset: _shown(instance, feed.key(asset)) for asset in Asset} if state.deliveries else {}
     for delivery in state.deliveries.values():
         standing, key = Standing(project, feed, state, delivery), partition_key(delivery)
         events: list[Event] = [
             dg.AssetMaterialization(
-                feed.key(stage), partition=key, metadata=standing.metadata(stage), tags={_VERSION_TAG: version}
+                feed.key(asset), partition=key, metadata=standing.metadata(asset), tags={_VERSION_TAG: version}
             )
-            for stage, version in standing.versions().items()
-            if shown[stage].get(key, {}).get(_VERSION_TAG) != version
+            for asset, version in standing.versions().items()
+            if shown[asset].get(key, {}).get(_VERSION_TAG) != version
         ]
         if events:
-            yield events + [_evaluation(standing, stage, key) for stage in CHECKS]
+            yield events + [_evaluation(standing, asset, key) for asset in CHECKS]
 
 
 def report(instance: dg.DagsterInstance, event: Event) -> None:
@@ -49,7 +49,7 @@ def report(instance: dg.DagsterInstance, event: Event) -> None:
 
 
 def publishes(feed: FeedNode, events: list[Event]) -> bool:
-    return any(event.asset_key == feed.key(Stage.PUBLISHED) for event in events)
+    return any(event.asset_key == feed.key(Asset.PUBLISHED) for event in events)
 
 
 def _shown(instance: dg.DagsterInstance, key: dg.AssetKey) -> Mapping[str, Mapping[str, str]]:
@@ -65,11 +65,11 @@ def _was_reported(instance: dg.DagsterInstance, event: dg.AssetCheckEvaluation) 
     return any(not record.run_id for record in history)
 
 
-def _evaluation(standing: Standing, stage: Stage, key: str) -> dg.AssetCheckEvaluation:
-    result = standing.check(stage)
+def _evaluation(standing: Standing, asset: Asset, key: str) -> dg.AssetCheckEvaluation:
+    result = standing.check(asset)
     return dg.AssetCheckEvaluation(
-        asset_key=standing.feed.key(stage),
-        check_name=CHECKS[stage],
+        asset_key=standing.feed.key(asset),
+        check_name=CHECKS[asset],
         passed=result.passed,
         metadata=result.metadata,
         severity=result.severity,

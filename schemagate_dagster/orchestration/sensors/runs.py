@@ -4,13 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import dagster as dg
 
 from schemagate_dagster.domain.state import Delivery
-from schemagate_dagster.orchestration.assets import table_op
-from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, TableNode, digest, partition_key
+from schemagate_dagster.orchestration.catalog import Asset, Catalog, FeedNode, TableNode, digest, partition_key
 
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -42,14 +40,7 @@ def mark(feed: FeedNode, position: int | None) -> str:
 def busy_feeds(instance: dg.DagsterInstance, catalog: Catalog) -> set[str]:
     """Those that an unfinished run is about, whoever launched it."""
     recent = dg.RunsFilter(statuses=UNFINISHED, updated_after=datetime.now(UTC) - _ABANDONED_AFTER)
-    paths: set[tuple[str, ...]] = set()
-    names: set[str] = set()
-    ops = [table_op(table) for table in catalog.tables]
-    for run in instance.get_runs(recent):
-        paths |= {tuple(key.path[:-1]) for key in run.asset_selection or ()}
-        configured: Any = run.run_config.get("ops", {})
-        names.update(*(configured[op].get("config", {}).get("feeds", ()) for op in ops if op in configured))
-    return {feed.name for feed in catalog.feeds if feed.path in paths or feed.name in names}
+    return {feed for run in instance.get_runs(recent) for feed in catalog.feeds_of(run)}
 
 
 def requests(instance: dg.DagsterInstance, works: Sequence[Work]) -> Iterator[dg.RunRequest]:
@@ -84,9 +75,9 @@ def _groups(works: Sequence[Work]) -> list[list[Work]]:
 def _request(group: Sequence[Work]) -> dg.RunRequest:
     first = group[0]
     if len(group) == len(first.deliveries) == 1:
-        keys = [*map(first.feed.key, Stage), first.table.key]
+        keys = [*map(first.feed.key, Asset), first.table.key]
         return dg.RunRequest(asset_selection=keys, partition_key=partition_key(first.deliveries[0]))
-    config = {"ops": {table_op(first.table): {"config": {"feeds": [work.feed.name for work in group]}}}}
+    config = {"ops": {first.table.op: {"config": {"feeds": [work.feed.name for work in group]}}}}
     return dg.RunRequest(asset_selection=[first.table.key], run_config=config)
 
 

@@ -1,4 +1,4 @@
-"""The warehouse's own record of which tables are ours and which loads they hold."""
+"""The warehouse's own ledger of which tables are ours and which loads they hold."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -8,7 +8,7 @@ from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
 from schemagate_dagster.engine import literal
 from schemagate_dagster.warehouse.columns import Column, fold
 from schemagate_dagster.warehouse.database import Database
-from schemagate_dagster.warehouse.parts import Part
+from schemagate_dagster.warehouse.stored_loads import StoredLoad
 
 RESERVED = "_schemagate_"
 _TABLES = "_schemagate_tables"
@@ -43,7 +43,7 @@ def _is_still_there(db: Database, table: str, relations: Collection[str]) -> boo
     return db.dialect.stored_name(table) in relations and "_delivery_id" in db.stored_columns(table)
 
 
-class Record:
+class Ledger:
     """Of one table, within one transaction."""
 
     def __init__(self, db: Database, table: str) -> None:
@@ -91,13 +91,13 @@ class Record:
                 f"hand. Run: schemagate rebuild {self._table}"
             )
 
-    def parts(self) -> list[Part]:
+    def loads(self) -> list[StoredLoad]:
         rows = self._db.query(f"SELECT details FROM {_LOADS} WHERE {self._here}") if self.columns else []
-        return [Part(**json.loads(details)) for (details,) in rows]
+        return [StoredLoad(**json.loads(details)) for (details,) in rows]
 
-    def rivals(self, part: Part, comparison: str) -> str:
-        """A condition on the table's rows: their load competes with `part`, and its rank compares so."""
-        rival = f"contest = {literal(part.contest)} AND load_rank {comparison} {part.rank}"
+    def rivals(self, load: StoredLoad, comparison: str) -> str:
+        """A condition on the table's rows: their load competes with `load`, and its rank compares so."""
+        rival = f"contest = {literal(load.contest)} AND load_rank {comparison} {load.rank}"
         # The sum keeps planners off the index of deliveries, by which they would visit every row.
         return f"_delivery_id + 0 IN (SELECT delivery FROM {_LOADS} WHERE {self._here} AND {rival})"
 
@@ -107,22 +107,22 @@ class Record:
         self._db.execute(f"INSERT INTO {_TABLES} VALUES ({literal(self._table)}, {described})")
         self.columns = tuple(columns)
 
-    def add(self, parts: Sequence[Part]) -> None:
+    def add(self, loads: Sequence[StoredLoad]) -> None:
         rows = [
             f"({literal(self._table)}, {p.delivery}, {literal(p.contest)}, {p.rank}, {literal(json.dumps(asdict(p)))})"
-            for p in parts
+            for p in loads
         ]
         if rows:
             self._db.execute(f"INSERT INTO {_LOADS} VALUES {', '.join(rows)}")
 
-    def remove(self, parts: Sequence[Part]) -> None:
-        if parts:
-            self._db.execute(f"DELETE FROM {_LOADS} WHERE {self._here} AND delivery IN ({deliveries(parts)})")
+    def remove(self, loads: Sequence[StoredLoad]) -> None:
+        if loads:
+            self._db.execute(f"DELETE FROM {_LOADS} WHERE {self._here} AND delivery IN ({deliveries(loads)})")
 
     def forget(self) -> None:
         for name in (_TABLES, _LOADS):
             self._db.execute(f"DELETE FROM {name} WHERE {self._here}")
 
 
-def deliveries(parts: Sequence[Part]) -> str:
-    return ", ".join(str(part.delivery) for part in parts)
+def deliveries(loads: Sequence[StoredLoad]) -> str:
+    return ", ".join(str(load.delivery) for load in loads)

@@ -7,8 +7,8 @@ from pathlib import Path
 import dagster as dg
 
 from schemagate_dagster.config import ProjectFiles, load_settings
-from schemagate_dagster.orchestration import workers
 from schemagate_dagster.orchestration.build import build_definitions
+from schemagate_dagster.orchestration.hosting import workers
 
 PROJECT_VARIABLE = "SCHEMAGATE_PROJECT"
 DOWNSTREAM_FILE = "downstream.py"

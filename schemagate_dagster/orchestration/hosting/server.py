@@ -16,9 +16,9 @@ from pathlib import Path
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.errors import Unavailable
-from schemagate_dagster.orchestration import home
 from schemagate_dagster.orchestration.catalog import SITE_VARIABLE
-from schemagate_dagster.orchestration.standalone import DOWNSTREAM_FILE, PROJECT_VARIABLE
+from schemagate_dagster.orchestration.hosting import home
+from schemagate_dagster.orchestration.hosting.standalone import DOWNSTREAM_FILE, PROJECT_VARIABLE
 
 HOST = "127.0.0.1"
 _WATCHED = ("feeds/*/feed.yaml", "schemas/*.y*ml", "schemagate.yaml", DOWNSTREAM_FILE)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import dagster as dg
 
 from schemagate_dagster.domain.errors import SchemagateError
-from schemagate_dagster.orchestration import runs
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode
+from schemagate_dagster.orchestration.sensors import runs
 from schemagate_dagster.pipeline.project import Project
 
 INTERVAL_SECONDS = 4

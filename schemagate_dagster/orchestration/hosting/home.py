@@ -10,7 +10,7 @@ import yaml
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.errors import Invalid, Unavailable
-from schemagate_dagster.orchestration.runs import UNFINISHED
+from schemagate_dagster.orchestration.sensors.runs import UNFINISHED
 from schemagate_dagster.pipeline.project import STATE_FOLDER
 
 LOCK_FILE = "dagster.lock"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, ReadAs
 from schemagate_dagster.domain.schema import Field
-from schemagate_dagster.values import dates, numbers
-from schemagate_dagster.values.sql import first, let, matches
-from schemagate_dagster.values.words import boolean_sql
+from schemagate_dagster.values.parsing import dates, numbers
+from schemagate_dagster.values.parsing.sql import first, let, matches
+from schemagate_dagster.values.parsing.words import boolean_sql
 
 CURRENCY_SCALE = 6
 """For a currency field without a scale: enough for unit prices and exchange rates."""

@@ -6,9 +6,10 @@ import dagster as dg
 
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.state import FeedState
-from schemagate_dagster.orchestration import metadata, mirror, runs
+from schemagate_dagster.orchestration import metadata, unshown
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, TableNode
-from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticking
+from schemagate_dagster.orchestration.sensors import runs
+from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS, Tick, ticking
 from schemagate_dagster.pipeline.running import due
 
 _HANDOVER = timedelta(minutes=1)
@@ -34,7 +35,7 @@ def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
                     with tick.isolating(feed.name):
                         _follow(tick, feed, position, tables)
             for event in tables.values():
-                mirror.report(context.instance, event)
+                unshown.report(context.instance, event)
             return tick.result("Nothing is cleared to resume.")
 
     return follow
@@ -45,19 +46,19 @@ def _follow(tick: Tick, feed: FeedNode, position: int, tables: dict[dg.AssetKey,
     state = project.state(feed.name)
     if state.position != position or _is_arriving(state):
         return  # someone is at work on the feed
-    tick.add_partitions(feed, mirror.missing_partitions(tick.context.instance, feed, state))
+    tick.add_partitions(feed, unshown.missing_partitions(tick.context.instance, feed, state))
     if feed.table and ((deliveries := due(project, state)) or state.unsynced):
         work = runs.Work(feed, feed.table, deliveries, mark)
         if not runs.is_done(tick.context.instance, work):
             tick.works.append(work)
             return
-    for events in mirror.missing_events(tick.context.instance, project, feed, state):
+    for events in unshown.missing_events(tick.context.instance, project, feed, state):
         if not tick.has_time:
             return
-        if feed.table and feed.table.key not in tables and mirror.publishes(feed, events):
+        if feed.table and feed.table.key not in tables and unshown.publishes(feed, events):
             tables |= _table_event(tick, feed.table)
         for event in events:
-            mirror.report(tick.context.instance, event)
+            unshown.report(tick.context.instance, event)
     tick.kept.add(mark)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.domain.schema import CURRENCIES
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.sql import SPACE, UNSEEN, first, let, matches, only
+from schemagate_dagster.values.parsing.sql import SPACE, UNSEEN, first, let, matches, only
 
 _DOLLARS = "usd aud cad nzd sgd hkd mxn ars clp cop brl"
 CURRENCY_SIGNS = {

@@ -4,9 +4,10 @@ import dagster as dg
 
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import feed_stream
-from schemagate_dagster.orchestration import mirror, runs
+from schemagate_dagster.orchestration import unshown
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, digest
-from schemagate_dagster.orchestration.ticks import INTERVAL_SECONDS, Tick, ticking
+from schemagate_dagster.orchestration.sensors import runs
+from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS, Tick, ticking
 from schemagate_dagster.pipeline.running import due
 from schemagate_dagster.pipeline.steps import receive
 
@@ -54,6 +55,6 @@ def _look(tick: Tick, feed: FeedNode, position: int | None, is_busy: bool) -> No
     with project.journal(feed.name) as journal:
         receive.take(project, SYSTEM, feed.name, ready)
         state = journal.state
-    tick.add_partitions(feed, mirror.missing_partitions(tick.context.instance, feed, state))
+    tick.add_partitions(feed, unshown.missing_partitions(tick.context.instance, feed, state))
     if deliveries := due(project, state):
         tick.works.append(runs.Work(feed, feed.table, deliveries, runs.mark(feed, state.position)))

@@ -1,9 +1,7 @@
 """The sensor that notices late feeds and failed runs, and sends the alerts that are due."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
 
 import dagster as dg
 
@@ -11,10 +9,9 @@ from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.model import Model
 from schemagate_dagster.orchestration import guarantees
-from schemagate_dagster.orchestration.assets import table_op
-from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, Stage, digest
+from schemagate_dagster.orchestration.catalog import Catalog, digest
+from schemagate_dagster.orchestration.sensors.run_ends import ends_of
 from schemagate_dagster.pipeline.alerting.dispatch import send_due
-from schemagate_dagster.pipeline.alerting.failures import RunEnd
 from schemagate_dagster.pipeline.project import Project
 
 _INTERVAL_SECONDS, _LOOK_AGAIN_SECONDS = 15, 300
@@ -27,7 +24,7 @@ class Cursor(Model):
     """A digest for each feed that needs no look yet. They only save work."""
 
 
-def watch_sensor(catalog: Catalog) -> dg.SensorDefinition:
+def alerts_sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name=catalog.name("alerts"),
         description="Notices late feeds and failed runs, and sends what needs a person.",
@@ -62,14 +59,14 @@ def look(
         stale, problems = stale[:_MOST_FEEDS], []
         for feed in filter(guarantees.checks_of, stale):
             try:
-                _report_checks(instance, project, feed, now)
+                guarantees.report_changed(instance, project, feed, now)
             except (SchemagateError, OSError) as error:
                 problems.append(f"{feed.name}: {error}")
     ended = dg.RunsFilter(
         statuses=[dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE], updated_after=cursor.runs_seen
     )
     runs = instance.get_run_records(ended, _MOST_RUNS, order_by="update_timestamp", ascending=True)
-    ends = [end for run in runs if has_routes for end in _ends(instance, catalog, run.dagster_run)]
+    ends = [end for run in runs if has_routes for end in ends_of(instance, catalog, run.dagster_run)]
     result = send_due(catalog.files, now, ends, [feed.name for feed in stale])
     sent = [f"Sent {count:,} to {route}." for route, count in result.sent.items()] or ["Nothing was sent."]
     cursor = Cursor(
@@ -77,52 +74,3 @@ def look(
         looked_at=sorted(looked_at | {marks[feed.name] for feed in stale}),
     )
     return cursor, "\n".join([*sent, *result.problems, *problems[:_PROBLEMS_SHOWN]])
-
-
-def _report_checks(instance: dg.DagsterInstance, project: Project, feed: FeedNode, now: datetime) -> None:
-    """Only those whose result has changed."""
-    asset = feed.key(Stage.PUBLISHED)
-    for result in guarantees.results(project, feed, now):
-        key = dg.AssetCheckKey(asset, result.check_name or "")
-        last = instance.get_latest_asset_check_evaluation_record(key)
-        shown = last and last.evaluation  # only a plan, if a run skipped the check
-        if not (isinstance(shown, dg.AssetCheckEvaluation) and shown.description == result.description):
-            evaluation = dg.AssetCheckEvaluation(
-                asset,
-                key.name,
-                result.passed,
-                result.metadata,
-                severity=result.severity,
-                description=result.description,
-            )
-            instance.report_runless_asset_event(evaluation)
-
-
-def _ends(instance: dg.DagsterInstance, catalog: Catalog, run: dg.DagsterRun) -> Iterator[RunEnd]:
-    """One for each feed that the run was about. Other people's runs give none."""
-    keys = run.asset_selection or frozenset()
-    configured: Any = run.run_config.get("ops", {})
-    tables = [table for table in catalog.tables if table.key in keys]
-    named = {
-        name for table in tables for name in configured.get(table_op(table), {}).get("config", {}).get("feeds", ())
-    }
-    paths = {tuple(key.path[:-1]) for key in keys if key.path[-1] in set(Stage)}
-    feeds = [feed.name for feed in catalog.feeds if feed.path in paths or feed.name in named]
-    if run.is_success:
-        yield from (RunEnd(feed) for feed in [*feeds, *([None] if tables else [])])
-    elif feeds or tables:
-        cause = _cause(instance, run)
-        # A run of several feeds names those at fault, each at the start of a line.
-        lines = dict(line.partition(": ")[::2] for line in cause.splitlines())
-        blamed: Sequence[str | None] = [feed for feed in feeds if feed in lines] or feeds
-        for feed in blamed or [None]:
-            yield RunEnd(feed, "DagsterRunFailure", lines.get(feed or "", cause), run.run_id)
-
-
-def _cause(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
-    """Only the product's own messages are known to hold no secret."""
-    for entry in instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
-        failure = entry.get_dagster_event().step_failure_data
-        if failure.user_failure_data and failure.user_failure_data.description:
-            return failure.user_failure_data.description
-    return "It crashed or did not start. Its page in Dagster says why."

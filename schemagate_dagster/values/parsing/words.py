@@ -1,6 +1,6 @@
 """The words that cells use for nothing, yes, no, months and weekdays. All in lower case and without accents."""
 
-from schemagate_dagster.values.sql import one_of
+from schemagate_dagster.values.parsing.sql import one_of
 
 MISSING = (
     "",

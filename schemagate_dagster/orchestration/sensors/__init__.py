@@ -1,0 +1,1 @@
+"""Three sensors serve all feeds: `landing`, `resume` and `alerts`."""
