@@ -11,6 +11,7 @@ import yaml
 from schemagate_dagster.cli import main
 from schemagate_dagster.pipeline.project import Project
 
+ROOT = Path(__file__).parents[1]
 SALES = """\
 name: sales
 key: [ref]

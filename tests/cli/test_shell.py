@@ -19,11 +19,12 @@ def test_each_shell_has_a_script(shell):
     assert f"_SCHEMAGATE_COMPLETE={shell}_complete" in cli("completion", shell).out
 
 
-def test_bash_completes_commands_and_choices():
+def test_bash_completes_commands_choices_and_feeds(desk):
+    desk.configure()
     script = cli("completion", "bash").out
-    for words in ("schemagate vali", "schemagate schema export --to o"):
+    for words in ("schemagate vali", "schemagate schema export --to o", f"schemagate -C {desk.root} run --feed s"):
         script += f"\nCOMP_WORDS=({words}); COMP_CWORD={len(words.split()) - 1}; _schemagate_completion schemagate\n"
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     command = [shutil.which("bash"), "-c", script + 'echo "${COMPREPLY[@]}"']
     done = subprocess.run(command, env=os.environ | {"PATH": path}, capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["validate", "odcs"]
+    assert done.stdout.split() == ["validate", "odcs", "shop"]

@@ -5,9 +5,9 @@ import runpy
 import shlex
 from pathlib import Path
 
-from tests.support import cli, sales
+from tests.support import ROOT, cli, sales
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 STEP = re.compile(r"cat > (\S+) <<'END'\n(.*?)END\n|([^\n]+)\n", re.DOTALL)
 
 

@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import jinja2
 import jsonschema
@@ -11,7 +10,7 @@ from open_data_contract_standard.model import OpenDataContractStandard
 from schemagate_dagster.config import load_schema
 from schemagate_dagster.exchange import json_schemas
 from schemagate_dagster.exchange.json_schemas import FILES
-from tests.support import cli
+from tests.support import ROOT, cli
 
 EVERYTHING = """\
 name: lots
@@ -136,7 +135,7 @@ def test_editors_accept_what_we_accept_and_flag_an_unknown_key(tmp_path):
     assert cli("schema", "json-schema", tmp_path).code == 0
     for kind, (_, glob) in FILES.items():
         checker = jsonschema.Draft202012Validator(json.loads((tmp_path / f"schemagate-{kind}.json").read_text()))
-        documents = [yaml.safe_load(path.read_text()) for path in Path(__file__).parents[2].glob(glob)]
+        documents = [yaml.safe_load(path.read_text()) for path in ROOT.glob(glob)]
         assert documents and all(map(checker.is_valid, documents))
         assert not checker.is_valid(documents[0] | {"colour": "red"})
     jsonschema.validate(yaml.safe_load(EVERYTHING), json_schemas()["schema"])

@@ -10,9 +10,7 @@ from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.orchestration import SchemagateComponent, WarehouseResource, build_definitions
 from schemagate_dagster.orchestration.hosting.standalone import standalone_definitions
 from tests.orchestration.support import stages
-from tests.support import sales
-
-ROOT = Path(__file__).parents[2]
+from tests.support import ROOT, sales
 
 
 def graph(definitions):

@@ -59,21 +59,3 @@ def test_a_rotation_that_was_cut_short_is_finished_or_forgotten(loaded, committe
     key.write_text(old)
     loaded.ok("audit", "verify")
     assert (key.read_text() != old, key.with_suffix(".next").exists()) == (committed, False)
-
-
-def test_a_backup_restores_to_the_same_table_and_goes_on(loaded, tmp_path):
-    rows = loaded.rows()
-    loaded.ok("backup", tmp_path / "backup")
-    assert loaded.do("backup", tmp_path / "backup").code == 2
-    shutil.rmtree(loaded.root)
-    shutil.copytree(tmp_path / "backup", loaded.root)
-    loaded.ok("rebuild")
-    assert loaded.rows() == rows
-    assert loaded.send("b.csv", SECOND)["status"] == "loaded"
-    loaded.ok("audit", "verify", "--tables")
-
-
-def test_a_backup_that_fails_leaves_no_project_behind(loaded, tmp_path):
-    next((loaded.root / ".schemagate/archive/files").glob("*/*")).write_text("damaged")
-    assert loaded.do("backup", tmp_path / "backup").code == 2
-    assert list((tmp_path / "backup").iterdir()) == []

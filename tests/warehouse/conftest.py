@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from schemagate_dagster.warehouse import Warehouse, open_warehouse
-from tests.postgres import postgres_url  # noqa: F401
 from tests.warehouse.support import SCRATCH, Archive
 
 

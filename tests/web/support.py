@@ -11,7 +11,7 @@ from schemagate_dagster.pipeline.people import access
 from schemagate_dagster.web.app import create_app
 from schemagate_dagster.web.sessions import Session
 from schemagate_dagster.web.site import Site
-from tests.identity.support import PASSWORD, add_user
+from tests.pipeline.people.support import PASSWORD, add_user
 
 
 def app_of(desk):

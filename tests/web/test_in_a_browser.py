@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from schemagate_dagster.demo import example, invoices
 from schemagate_dagster.demo.invoices import OCTOBER, SEPTEMBER
 from schemagate_dagster.web import Server
-from tests.identity.support import PASSWORD, add_user, settings
+from tests.pipeline.people.support import PASSWORD, add_user, settings
 from tests.support import Desk, sales
 
 PATIENCE = 60_000

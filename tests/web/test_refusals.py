@@ -1,7 +1,7 @@
 import pytest
 
 from schemagate_dagster.web.wording import without_commands
-from tests.identity.support import pending, settings
+from tests.pipeline.people.support import pending, settings
 from tests.support import sales
 from tests.web.support import app_of, hidden, signed_in, words
 

@@ -1,7 +1,7 @@
 import re
 import socket
 
-from tests.identity.support import PASSWORD, add_user, pending, settings
+from tests.pipeline.people.support import PASSWORD, add_user, pending, settings
 from tests.support import SALES, sales
 from tests.web.support import Person, app_of, hidden, signed_in, words
 

@@ -1,0 +1,1 @@
+from tests.alerts.conftest import hook, host_log, onboarded, quiet_shop, shop  # noqa: F401

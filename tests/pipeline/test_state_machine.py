@@ -1,0 +1,168 @@
+"""Random work on two feeds of one table. For a longer search, set SCHEMAGATE_TEST_EXAMPLES."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import HealthCheck, Phase, note, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from tests.pipeline.reference import Delivery, Feed, Spec
+from tests.pipeline.support import NO_STATISTICS, csv, new_desk, table
+
+MODES = ("upsert", "append", "snapshot", "period")
+WHY = ("--reason", "chance")
+MOVES = {"deliver": 5, "replace": 2, "resend": 1, "propose": 4, "approve": 8, "switch": 3, "revoke": 2}
+MOVES |= {"retract": 2, "restore": 2, "backfill": 4, "rerun": 1}
+
+
+class Project(RuleBasedStateMachine):
+    """A move takes a good part of a second, so each is drawn from those that are possible, and by weight."""
+
+    def __init__(self, folder, mode, played):
+        super().__init__()
+        self.desk, self.mode, self.played = new_desk(folder), mode, played
+        self.feeds, self.sent = [Feed("north"), Feed("south")], {}
+
+    @initialize(seed=st.integers())
+    def begin(self, seed):
+        self.chance = random.Random(f"{self.mode} {seed}")
+        for feed, mode in zip(self.feeds, (self.mode, self.chance.choice(MODES)), strict=True):
+            self.desk.configure(feed.name, load=mode, drift=NO_STATISTICS)
+            rows, name, text = self.file(month := 2)
+            feed.active = Spec(self.desk.onboard(name, text, feed=feed.name), mode, column=0, approved=True)
+            feed.specs.append(feed.active)
+            self.sent[number := len(self.sent) + 1] = name, text
+            feed.deliveries.append(Delivery(number, month, rows, feed.active, turn=number))
+
+    @rule(second=st.booleans())
+    def move(self, second):
+        feed = self.feeds[second]
+        approved = [spec for spec in feed.specs if spec.approved and not spec.revoked]
+        targets = {
+            "deliver": [1, 2, 3],
+            "replace": feed.live,
+            "resend": [d for d in feed.deliveries if not any(d.number < e.number for e in feed.deliveries)],
+            "propose": MODES if feed.live and feed.specs[-1].approved else [],
+            "approve": [spec for spec in feed.specs if not spec.approved],
+            "switch": [spec for spec in approved if spec is not feed.active],
+            "revoke": [spec for spec in approved if spec is not feed.active],
+            "retract": feed.live,
+            "restore": [delivery for delivery in feed.deliveries if not delivery.live],
+            "backfill": [spec for spec in approved if any(d.spec is not spec for d in feed.live)],
+            "rerun": [("run",), ("materialize", "--feed", feed.name, "--force"), ("rebuild",)],
+        }
+        possible = [name for name in MOVES if targets[name]]
+        (name,) = self.chance.choices(possible, [MOVES[name] for name in possible])
+        target = self.chance.choice(targets[name])
+        note(f"{feed.name}: {name} {target}")
+        getattr(self, name)(feed, target)
+        self.played[name] += 1
+
+    @invariant()
+    def the_table_is_the_models(self):
+        assert table(self.desk) == sorted(row for feed in self.feeds for row in feed.rows())
+
+    def teardown(self):
+        self.desk.ok("audit", "verify", "--tables")
+
+    def file(self, month):
+        refs = self.chance.sample("ABCD", self.chance.randint(1, 3))
+        rows = {ref: (self.chance.randint(50, 99), self.chance.randint(10, 49)) for ref in refs}
+        return rows, f"s_2026-0{month}.csv" if month else "fixed.csv", csv(f"file {len(self.sent)}", **rows)
+
+    def send(self, feed, month, *options):
+        rows, name, text = self.file(month)
+        number = self.desk.ingest(name, text, *options, feed=feed.name)
+        self.sent[number] = name, text
+        outcome = self.desk.do("materialize", "--feed", feed.name, "--json").json["feeds"][0]
+        return Delivery(number, month, rows, feed.active, turn=number), outcome["blocked"]
+
+    def answer(self, delivery):
+        """A second file for a date is a correction or a further part."""
+        delivery.part = self.chance.random() < 0.5
+        self.desk.ok("release", delivery.number, *WHY, *["--part"] * delivery.part, actor="lee")
+
+    def deliver(self, feed, month):
+        delivery, held = self.send(feed, month)
+        is_second = feed.active.mode in ("snapshot", "period") and any(d.month == month for d in feed.live)
+        assert held == [delivery.number] * is_second
+        if held:
+            self.the_table_is_the_models()
+            self.answer(delivery)
+        feed.deliveries.append(delivery)
+
+    def replace(self, feed, old):
+        delivery, held = self.send(feed, None, "--replaces", old.number)
+        assert not held
+        delivery.month, delivery.turn, delivery.part, old.live = old.month, old.turn, old.part, False
+        self.sent[delivery.number] = f"s_2026-0{old.month}.csv", self.sent[delivery.number][1]
+        feed.deliveries.append(delivery)
+
+    def resend(self, feed, delivery):
+        assert self.desk.ingest(*self.sent[delivery.number], feed=feed.name) == delivery.number
+        self.desk.ok("materialize", "--feed", feed.name)
+
+    def propose(self, feed, mode):
+        self.desk.configure(feed.name, load=mode)
+        proposed, column = self.desk.propose("--force", feed=feed.name), self.chance.randint(0, 1)
+        self.desk.ok("override", proposed["proposals"][2 + column]["id"], "amount", *WHY, actor="omar")
+        for command in (("switch", proposed["spec"]), ("backfill", proposed["spec"], "--apply")):
+            assert self.desk.do(*command, actor="lee").code == 2
+        feed.specs.append(Spec(proposed["spec"], mode, column))
+
+    def approve(self, feed, spec):
+        self.desk.approve(spec.number)
+        spec.approved = True
+
+    def switch(self, feed, spec):
+        self.desk.ok("switch", spec.number, actor="lee")
+        feed.active = spec
+
+    def revoke(self, feed, spec):
+        self.desk.ok("revoke", spec.number, *WHY, actor="lee")
+        spec.revoked = True
+
+    def retract(self, feed, delivery):
+        self.desk.ok("retract", delivery.number, *WHY, actor="lee")
+        delivery.live = False
+
+    def restore(self, feed, delivery):
+        reply = self.desk.do("restore", delivery.number, *WHY, actor="lee")
+        assert reply.code == 0 or (delivery.spec.revoked and "already covers" in reply.err), reply.err
+        if reply.code == 0:
+            delivery.live, delivery.spec = True, feed.active if delivery.spec.revoked else delivery.spec
+
+    def backfill(self, feed, spec):
+        chosen = [delivery for delivery in feed.live if delivery.spec is not spec]
+        chosen = self.chance.choice([chosen, chosen, chosen[:1], chosen[-1:]])
+        only = [word for delivery in chosen for word in ("--delivery", delivery.number)]
+        held = self.desk.do("backfill", spec.number, *only, "--apply", "--json", actor="lee").json["feeds"][0][
+            "blocked"
+        ]
+        for delivery in chosen:
+            if delivery.number in held:
+                self.answer(delivery)
+            delivery.spec = spec
+
+    def rerun(self, feed, command):
+        self.desk.ok(*command)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_table_always_equals_the_reference_model(mode, tmp_path_factory):
+    played = Counter()
+    run_state_machine_as_test(
+        lambda: Project(tmp_path_factory.mktemp(mode), mode, played),
+        settings=settings(
+            max_examples=int(os.environ.get("SCHEMAGATE_TEST_EXAMPLES", "2")),
+            stateful_step_count=17,
+            derandomize=True,
+            deadline=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
+    assert len(played) > len(MOVES) / 2
