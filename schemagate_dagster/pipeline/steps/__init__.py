@@ -1,1 +1,1 @@
-"""The way of a file: `receive`, `staging`, `judge`, `propose`, `publish`. No step calls a later one."""
+"""The way of a file: `receive`, `staging`, `judge`, `publish`, `propose`. No step calls a later one."""
