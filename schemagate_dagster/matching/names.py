@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import count
 
 from schemagate_dagster.domain.schema import CURRENCIES, EXTENSION_PREFIX, Field
+from schemagate_dagster.values.parsing.numbers import CURRENCY_SIGNS
 
 _LONGEST_NAME = 63  # PostgreSQL cuts identifiers here.
 _PLAIN_LETTERS = str.maketrans({"ß": "ss", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th"})
@@ -27,7 +28,6 @@ _UNITS = {
     "$": "$",
     "¥": "¥",
 }
-_SHARED_SIGNS = {"$": {"usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "ars", "clp", "cop"}, "¥": {"jpy", "cny"}}
 _BRACKETED = re.compile(r"[(\[]\s*(?:in\s+)?([^()\[\]]{1,12}?)\s*[)\]]\s*$", re.IGNORECASE)
 _TRAILING = re.compile(
     r"(?:[\s_]in)?(?:\s*([%€£$¥])|[\s_,/-](usd|eur|gbp|chf|jpy|cad|aud|sek|nok|dkk|pln|kgs?|lbs?|km|cm|mm|pct))\s*$",
@@ -71,7 +71,7 @@ def unit_conflict(header: str, field: Field) -> str | None:
         return f"The header states a multiple or a fraction of a unit; {field.name} may need a scale rule."
     stated = split_unit(header)[1]
     wanted = _UNITS.get(field.unit.lower()) if field.unit else split_unit(field.name)[1]
-    if stated and wanted and stated != wanted and wanted not in _SHARED_SIGNS.get(stated, ()):
+    if stated and wanted and stated != wanted and wanted not in CURRENCY_SIGNS.get(stated, "").split():
         return f"The header states the unit {stated}, but {field.name} is in {wanted}."
     return None
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import Linked, TokenIssued
-from schemagate_dagster.domain.model import Model
+from schemagate_dagster.domain.model import Stored
 from schemagate_dagster.pipeline.people.access import accounts
 from schemagate_dagster.pipeline.project import Project
 
@@ -16,7 +16,7 @@ SHORTEST_PASSWORD = 12
 LONGEST_TOKEN_DAYS = 366
 
 
-class _Secret(Model):
+class _Secret(Stored):
     hash: str
 
 
