@@ -10,13 +10,14 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from tests.pipeline.people.support import PASSWORD, add_user
 from tests.support import Desk, sales
 
 RENAMED = "Ref,Bought By,Amount,Sold On"
 
 
 def play(desk):
-    """Leaves a delivery in each state: loaded, retracted, purged, released, held and waiting."""
+    """Leaves a delivery in each state: loaded, retracted, purged, released, held and waiting. Also an account."""
     desk.ingest("s_2026-01.csv", sales(("A", 100), ("B", 200)))
     desk.ok("rule", "scale", desk.propose()["spec"], "amount", "0.01")
     desk.approve(1)
@@ -32,6 +33,8 @@ def play(desk):
     desk.send("s_2026-04.csv", sales(("G", 200), ("H", 300), header=RENAMED))
     desk.ingest("other.csv", sales(("A", 7)), feed="other")
     desk.ok("approve", desk.propose(feed="other")["spec"], actor="omar")
+    desk.ok("excuse", "--feed", "shop", "--period", "2025-12", "--reason", "closed", actor="lee")
+    add_user(desk, "kim", "viewer", password=PASSWORD)
 
 
 def anonymous(member):

@@ -12,7 +12,9 @@ import pytest
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.findings import Report
 from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.pipeline.people.credentials import password_holder
 from schemagate_dagster.store.rows import Row
+from tests.pipeline.people.support import PASSWORD
 from tests.support import Desk, sales
 
 RELEASES = ["0.1.0"]
@@ -42,6 +44,11 @@ def test_its_unfinished_work_goes_on(stored):
     assert stored.send("s_2026-05.csv", sales(("A", 600), ("I", 100)))["status"] == "loaded"
     assert [amount for _, amount in stored.amounts()] == [6, 7, 3, 4, 5, 1, 2, 3, 1]
     stored.ok("audit", "verify", "--tables")
+
+
+def test_its_accounts_sign_in(stored):
+    with stored.open() as project:
+        assert password_holder(project, "kim", PASSWORD).name == "kim"
 
 
 def test_a_newer_store_is_refused(stored):
