@@ -1,5 +1,7 @@
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,11 @@ def test_confirmed_headers_become_aliases_and_comments_stay(desk):
     desk.ok("schema", "learn", "sales")
     assert (desk.root / "schemas/sales.yaml").read_text() == before.replace("[client]", "[client, Zq]")
     assert "due" not in desk.ok("status").out
+
+
+def test_a_piped_script_has_each_cell_as_it_was_sent(desk):
+    desk.onboard("a.csv", sales('A,"x\r\ny\u200b\x1b[0m",1,2026-01-15', ("B", 2)))
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(desk.ok("materialize", "--feed", "shop", "--dialect", "sqlite").out)
+        assert db.execute("SELECT customer FROM sales WHERE ref = 'A'").fetchall() == [("x\r\ny\u200b\x1b[0m",)]
+    assert desk.do("materialize", "--feed", "shop", "--sql-only", "--delivery", 1).code == 2

@@ -8,12 +8,13 @@ from schemagate_dagster.cli import exits, options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.documents import delivery_json
 from schemagate_dagster.cli.printing.outcomes import print_receipt, report_outcomes
-from schemagate_dagster.cli.printing.terminal import complain, print_json, say, warn
+from schemagate_dagster.cli.printing.terminal import complain, emit, print_json, say, warn
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.alerting.watching import watching
 from schemagate_dagster.pipeline.steps import receive
@@ -97,6 +98,8 @@ def materialize(
 ) -> int:
     """Check each waiting delivery for drift, and load those that the gate clears."""
     if dialect or sql_only or out:
+        if delivery is not None:
+            raise click.UsageError("A script replaces all of the feed's rows, so it takes no --delivery.")
         return _write_script(call, feed, spec, dialect, out, as_json)
     with watching(call.project, warn, is_by_hand=spec is not None or delivery is not None) as runs, runs.of(feed):
         outcome = running.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)
@@ -110,14 +113,17 @@ def _write_script(
     dialect = dialect or project.warehouse_url.partition(":")[0].partition("+")[0].replace("postgresql", "postgres")
     script = write_script(project, call.actor, feed, dialect, out.parent if out else project.root / "sql", spec)
     if out:
-        out.write_text(script.sql, "utf-8")
+        out.write_bytes(script.sql.encode())
     held = [delivery.number for delivery in project.state(feed).with_status(DeliveryStatus.HELD)]
     if as_json:
         print_json(
             {"dialect": dialect, "sql": script.sql, "parquet": script.parquet, "rows": script.rows, "blocked": held}
         )
     else:
-        say(f"Wrote {out}, which loads {script.rows:,} rows from {script.parquet}." if out else script.sql)
+        if out:
+            say(f"Wrote {out}, which loads {counted(script.rows, 'row')} from {script.parquet}.")
+        else:
+            emit(script.sql)
         if held:
             complain(f"Held, and so left out: deliveries {', '.join(map(str, held))}. See: {call.command('status')}")
     return exits.BLOCKED if held else 0

@@ -10,7 +10,7 @@ import click
 
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.cli.printing.terminal import emit, print_json, say
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN
@@ -144,7 +144,10 @@ def _deliver(text: str, document: dict[str, Any], lost: Sequence[str], out: Path
         out.write_text(text, "utf-8")
     if as_json:
         return print_json({"document": document, "lost": lost, "out": out})
-    say(f"Wrote {out}." if out else text.removesuffix("\n"))
+    if out:
+        say(f"Wrote {out}.")
+    else:
+        emit(text)
     if lost:
         click.echo("Did not carry over:" + "".join(f"\n- {visible(line)}" for line in lost), err=True)
     return None

@@ -1,4 +1,4 @@
-"""Printing. Everything passes through `visible`, so that a sender's text cannot steer the terminal."""
+"""Printing. All that reaches a terminal passes through `visible`, so that a sender's text cannot steer it."""
 
 import json
 import sys
@@ -15,6 +15,14 @@ _PIPE_WIDTH = 220
 
 def say(text: object = "", *, color: str | None = None, bold: bool = False) -> None:
     click.secho(visible(text), fg=color, bold=bold or None)
+
+
+def emit(document: str) -> None:
+    """For text that another program will read. Only a terminal gets it with anything spelled out."""
+    if sys.stdout.isatty():
+        say(document.removesuffix("\n"))
+    else:
+        sys.stdout.write(document)
 
 
 def complain(text: object) -> None:
