@@ -30,7 +30,12 @@ def publish(
             locks.enter_context(syncing.lock(project, table))
         for table in names:
             syncing.sync(project, future, table, force)
-        journal.record(actor, *events)
+        try:
+            # Before the entries, so that the run after a crash writes it. If it fails, the rows are in all the same.
+            for table in names:
+                syncing.mirror(project, table)
+        finally:
+            journal.record(actor, *events)
         if state.unsynced:
             journal.record(actor, TableSynced())
 

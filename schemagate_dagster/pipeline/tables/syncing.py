@@ -26,15 +26,18 @@ def sync(project: Project, state: FeedState, table: str, force: Collection[int] 
         feed = state.name if table in warehouse.tables() else None
         loads = implied_loads(project, state, table) if feed else all_implied_loads(project, table, state)
         warehouse.sync(table, loads, project.archive.path, feed=feed, force=force, retired=shared.retired(table))
-        mirror(project, warehouse, table)
 
 
-def mirror(project: Project, warehouse: warehouses.Warehouse, table: str) -> None:
-    if project.settings.mirror and table in warehouse.tables():
+def mirror(project: Project, table: str) -> None:
+    if not project.settings.mirror:
+        return
+    with project.working(f"Mirroring {table}"), project.warehouse() as warehouse:
         try:
-            warehouses.mirror(warehouse, table, project.root / project.settings.mirror)
+            if table in warehouse.tables():
+                warehouses.mirror(warehouse, table, project.root / project.settings.mirror)
         except Unavailable as error:
-            raise Unavailable(f"The table {table} is up to date, but its mirror is not. {error}") from error
+            again = "The next load writes it, and so does: schemagate rebuild"
+            raise Unavailable(f"The table {table} is up to date, but its mirror is not. {error} {again}") from error
 
 
 def rebuild(project: Project, actor: Actor, table: str) -> int:
@@ -45,9 +48,9 @@ def rebuild(project: Project, actor: Actor, table: str) -> int:
         with project.working(f"Rebuilding {table}"), project.warehouse() as warehouse:
             warehouse.rebuild(table, loads, project.archive.path, retired)
             rows = warehouse.row_count(table) if table in warehouse.tables() else 0
-            mirror(project, warehouse, table)
         with project.project_journal() as journal:
             journal.record(actor, Rebuilt(table=table, rows=rows))
+        mirror(project, table)
     return rows
 
 

@@ -58,3 +58,11 @@ def test_csv_does_not_pad_money(desk, tmp_path):
     desk.onboard("a.csv", sales(("A", "1234.5"), ("B", "0.1234")))
     desk.ok("export", "sales", "--out", tmp_path / "out.csv")
     assert [line.split(",")[2] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == ["1234.50", "0.1234"]
+
+
+def test_rows_are_on_record_although_their_mirror_fails(desk):
+    desk.onboard("a.csv", JAN)
+    (desk.root / "schemagate.yaml").write_text("mirror: schemagate.yaml")
+    assert desk.do("run", desk.file("b.csv", FEB)).code == 2
+    assert desk.report(2)["status"] == "loaded"
+    desk.ok("audit", "verify", "--tables")
