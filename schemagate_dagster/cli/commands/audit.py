@@ -12,6 +12,7 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.entries import print_entries
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.events import feed_stream
+from schemagate_dagster.pipeline.decisions import rotation
 from schemagate_dagster.pipeline.tables import syncing
 from schemagate_dagster.pipeline.tables.implied import recorded_tables
 from schemagate_dagster.pipeline.views.suggestions import Suggestion
@@ -135,7 +136,7 @@ def export_log(call: Invocation, out: Path, as_json: bool) -> None:
 @click.pass_obj
 def rotate_key(call: Invocation, as_json: bool) -> None:
     """Sign with a new key from now on. The old one vouches for it, and is then erased."""
-    key = call.project.log.rotate_key(call.actor).public
+    key = rotation.rotate_key(call.project, call.actor)
     if as_json:
         print_json({"public_key": key})
     else:

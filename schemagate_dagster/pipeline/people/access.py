@@ -64,6 +64,14 @@ def deciding(project: Project, actor: Actor, role: Role, feed: str) -> Iterator[
         yield journal
 
 
+def require_admin(known: Accounts, actor: Actor, to: str) -> None:
+    """While names can be typed, whoever has the command line could type an admin's too."""
+    if actor.is_proven and not known.get(actor.name).may("admin"):
+        raise Refused(f"Only an admin can {to}, and {actor.name} is not one.")
+    if not actor.is_proven and known.required and known.admins:
+        raise Refused(f"This project requires identity, so only an admin can {to}. {USE_A_TOKEN}")
+
+
 def require_countable(project: Project, spec: SpecState) -> None:
     """Before an account's approval is added to those that the spec has."""
     known = accounts(project)

@@ -1,8 +1,4 @@
-"""Changes to accounts.
-
-While names can be typed, whoever has the command line may make them, since they could type an admin's name too. Once
-identity is required and there is an admin, only an admin's token may.
-"""
+"""Changes to accounts."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -99,10 +95,8 @@ def _managing(project: Project, actor: Actor, own: bool = False) -> Iterator[tup
     access.record_requirement(project, actor)
     with project.project_journal() as journal:
         known = journal.state.accounts
-        if actor.is_proven and not (own or known.get(actor.name).may("admin")):
-            raise Refused(f"Only an admin can change accounts, and {actor.name} is not one.")
-        if not actor.is_proven and known.required and known.admins:
-            raise Refused(f"This project requires identity, so only an admin changes accounts. {access.USE_A_TOKEN}")
+        if not own:
+            access.require_admin(known, actor, "change accounts")
         events: list[ev.AccountEvents] = []
         yield known, events
         journal.record(actor, *events)

@@ -75,3 +75,11 @@ def test_a_password_buys_a_token_and_no_secret_or_hash_enters_the_log(desk, with
     desk.ok("user", "password", "omar")
     assert "was revoked" in with_token(token, "init").err
     desk.ok("audit", "verify")
+
+
+def test_only_an_admin_rotates_the_key(desk, with_token):
+    add_user(desk, "root", "admin")
+    add_user(desk, "omar", "operator")
+    settings(desk, "identity: required")
+    tokens = [None, token_of(desk, "omar"), token_of(desk, "root")]
+    assert [with_token(token, "audit", "rotate-key").code for token in tokens] == [2, 2, 0]
