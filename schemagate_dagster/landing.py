@@ -97,6 +97,12 @@ def arrival_of(path: Path) -> Arrival:
     return _together(parts)
 
 
+def is_beside_a_shapefile(name: str, names: Iterable[str]) -> bool:
+    """Whether it is a further part, an index or a description of one of the named files."""
+    stems = (other.lower().removesuffix(".shp") for other in names if other.lower().endswith(".shp"))
+    return any(name.lower() == stem + suffix for stem in stems for suffix in (*_SHAPE_PARTS[1:], *_SHAPE_EXTRAS))
+
+
 def fetch(arrival: Arrival, into: Path) -> Path:
     """One local file: the file itself, a copy in the folder `into`, or a zip that is the same for the same parts."""
     first = arrival.parts[0]

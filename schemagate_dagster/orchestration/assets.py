@@ -10,11 +10,11 @@ import dagster as dg
 
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
-from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.orchestration import markdown, metadata, unshown
 from schemagate_dagster.orchestration.catalog import Asset, Catalog, FeedNode, TableNode, delivery_of, identifier
 from schemagate_dagster.orchestration.guarantees import freshness_policy
 from schemagate_dagster.orchestration.standing import CHECKS, Standing
+from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.running import materialize
 from schemagate_dagster.pipeline.steps import staging
@@ -38,7 +38,6 @@ _DESCRIPTIONS = {
     Asset.APPROVAL_CHECK: "Who approved the mapping.",
     Asset.PUBLISHED: "Typed rows, loaded in one transaction.",
 }
-_DELIVERIES_PER_LOCK = 20
 
 
 class CatchUp(dg.Config):
@@ -127,7 +126,7 @@ def _report(
     faults, has_changed = [], not feeds
     for feed in feeds:
         try:
-            _catch_up(project, feed.name)
+            running.catch_up_in_turns(project, SYSTEM, feed.name)
             for events in _unshown(context, project, feed):
                 has_changed |= unshown.publishes(feed, events)
                 yield from events
@@ -139,15 +138,6 @@ def _report(
         yield dg.MaterializeResult(table.key, found)
     if faults:
         raise dg.Failure("\n".join(faults))
-
-
-def _catch_up(project: Project, feed: str) -> None:
-    """Lets go of the feed's lock now and then, so that a reviewer's command need not wait for the whole crowd."""
-    waiting = project.state(feed).with_status(DeliveryStatus.WAITING)
-    for delivery in waiting[_DELIVERIES_PER_LOCK::_DELIVERIES_PER_LOCK]:
-        judge(project, SYSTEM, feed, delivery.number)
-    materialize(project, SYSTEM, feed)
-    propose_for_waiting(project, feed)
 
 
 def _unshown(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[list[unshown.Event]]:

@@ -13,6 +13,8 @@ from schemagate_dagster.pipeline.steps.judge import judge
 from schemagate_dagster.pipeline.steps.propose import lacking_spec, propose_for_waiting
 from schemagate_dagster.pipeline.steps.publish import Joining, publish
 
+_DELIVERIES_A_TURN = 20
+
 
 @dataclass
 class Outcome:
@@ -76,6 +78,14 @@ def catch_up(project: Project, actor: Actor, feed: str) -> Outcome:
         outcome = _outcome(state, joining, None)
         outcome.proposed = propose_for_waiting(project, feed)
         return outcome
+
+
+def catch_up_in_turns(project: Project, actor: Actor, feed: str) -> Outcome:
+    """Lets go of the feed's lock now and then, so that a reviewer's command need not wait for a whole crowd."""
+    waiting = project.state(feed).with_status(DeliveryStatus.WAITING)
+    for delivery in waiting[_DELIVERIES_A_TURN::_DELIVERIES_A_TURN]:
+        judge(project, actor, feed, delivery.number)
+    return catch_up(project, actor, feed)
 
 
 def run(project: Project, actor: Actor, feed: str, files: Sequence[Path] = ()) -> Outcome:

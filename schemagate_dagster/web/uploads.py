@@ -7,8 +7,8 @@ from pathlib import Path
 from starlette.datastructures import FormData, UploadFile
 
 from schemagate_dagster.domain.errors import Invalid
+from schemagate_dagster.landing import is_beside_a_shapefile
 
-_BESIDE_A_SHAPEFILE = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd", ".xml")
 _LONGEST_NAME = 240
 
 
@@ -25,9 +25,8 @@ def save(form: FormData, folder: Path) -> list[Path]:
             saved.append(path)
     if not saved:
         raise Invalid("Choose a file to upload.")
-    stems = [path.stem.lower() for path in saved if path.suffix.lower() == ".shp"]
-    parts = {f"{stem}{middle}{end}" for stem in stems for middle in ("", ".shp") for end in _BESIDE_A_SHAPEFILE}
-    return sorted(path for path in saved if path.name.lower() not in parts)
+    names = [path.name for path in saved]
+    return sorted(path for path in saved if not is_beside_a_shapefile(path.name, names))
 
 
 def _name(given: str) -> str:

@@ -57,6 +57,6 @@ def retract(call: Invocation, number: int, reason: str, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def restore(call: Invocation, number: int, reason: str, as_json: bool) -> None:
-    """Undo a retraction."""
+    """Undo a retraction or a dismissal."""
     resolve.restore(call.project, call.actor, number, reason)
     report_delivery(call, number, as_json)

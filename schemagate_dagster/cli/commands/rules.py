@@ -1,6 +1,6 @@
 """`rule`: for a column that needs more than a rename."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from functools import wraps
 from typing import Any, get_args
@@ -140,24 +140,13 @@ def remove(call: Invocation, spec: int, position: int, comment: str, as_json: bo
 
 def _add(call: Invocation, spec: int, new: rules.Rule, comment: str, as_json: bool) -> None:
     view = view_spec(call, spec)
-    new = _joined(new, view.spec.rules)
     before = sample_rows(call.project, view.spec, view.delivery, _COMPARED_ROWS)
-    review.add_rule(call.project, call.actor, spec, new, comment)
+    review.add_rule(call.project, call.actor, spec, new, comment, joins=True)
     view = view_spec(call, spec)
     after = sample_rows(call.project, view.spec, view.delivery, _COMPARED_ROWS)
     effect = rule_effect(before, after, None if isinstance(new, rules.Filter) else new.field)
     if as_json:
         return print_json(spec_json(view) | vars(effect))
-    say(f"Added: {describe_rule(new)}")
+    say(f"Added: {describe_rule(view.spec.rules[-1])}")
     print_effect(effect)
     return report_spec(call, spec, "", as_json=False)
-
-
-def _joined(new: rules.Rule, old_rules: Sequence[rules.Rule]) -> rules.Rule:
-    """A further pair or step adds to those that the field has."""
-    for old in old_rules:
-        if isinstance(new, rules.ValueMap) and isinstance(old, rules.ValueMap) and old.field == new.field:
-            return new.but(values=old.values | new.values)
-        if isinstance(new, rules.Reshape) and isinstance(old, rules.Reshape) and old.field == new.field:
-            return new.but(steps=tuple(dict.fromkeys(old.steps + new.steps)))
-    return new

@@ -105,7 +105,7 @@ def retract(project: Project, actor: Actor, number: int, reason: str) -> Deliver
 
 
 def restore(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
-    """Undoes a retraction or a dismissal. The rows pass the gate again."""
+    """Retracted rows pass the gate again, and load. A dismissed delivery goes back to where it stood."""
     feed = project.feed_of_delivery(number)
     with deciding(project, actor, "operator", feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)

@@ -10,7 +10,7 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import Edited, EditKind
 from schemagate_dagster.domain.profile import Profile, ReadAs
-from schemagate_dagster.domain.rules import FILLS_FIELD, Rule
+from schemagate_dagster.domain.rules import FILLS_FIELD, Reshape, Rule, ValueMap
 from schemagate_dagster.domain.spec import Proposal, Spec, Tier
 from schemagate_dagster.domain.state import FeedState, SpecState
 from schemagate_dagster.pipeline.people.access import deciding
@@ -78,9 +78,12 @@ def demote(project: Project, actor: Actor, number: int, reason: str, drop: bool 
     return edit.state
 
 
-def add_rule(project: Project, actor: Actor, spec: int, rule: Rule, comment: str = "") -> SpecState:
-    """A rule that fills a field takes it over. Any other replaces the one of its kind on that field; filters add up."""
+def add_rule(
+    project: Project, actor: Actor, spec: int, rule: Rule, comment: str = "", joins: bool = False
+) -> SpecState:
+    """A rule that fills a field takes it over, and filters add up. Any other replaces or `joins` one of its kind."""
     with _editing(project, actor, spec, "add-rule", [], comment) as edit:
+        rule = _joined(rule, edit.spec.rules) if joins else rule
         if isinstance(rule, FILLS_FIELD):
             _vacate(edit, actor, rule.field, f"A rule fills {rule.field} instead.")
         edit.spec = edit.spec.but(rules=tuple(old for old in edit.spec.rules if not _supersedes(rule, old)))
@@ -160,3 +163,13 @@ def _supersedes(new: Rule, old: Rule) -> bool:
         return new == old
     both_fill = isinstance(new, FILLS_FIELD) and isinstance(old, FILLS_FIELD)
     return new.field == old.field and (new.kind == old.kind or both_fill)
+
+
+def _joined(new: Rule, old_rules: Sequence[Rule]) -> Rule:
+    """A further pair or step adds to those that the field has."""
+    for old in old_rules:
+        if isinstance(new, ValueMap) and isinstance(old, ValueMap) and old.field == new.field:
+            return new.but(values=old.values | new.values)
+        if isinstance(new, Reshape) and isinstance(old, Reshape) and old.field == new.field:
+            return new.but(steps=tuple(dict.fromkeys(old.steps + new.steps)))
+    return new

@@ -94,7 +94,7 @@ def _read(files: ProjectFiles) -> Validation:
 
 def _require_agreement(schema: Schema, others: dict[str, Schema]) -> None:
     for other in others.values():
-        if other.table.lower() == schema.table.lower() and (clashes := list(evolution.breaks(other, schema))):
+        if other.table.lower() == schema.table.lower() and (clashes := list(evolution.clashes(other, schema))):
             raise Invalid(f"It shares the table {schema.table} with {other.name}, but {'; '.join(clashes)}.")
 
 

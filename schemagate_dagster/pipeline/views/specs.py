@@ -25,7 +25,6 @@ class SpecView:
     profile: Profile | None
     required: int
     strays: int = 0
-    """If it is active: the loaded deliveries that are in another table or load mode, or under a revoked spec."""
 
     @property
     def delivery(self) -> Delivery:
@@ -106,11 +105,12 @@ def spec_view(project: Project, feed: FeedState, number: int) -> SpecView:
     staged = staging.stored(project, feed.delivery(state.proposed.delivery), spec.reading)
     is_pending = state.status is SpecStatus.PENDING
     required = required_approvers(project, project.project_state(), spec) if is_pending else state.required or 0
-    strays = _strays(project, feed, state) if state is feed.active else 0
+    strays = count_strays(project, feed, state) if state is feed.active else 0
     return SpecView(feed, state, spec, base, staged.profile if staged else None, required, strays)
 
 
-def _strays(project: Project, feed: FeedState, active: SpecState) -> int:
+def count_strays(project: Project, feed: FeedState, active: SpecState) -> int:
+    """The loaded deliveries that are in another table or load mode than the active spec's, or under a revoked one."""
     loads = Counter(d.loads.get(active.table) for d in feed.deliveries.values() if d.is_live and not d.reload)
     mode = project.spec(active).terms.load
 

@@ -13,7 +13,7 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import receive
 from schemagate_dagster.pipeline.steps.propose import is_due
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
-from schemagate_dagster.pipeline.views.specs import spec_view
+from schemagate_dagster.pipeline.views.specs import count_strays, spec_view
 from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
 
 TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault"]
@@ -69,7 +69,7 @@ def _fill(project: Project, feed: FeedStatus, now: datetime) -> None:
         feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
-    feed.tasks += _backfill_tasks(state)
+    feed.tasks += _backfill_tasks(project, state)
     feed.tasks += _late_tasks(feed.name, Timetable.of(state, config, now).breaches())
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
@@ -122,17 +122,13 @@ def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
         yield Task("load", state.name, "The table has yet to follow the latest decision.", [load])
 
 
-def _backfill_tasks(state: FeedState) -> Iterator[Task]:
+def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
     if left := sum(not state.hold(state.delivery(number)) for number in state.reloading()):
         load = Suggestion(f"materialize --feed {state.name}")
         yield Task("load", state.name, f"Deliveries that a backfill has yet to load again: {left}.", [load])
     if active := state.active:
-        settled = [d for d in state.with_status(DeliveryStatus.LOADED) if not d.reload]
-        specs = [state.specs.get(d.loads.get(active.table, 0)) for d in settled]
-        if behind := sum(spec is None or spec.status is SpecStatus.REVOKED for spec in specs):
-            summary = (
-                f"Loaded deliveries that are missing from {active.table}, or there under a revoked spec: {behind}."
-            )
+        if strays := count_strays(project, state, active):
+            summary = f"Loaded deliveries that are in another table or load mode, or under a revoked spec: {strays}."
             yield Task("load", state.name, summary, [Suggestion(f"backfill {active.number}")])
     elif state.with_status(DeliveryStatus.LOADED) and not state.open_specs():
         summary = "Its spec is revoked, so nothing loads. The rows that came from that spec are still published."

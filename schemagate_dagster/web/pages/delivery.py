@@ -100,8 +100,8 @@ def retract(visit: Visit) -> Response:
 
 
 def restore(visit: Visit) -> Response:
-    resolve.restore(visit.project, visit.actor, _view(visit).delivery.number, visit.reason())
-    return _back(visit, "Restored. Its rows are in the table again.")
+    delivery = resolve.restore(visit.project, visit.actor, _view(visit).delivery.number, visit.reason())
+    return _back(visit, "Restored. Its rows are in the table again." if delivery.is_live else "Restored.")
 
 
 def _view(visit: Visit) -> DeliveryView:
