@@ -1,4 +1,4 @@
-"""The command line. Each command parses its arguments, calls one pipeline step and prints the result."""
+"""The command line. Each command parses its arguments, calls the pipeline and prints the result."""
 
 from schemagate_dagster.cli.app import main
 

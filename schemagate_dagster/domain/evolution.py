@@ -30,7 +30,7 @@ def clashes(one: Schema, other: Schema) -> Iterator[str]:
 def require_undropped(project: ProjectState, contract: Schema) -> None:
     if contract.table.lower() in project.dropped_tables:
         raise Refused(f"The table {contract.table} was dropped for good. Give the schema another table.")
-    if gone := sorted(project.retired(contract.table) & set(contract.by_name)):
+    if gone := sorted(project.dropped_from(contract.table) & set(contract.by_name)):
         raise Refused(f"The column {gone[0]} of {contract.table} was dropped for good. Give the field another name.")
 
 

@@ -24,7 +24,7 @@ def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     return "".join(f" Did you mean '{near}'?" for near in difflib.get_close_matches(name, list(known), 1, cutoff))
 
 
-def suggestion(name: str, known: list[str]) -> str:
+def name_hint(name: str, known: list[str]) -> str:
     return did_you_mean(name, known).lstrip() or f"Choose from: {listed(known, 20)}."
 
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.schema import Check, Field, Schema
-from schemagate_dagster.domain.wording import suggestion
+from schemagate_dagster.domain.wording import name_hint
 from schemagate_dagster.engine import identifier
 from schemagate_dagster.values import syntax
 from schemagate_dagster.values.syntax import Node
@@ -14,7 +14,7 @@ def fields_of(check: Check, schema: Schema) -> list[Field]:
     by_name = {field.name.lower(): field for field in schema.fields}
     names = syntax.columns(syntax.parse(check.rule))
     if unknown := [name for name in names if name.lower() not in by_name]:
-        raise Invalid(f"There is no field '{unknown[0]}'. {suggestion(unknown[0], list(schema.by_name))}")
+        raise Invalid(f"There is no field '{unknown[0]}'. {name_hint(unknown[0], list(schema.by_name))}")
     return list({name.lower(): by_name[name.lower()] for name in names}.values())
 
 

@@ -7,7 +7,7 @@ from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.wording import suggestion
+from schemagate_dagster.domain.wording import name_hint
 from schemagate_dagster.values.parsing.cells import Cell
 from schemagate_dagster.values.parsing.sql import kind_sql, trimmed
 from schemagate_dagster.values.settling import Choices, column_reading
@@ -26,7 +26,7 @@ class Source:
     def position(self, name: str) -> int:
         if (at := self.positions.get(header_key(name))) is None:
             names = [column.name for column in self.profile.columns]
-            raise Invalid(f"{self.file_name} has no column '{name}'. {suggestion(name, names)}")
+            raise Invalid(f"{self.file_name} has no column '{name}'. {name_hint(name, names)}")
         return at
 
     def cell(self, name: str, question: Choices | None = None) -> Cell:

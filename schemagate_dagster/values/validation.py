@@ -20,7 +20,7 @@ from schemagate_dagster.domain.rules import (
 )
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.domain.wording import suggestion
+from schemagate_dagster.domain.wording import name_hint
 from schemagate_dagster.engine import identifier, literal
 from schemagate_dagster.values import contract
 from schemagate_dagster.values.fitting import accepts
@@ -44,7 +44,7 @@ def check_rule(rule: Rule, spec: Spec, layout: Layout) -> None:
     field = spec.contract.by_name.get(rule.field)
     if field is None:
         known = list(spec.contract.by_name)
-        raise Invalid(f"The schema '{spec.contract.name}' has no field '{rule.field}'. {suggestion(rule.field, known)}")
+        raise Invalid(f"The schema '{spec.contract.name}' has no field '{rule.field}'. {name_hint(rule.field, known)}")
     match rule:
         case Expression():
             _check_sql(rule, field, spec, layout)
@@ -110,7 +110,7 @@ def _check_values(values: list[str], field: Field, spec: Spec) -> None:
                 "Write numbers as in 1234.5 and dates as in 2026-07-31."
             )
     if wrong := [value for value in values if not accepts(field, value)]:
-        hint = suggestion(wrong[0], list(field.allowed_values)) if field.allowed_values else f"Match {field.pattern}."
+        hint = name_hint(wrong[0], list(field.allowed_values)) if field.allowed_values else f"Match {field.pattern}."
         raise Invalid(f"The field '{field.name}' does not allow '{wrong[0]}'. {hint}")
 
 

@@ -42,7 +42,7 @@ class Content:
 
 
 def as_text(column: Column) -> str:
-    """A cell of a content for a text format. The engine spells the other types exactly."""
+    """SQL for a cell in a text format. The engine spells the other types exactly."""
     value = f"content.{identifier(column.name)}"
     if column.type == "GEOMETRY":
         return f"ST_AsText(ST_GeomFromWKB({value}))"

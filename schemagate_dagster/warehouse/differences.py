@@ -30,7 +30,7 @@ class Difference:
 
 
 def find_differences(
-    db: Database, table: str, loads: Sequence[StoredLoad], fetch: Fetch, retired: Collection[str], limit: int
+    db: Database, table: str, loads: Sequence[StoredLoad], fetch: Fetch, dropped: Collection[str], limit: int
 ) -> list[Difference]:
     ledger = Ledger(db, table)
     if not ledger.columns:
@@ -40,7 +40,7 @@ def find_differences(
         stored = f"FROM {db.pull(table, ledger.columns)}"
     except Tampered as error:
         return [Difference("table", str(error))]
-    files = TypedFiles(db.engine, fetch, retired)
+    files = TypedFiles(db.engine, fetch, dropped)
     columns = combine([*ledger.columns, *files.columns(loads)])
     if behind := [column.name for column in columns if column not in ledger.columns]:
         return [Difference("table", f"The column '{behind[0]}' of '{table}' is missing, or narrower than its loads.")]

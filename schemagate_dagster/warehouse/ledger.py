@@ -84,8 +84,8 @@ class Ledger:
                 changed[column] = bool(kind)
         return changed
 
-    def require_columns(self, unless_retired: Collection[str] = ()) -> None:
-        if changed := [column for column in self.changed_by_hand() if fold(column.name) not in unless_retired]:
+    def require_columns(self, unless_dropped: Collection[str] = ()) -> None:
+        if changed := [column for column in self.changed_by_hand() if fold(column.name) not in unless_dropped]:
             raise Tampered(
                 f"The column '{changed[0].name}' of '{self._table}' was dropped, renamed or given another type by "
                 f"hand. Run: schemagate rebuild {self._table}"
@@ -108,12 +108,12 @@ class Ledger:
         self.columns = tuple(columns)
 
     def add(self, loads: Sequence[StoredLoad]) -> None:
-        rows = [
-            f"({literal(self._table)}, {p.delivery}, {literal(p.contest)}, {p.rank}, {literal(json.dumps(asdict(p)))})"
-            for p in loads
-        ]
-        if rows:
-            self._db.execute(f"INSERT INTO {_LOADS} VALUES {', '.join(rows)}")
+        def row(load: StoredLoad) -> str:
+            details = literal(json.dumps(asdict(load)))
+            return f"({literal(self._table)}, {load.delivery}, {literal(load.contest)}, {load.rank}, {details})"
+
+        if loads:
+            self._db.execute(f"INSERT INTO {_LOADS} VALUES {', '.join(map(row, loads))}")
 
     def remove(self, loads: Sequence[StoredLoad]) -> None:
         if loads:

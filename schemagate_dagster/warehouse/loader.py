@@ -26,12 +26,12 @@ class _FreedKeys:
 class Loader:
     """One change to one table, inside a transaction."""
 
-    def __init__(self, db: Database, table: str, fetch: Fetch, retired: Collection[str]) -> None:
+    def __init__(self, db: Database, table: str, fetch: Fetch, dropped: Collection[str]) -> None:
         self._db = db
         self._table = table
         self._quoted = db.dialect.quote(table)
-        self._retired = set(map(fold, retired)).difference(LINEAGE)
-        self._files = TypedFiles(db.engine, fetch, retired)
+        self._dropped = set(map(fold, dropped)).difference(LINEAGE)
+        self._files = TypedFiles(db.engine, fetch, dropped)
         self._ledger = Ledger(db, table)
         self._ledger.require_ours_or_free()
 
@@ -42,7 +42,7 @@ class Loader:
         staying = {load.delivery for load in kept}
         leaving = [load for load in recorded if load.delivery not in staying]
         joining = [load for load in wanted if load.delivery not in staying]
-        if leaving or joining or self._retired.intersection(by_name(self._ledger.columns)):
+        if leaving or joining or self._dropped.intersection(by_name(self._ledger.columns)):
             self._change(kept, leaving, joining)
 
     def rebuild(self, wanted: Sequence[StoredLoad]) -> None:
@@ -50,10 +50,10 @@ class Loader:
             self._change([], self._ledger.loads(), wanted)
 
     def _change(self, kept: Sequence[StoredLoad], leaving: Sequence[StoredLoad], joining: Sequence[StoredLoad]) -> None:
-        require_one_key([*kept, *joining], self._retired)
+        require_one_key([*kept, *joining], self._dropped)
         freed: dict[str, _FreedKeys] = {}
         if kept:
-            self._ledger.require_columns(self._retired)
+            self._ledger.require_columns(self._dropped)
             freed = self._delete(leaving, kept)
         else:
             if self._ledger.columns:
@@ -137,7 +137,7 @@ class Loader:
             return
         changed = self._ledger.changed_by_hand()
         present = by_name(column for column in self._ledger.columns if changed.get(column, True))
-        staying = by_name(column for column in self._ledger.columns if fold(column.name) not in self._retired)
+        staying = by_name(column for column in self._ledger.columns if fold(column.name) not in self._dropped)
         for name, column in by_name(offered).items():
             if is_empty and name in staying and not wider(staying[name], column):
                 staying[name] = replace(column, name=staying[name].name)

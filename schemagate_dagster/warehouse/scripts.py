@@ -153,7 +153,7 @@ def script(
     out_dir: Path,
     *,
     feed: str | None = None,
-    retired: Collection[str] = (),
+    dropped: Collection[str] = (),
     memory_limit: str | None = None,
 ) -> Script:
     """SQL that replaces the rows of `feed`, or of the whole table, with what `loads` imply. It can be run twice."""
@@ -165,10 +165,10 @@ def script(
         raise ValueError("where feeds share keys, a script needs the loads of them all, and no feed")
     spelling, write = _WRITERS[dialect]
     stored = [StoredLoad.of(load) for load in loads]
-    require_one_key(stored, retired)
+    require_one_key(stored, dropped)
     file = out_dir.absolute() / file_name(table if feed is None else f"{table}.{feed}")
     with whole_file(file) as draft, closing(connect(draft.parent, memory_limit)) as engine:
-        files = TypedFiles(engine, fetch, retired)
+        files = TypedFiles(engine, fetch, dropped)
         columns = files.columns(stored)
         content = Content(engine, table, f"({files.implied(stored, columns)})", columns)
         rows = content.copy("*", draft, "FORMAT parquet")

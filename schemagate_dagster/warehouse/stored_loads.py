@@ -61,13 +61,13 @@ def by_contest(loads: Iterable[StoredLoad]) -> dict[str, list[StoredLoad]]:
     return contests
 
 
-def require_one_key(loads: Iterable[StoredLoad], retired: Collection[str]) -> None:
+def require_one_key(loads: Iterable[StoredLoad], dropped: Collection[str]) -> None:
     """Rows under different keys could not replace each other, and would count twice."""
     first: dict[str | None, StoredLoad] = {}
-    gone = set(map(fold, retired))
+    gone = set(map(fold, dropped))
     for load in (load for load in loads if load.contest):
         if lost := gone.intersection(load.key):
-            raise Refused(f"'{min(lost)}' cannot be retired: it is in the key of delivery {load.delivery}.")
+            raise Refused(f"'{min(lost)}' cannot be dropped: it is in the key of delivery {load.delivery}.")
         for scope in (load.feed, None) if load.contest.startswith("[null") else (load.feed,):
             if (other := first.setdefault(scope, load)).contest != load.contest:
                 raise Refused(

@@ -27,7 +27,7 @@ class Warehouse:
         *,
         feed: str | None,
         force: Collection[int] = (),
-        retired: Collection[str] = (),
+        dropped: Collection[str] = (),
     ) -> None:
         """Makes the table hold what `loads` imply: all the wanted loads of `feed`, or of every feed if None.
 
@@ -36,12 +36,12 @@ class Warehouse:
         if feed is not None and any(load.feed != feed for load in loads):
             raise ValueError(f"the loads are not all of the feed '{feed}'")
         with self._writing(table):
-            Loader(self._db, table, fetch, retired).sync([StoredLoad.of(load) for load in loads], feed, force)
+            Loader(self._db, table, fetch, dropped).sync([StoredLoad.of(load) for load in loads], feed, force)
 
-    def rebuild(self, table: str, loads: Sequence[Load], fetch: Fetch, retired: Collection[str] = ()) -> None:
+    def rebuild(self, table: str, loads: Sequence[Load], fetch: Fetch, dropped: Collection[str] = ()) -> None:
         """Empties the table and loads it again, whatever was done to it by hand."""
         with self._writing(table):
-            Loader(self._db, table, fetch, retired).rebuild([StoredLoad.of(load) for load in loads])
+            Loader(self._db, table, fetch, dropped).rebuild([StoredLoad.of(load) for load in loads])
 
     def drop(self, table: str) -> None:
         """Does nothing if it is already gone."""
@@ -52,11 +52,11 @@ class Warehouse:
             known.forget()
 
     def differences(
-        self, table: str, loads: Sequence[Load], fetch: Fetch, retired: Collection[str] = (), limit: int = 1000
+        self, table: str, loads: Sequence[Load], fetch: Fetch, dropped: Collection[str] = (), limit: int = 1000
     ) -> list[Difference]:
         """The first rows in which the table departs from what the loads of all its feeds imply."""
         with self._db.transaction(writing=False):
-            return find_differences(self._db, table, [StoredLoad.of(load) for load in loads], fetch, retired, limit)
+            return find_differences(self._db, table, [StoredLoad.of(load) for load in loads], fetch, dropped, limit)
 
     def tables(self) -> list[str]:
         """Only those that schemagate made."""

@@ -18,10 +18,10 @@ _FILE_TYPES = {"BLOB": "GEOMETRY", "TIMESTAMP WITH TIME ZONE": "TIMESTAMPTZ", "I
 class TypedFiles:
     """Fetches each typed file at most once, and only when its rows or columns are asked for."""
 
-    def __init__(self, db: Engine, fetch: Fetch, retired: Collection[str] = ()) -> None:
+    def __init__(self, db: Engine, fetch: Fetch, dropped: Collection[str] = ()) -> None:
         self._db = db
         self._fetch = fetch
-        self._left_out = {*map(fold, retired), *LINEAGE}
+        self._left_out = {*map(fold, dropped), *LINEAGE}
         self._opened: dict[int, tuple[str, list[Column]]] = {}
 
     def _open(self, load: StoredLoad) -> tuple[str, list[Column]]:
@@ -71,10 +71,10 @@ class TypedFiles:
             if not contest or len(rivals) == 1:
                 selects += [self.rows(load, columns) for load in rivals]
                 continue
-            ranked = _union([f"SELECT *, {p.rank} AS _schemagate_rank FROM ({self.rows(p, columns)})" for p in rivals])
+            ranked = [f"SELECT *, {load.rank} AS _schemagate_rank FROM ({self.rows(load, columns)})" for load in rivals]
             key = ", ".join(map(identifier, rivals[0].key))
             best = f"row_number() OVER (PARTITION BY {key} ORDER BY _schemagate_rank DESC) = 1"
-            selects.append(f"SELECT {names(columns)} FROM ({ranked}) QUALIFY {best}")
+            selects.append(f"SELECT {names(columns)} FROM ({_union(ranked)}) QUALIFY {best}")
         nothing = ", ".join(f"NULL::{column.engine_type} AS {identifier(column.name)}" for column in columns)
         return _union(selects or [f"SELECT {nothing} WHERE false"])
 

@@ -127,4 +127,4 @@ def test_a_piped_script_has_each_cell_as_it_was_sent(desk):
     with closing(sqlite3.connect(":memory:")) as db:
         db.executescript(desk.ok("materialize", "--feed", "shop", "--dialect", "sqlite").out)
         assert db.execute("SELECT customer FROM sales WHERE ref = 'A'").fetchall() == [("x\r\ny\u200b\x1b[0m",)]
-    assert desk.do("materialize", "--feed", "shop", "--sql-only", "--delivery", 1).code == 2
+    assert "other deliveries too" in desk.ok("materialize", "--feed", "shop", "--sql-only", "--delivery", 1).err

@@ -1,4 +1,4 @@
-from schemagate_dagster.domain.wording import counted, one_line, suggestion, visible
+from schemagate_dagster.domain.wording import counted, name_hint, one_line, visible
 
 
 def test_one_is_singular_and_many_are_grouped():
@@ -6,8 +6,8 @@ def test_one_is_singular_and_many_are_grouped():
 
 
 def test_a_name_that_is_near_no_other_gets_the_list():
-    assert suggestion("amuont", ["amount", "ref"]) == "Did you mean 'amount'?"
-    assert suggestion("zzz", ["amount", "ref"]) == "Choose from: 'amount', 'ref'."
+    assert name_hint("amuont", ["amount", "ref"]) == "Did you mean 'amount'?"
+    assert name_hint("zzz", ["amount", "ref"]) == "Choose from: 'amount', 'ref'."
 
 
 def test_what_would_steer_or_reorder_is_spelled_out_and_a_line_end_stays():

@@ -84,15 +84,15 @@ def test_one_column_holds_one_crs(warehouse, archive):
         warehouse.sync("items", loads, archive.fetch, feed="acme")
 
 
-def test_a_retired_column_is_dropped_and_no_old_file_brings_it_back(warehouse, archive):
+def test_a_dropped_column_is_dropped_and_no_old_file_brings_it_back(warehouse, archive):
     loads = [archive.load([(1, "a")]), archive.load([(2, "b")])]
     warehouse.sync("items", loads[:1], archive.fetch, feed="acme")
-    warehouse.sync("items", loads[:1], archive.fetch, feed="acme", retired=["value"])
+    warehouse.sync("items", loads[:1], archive.fetch, feed="acme", dropped=["value"])
     assert content(warehouse) == [(1,)]
-    warehouse.sync("items", loads, archive.fetch, feed="acme", retired=["value"])
+    warehouse.sync("items", loads, archive.fetch, feed="acme", dropped=["value"])
     assert content(warehouse) == [(1,), (2,)]
     with pytest.raises(Refused, match="key"):
-        warehouse.sync("items", loads, archive.fetch, feed="acme", retired=["id"])
+        warehouse.sync("items", loads, archive.fetch, feed="acme", dropped=["id"])
 
 
 def test_awkward_names_are_kept_apart(warehouse, archive):

@@ -99,7 +99,7 @@ def materialize(
     """Check each waiting delivery for drift, and load those that the gate clears."""
     if dialect or sql_only or out:
         if delivery is not None:
-            raise click.UsageError("A script replaces all of the feed's rows, so it takes no --delivery.")
+            warn("A script replaces all of the feed's rows, so it holds its other deliveries too.")
         return _write_script(call, feed, spec, dialect, out, as_json)
     with watching(call.project, warn, is_by_hand=spec is not None or delivery is not None) as runs, runs.of(feed):
         outcome = running.materialize(call.project, call.actor, feed, delivery=delivery, spec=spec, force=force)

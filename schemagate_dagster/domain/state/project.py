@@ -30,7 +30,7 @@ class ProjectState:
     sent: set[tuple[str, int]] = field(default_factory=set)
     """Each route with each entry that it was told of."""
 
-    def retired(self, table: str) -> set[str]:
+    def dropped_from(self, table: str) -> set[str]:
         return self.dropped_columns.get(table.lower(), set())
 
     def feeds_of(self, table: str) -> set[str]:

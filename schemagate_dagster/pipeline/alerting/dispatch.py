@@ -111,19 +111,19 @@ class _Turn:
         failing = {notice.feed for notice in self.notices if notice.topic == "failure"}
         for feed in feeds:
             with self.faults.checking(f"stream {feed}", feed):
-                record = self.project.read(feed)
+                seen = self.project.read(feed)
                 breaches: list[Breach] = []
                 with self.faults.checking(f"yaml {feed}", feed):
-                    breaches = Timetable.of(record.state, self._config(feed), self.now).breaches()
+                    breaches = Timetable.of(seen.state, self._config(feed), self.now).breaches()
                 if feed in failing:
                     self.faults.found.pop(f"yaml {feed}", None)  # the failed run says the same
-                if new := [b for b in breaches if b.key not in record.state.overdue and self._is_news(b)]:
+                if new := [b for b in breaches if b.key not in seen.state.overdue and self._is_news(b)]:
                     # If the feed is busy, its file may be arriving. The next look will tell.
                     with suppress(Unavailable), self.project.journal(feed) as journal:
-                        if journal.state.position == record.state.position:
+                        if journal.state.position == seen.state.position:
                             journal.record(SYSTEM, *(Overdue(breach=b.key, deadline=b.deadline) for b in new))
-                            record = journal
-                self.notices += feed_notices(self.project, record, breaches)
+                            seen = journal
+                self.notices += feed_notices(self.project, seen, breaches)
 
     def _is_news(self, breach: Breach) -> bool:
         return any(since <= breach.deadline for since in self.shared.routes.values())

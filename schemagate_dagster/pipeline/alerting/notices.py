@@ -43,10 +43,10 @@ class Notice:
         return Alert(self.topic, self.feed, words.summary, words.details, commands, owner)
 
 
-def feed_notices(project: Project, record: Journal[FeedState], breaches: Sequence[Breach]) -> Iterator[Notice]:
-    state, unread = record.state, set()
+def feed_notices(project: Project, journal: Journal[FeedState], breaches: Sequence[Breach]) -> Iterator[Notice]:
+    state, unread = journal.state, set()
     standing = {breach.key: breach for breach in breaches}
-    for entry in record.stream.entries:
+    for entry in journal.stream.entries:
         event, topic = entry.event, None
         if isinstance(event, ev.Judged):
             topic = _topic_of_verdict(state, event)

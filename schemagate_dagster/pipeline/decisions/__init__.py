@@ -1,1 +1,1 @@
-"""What only a person may do. Each checks the actor's role, takes the lock, and goes on record."""
+"""What only a person may decide, and what leads up to it. A decision checks the role, and goes on record."""

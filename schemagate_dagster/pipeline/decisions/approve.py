@@ -17,7 +17,7 @@ from schemagate_dagster.domain.state import SpecState, SpecStatus
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.policy import record_policy, required_approvers
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.steps.publish import sync
+from schemagate_dagster.pipeline.steps.publish import publish_if_unsynced
 from schemagate_dagster.pipeline.tables.compatibility import require_agreement, using
 
 
@@ -80,5 +80,5 @@ def revoke(project: Project, actor: Actor, number: int, reason: str) -> SpecStat
             if not approval.is_approved(state):
                 raise Refused(f"Spec {number} is {state.status}, and only an approved spec can be revoked.")
             journal.record(actor, Revoked(spec=number, reason=reason))
-        sync(project, actor, journal.state)
+        publish_if_unsynced(project, actor, journal.state)
         return state

@@ -12,7 +12,7 @@ from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.pipeline.people.access import deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.judge import shape_under
-from schemagate_dagster.pipeline.steps.publish import sync
+from schemagate_dagster.pipeline.steps.publish import publish_if_unsynced
 from schemagate_dagster.pipeline.tables.compatibility import using
 
 
@@ -51,7 +51,7 @@ def cancel(project: Project, actor: Actor, number: int) -> list[int]:
         left = [delivery.number for delivery in journal.state.deliveries.values() if delivery.reload == number]
         if left:
             journal.record(actor, BackfillOrdered(spec=number, deliveries=()))
-        sync(project, actor, journal.state)
+        publish_if_unsynced(project, actor, journal.state)
         return left
 
 

@@ -53,7 +53,7 @@ def drop(project: Project, actor: Actor, table: str, columns: Sequence[str], rea
 
 
 def _is_dropped(shared: ProjectState, table: str, columns: tuple[str, ...]) -> bool:
-    return table.lower() in shared.dropped_tables or (bool(columns) and set(columns) <= shared.retired(table))
+    return table.lower() in shared.dropped_tables or (bool(columns) and set(columns) <= shared.dropped_from(table))
 
 
 def _drop(project: Project, state: FeedState, table: str, columns: tuple[str, ...]) -> None:

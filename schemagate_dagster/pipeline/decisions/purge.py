@@ -9,7 +9,7 @@ from schemagate_dagster.domain.events import PurgeAsked, Purged, Rejected, feed_
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecStatus
 from schemagate_dagster.pipeline.people.access import deciding
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.steps.publish import sync
+from schemagate_dagster.pipeline.steps.publish import publish_if_unsynced
 
 _PEOPLE = 2
 
@@ -31,7 +31,7 @@ def purge(project: Project, actor: Actor, number: int, reason: str) -> Purge:
             raise Refused(
                 f"Delivery {number} is {state.status(delivery)}. First: schemagate {first} {number} --reason TEXT"
             )
-        sync(project, actor, state)
+        publish_if_unsynced(project, actor, state)
         feeds = filter(None, map(feed_of, project.log.positions()))
         others = [d for name in feeds for d in project.state(name).deliveries.values() if d.number != number]
         kept = {file for other in others for file in other.files}

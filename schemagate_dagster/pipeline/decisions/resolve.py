@@ -10,8 +10,8 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.steps.judge import judge, retype
-from schemagate_dagster.pipeline.steps.publish import loaded, publish, sync
+from schemagate_dagster.pipeline.steps.judge import judge, rejudge
+from schemagate_dagster.pipeline.steps.publish import loaded, publish, publish_if_unsynced
 from schemagate_dagster.pipeline.steps.receive import Placement, in_grain, require_replaceable
 from schemagate_dagster.pipeline.tables.compatibility import require_agreement
 
@@ -87,7 +87,7 @@ def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Deliver
             raise Refused(f"Delivery {number} has loaded. To take it out: schemagate retract {number} --reason TEXT")
         if not delivery.dismissed:
             journal.record(actor, Dismissed(delivery=number, reason=reason))
-        sync(project, actor, journal.state)
+        publish_if_unsynced(project, actor, journal.state)
         return delivery
 
 
@@ -129,7 +129,7 @@ def _regate(project: Project, actor: Actor, state: FeedState, delivery: Delivery
         if not (state.active and state.active.table == spec.table):
             raise Refused(f"{revoked}. Switch to an approved spec for {spec.table} first.")
         spec = state.active
-        if finding := retype(project, actor, state, delivery, spec):
+        if finding := rejudge(project, actor, state, delivery, spec):
             raise Refused(f"{revoked}, and the active spec {spec.number} would hold it. {finding.summary}")
         yield loaded(delivery, spec)
     approval.require_gate(spec)

@@ -31,10 +31,10 @@ def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -
             journal.record(actor, *events)
         for number, ordered in state.reloading().items():
             if up_to in (None, number):
-                retype(project, actor, state, state.delivery(number), state.spec(ordered))
+                rejudge(project, actor, state, state.delivery(number), state.spec(ordered))
 
 
-def retype(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> Finding | None:
+def rejudge(project: Project, actor: Actor, state: FeedState, delivery: Delivery, spec: SpecState) -> Finding | None:
     """Gives a delivery that has loaded its verdict under another spec. Returns what holds it there."""
     with project.journal(state.name) as journal:
         if spec.number not in delivery.verdicts:

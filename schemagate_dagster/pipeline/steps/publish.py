@@ -40,7 +40,7 @@ def publish(
             journal.record(actor, TableSynced())
 
 
-def sync(project: Project, actor: Actor, state: FeedState) -> None:
+def publish_if_unsynced(project: Project, actor: Actor, state: FeedState) -> None:
     """After a decision that loads nothing, but that the table may have to follow."""
     if state.unsynced:
         publish(project, actor, state.name)

@@ -36,7 +36,7 @@ def script(
             project.archive.path,
             folder,
             feed=feed if own else None,
-            retired=project.project_state().retired(table),
+            dropped=project.project_state().dropped_from(table),
             memory_limit=project.settings.memory_limit,
         )
         journal.record(actor, Scripted(table=table, dialect=dialect, deliveries=tuple(load.delivery for load in loads)))

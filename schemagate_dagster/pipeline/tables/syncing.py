@@ -25,7 +25,7 @@ def sync(project: Project, state: FeedState, table: str, force: Collection[int] 
         # A lost table comes back whole, not with one feed's rows alone.
         feed = state.name if table in warehouse.tables() else None
         loads = implied_loads(project, state, table) if feed else all_implied_loads(project, table, state)
-        warehouse.sync(table, loads, project.archive.path, feed=feed, force=force, retired=shared.retired(table))
+        warehouse.sync(table, loads, project.archive.path, feed=feed, force=force, dropped=shared.dropped_from(table))
 
 
 def mirror(project: Project, table: str) -> None:
@@ -44,9 +44,9 @@ def rebuild(project: Project, actor: Actor, table: str) -> int:
     """From the recorded typed files, so that an upgrade changes no value. Returns the number of rows."""
     require_on_record(project, table)
     with lock(project, table):
-        loads, retired = all_implied_loads(project, table), project.project_state().retired(table)
+        loads, dropped = all_implied_loads(project, table), project.project_state().dropped_from(table)
         with project.working(f"Rebuilding {table}"), project.warehouse() as warehouse:
-            warehouse.rebuild(table, loads, project.archive.path, retired)
+            warehouse.rebuild(table, loads, project.archive.path, dropped)
             rows = warehouse.row_count(table) if table in warehouse.tables() else 0
         with project.project_journal() as journal:
             journal.record(actor, Rebuilt(table=table, rows=rows))
@@ -56,6 +56,6 @@ def rebuild(project: Project, actor: Actor, table: str) -> int:
 
 def differences(project: Project, table: str) -> list[warehouses.Difference]:
     with lock(project, table):
-        loads, retired = all_implied_loads(project, table), project.project_state().retired(table)
+        loads, dropped = all_implied_loads(project, table), project.project_state().dropped_from(table)
         with project.working(f"Checking {table}"), project.warehouse() as warehouse:
-            return warehouse.differences(table, loads, project.archive.path, retired)
+            return warehouse.differences(table, loads, project.archive.path, dropped)

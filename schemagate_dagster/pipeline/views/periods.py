@@ -18,10 +18,10 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
 
-Standing = Literal["fault", "held", "waiting", "late", "missing", "expected", "loaded", "excused", "not-due"]
+PeriodStatus = Literal["fault", "held", "waiting", "late", "missing", "expected", "loaded", "excused", "not-due"]
 """The first that applies."""
 _EXACT, _DOUBLE = Context(prec=400), Context(prec=15)
-_UNLOADED: dict[Standing, tuple[DeliveryStatus, ...]] = {
+_UNLOADED: dict[PeriodStatus, tuple[DeliveryStatus, ...]] = {
     "held": (DeliveryStatus.HELD, DeliveryStatus.UNREADABLE),
     "waiting": (DeliveryStatus.WAITING, DeliveryStatus.CLEARED),
 }
@@ -30,7 +30,7 @@ _UNLOADED: dict[Standing, tuple[DeliveryStatus, ...]] = {
 @dataclass
 class FeedPeriod:
     feed: str
-    status: Standing = "fault"
+    status: PeriodStatus = "fault"
     owner: str | None = None
     summary: str = ""
     suggestions: Sequence[Suggestion] = ()

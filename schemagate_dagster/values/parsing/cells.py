@@ -32,7 +32,7 @@ class Cell:
     """SQL for the `CellKind`, unless it is always text."""
     read_as: ReadAs | None = None
     column: ColumnProfile | None = None
-    """Chooses the shortcuts, and so decides speed alone."""
+    """The profile of the column that it comes from, if it comes from one."""
     staged: str | None = None
     """The staged column, if `text` is only that, trimmed."""
     from_1904: bool = False
