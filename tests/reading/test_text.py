@@ -23,6 +23,14 @@ ROWS = "Ref,Payee,Note,Value\nR1,Alder,a,10\nR2,Birch,b,20\nR3,Cedar,c,30\n"
         ("mac-roman", ["Müller", "Gebühr für März", "Café"]),
         ("cp1251", ["Оплата товаров и услуг", "Перевод с карты на карту", "Снятие наличных в банкомате"]),
         ("cp932", ["東京都の支払い", "大阪での買い物", "ありがとうございます"]),
+        ("cp932", ["東京"]),
+        ("cp932", ["ソニー", "表示", "100円"]),
+        ("cp932", ["ｶ)ﾔﾏﾀﾞ", "ﾀﾅｶ ﾀﾛｳ"]),
+        ("mac-roman", ["éléphant", "Gebühr"]),
+        ("iso8859-15", ["5 €"]),
+        ("iso8859-15", ["Gebühr für März"] * 9 + ["Sœur", "12 €"]),
+        ("cp1252", ["½kg"]),
+        ("cp850", ["España", "Muñoz"]),
     ],
 )
 def test_the_encoding_is_detected(encoding, names):

@@ -21,6 +21,7 @@ _CENTRAL = ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďé�
 # In order of preference: a later one must explain the file better to be chosen.
 _ALPHABETS = {
     "cp1252": _WESTERN,
+    "iso8859-15": _WESTERN,
     "cp1250": _CENTRAL,
     "iso8859-2": _CENTRAL,
     "cp1254": ("çğıöşüâİ",),
@@ -112,14 +113,19 @@ def _words_beyond_ascii(file: Path) -> bytes:
     found = bytearray()
     for chunk in _chunks(file):
         if not chunk.isascii():
-            for match in re.finditer(rb"[\x80-\xff][\x80-\xffA-Za-z0-9 ]{0,80}", chunk):
-                found += chunk[max(match.start() - 2, 0) : match.end()] + b"\n"
+            end = 0
+            # No character of two bytes is cut, and its second byte may be any from `@` on.
+            for match in re.finditer(rb"(?:[\x80-\xff]+[ 0-9@-~]{0,20}){1,200}", chunk):
+                found += chunk[max(match.start() - 2, end) : match.end()] + b"\n"
+                end = match.end()
                 if len(found) > _EVIDENCE:
                     return bytes(found)
     return bytes(found)
 
 
 def _code_page(evidence: bytes) -> str:
+    if _is_japanese(evidence):
+        return "cp932"
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", evidence)]
     if sum(run for run in runs if run >= 4) > max(sum(runs) / 2, 7):
         # Whole words outside ASCII: not a Latin script.
@@ -129,7 +135,27 @@ def _code_page(evidence: bytes) -> str:
         best = from_bytes(evidence, cp_isolation=scripts).best()
         return best.encoding if best else scripts[0]
     places = Counter(re.findall(rb"(?s)(?=(.[\x80-\xff].))", b" " + evidence))
-    return max(_ALPHABETS, key=lambda name: _explained(places, name))
+    # ISO 8859-15 has the euro where cp1252 has `¤`, which nobody writes, and nothing where it has its dashes.
+    has_euro = b"\xa4" in evidence and not re.search(rb"[\x80-\x9f]", evidence)
+    names = [name for name in _ALPHABETS if name != ("cp1252" if has_euro else "iso8859-15")]
+    return max(names, key=lambda name: _explained(places, name) * (1.08 if name == names[0] else 1))
+
+
+def _is_japanese(evidence: bytes) -> bool:
+    """Shift JIS pairs high bytes with Latin letters, so by its bytes alone it passes for accented words."""
+    try:
+        text = evidence.decode("cp932")
+    except UnicodeDecodeError:
+        return False
+    wide = re.findall("[^\0-\x7f｡-ﾟ]", text)
+    if not wide:  # Half-width kana, as banks write them, show by voicing marks that all stand where they can.
+        return (
+            bool(re.search("[ｱ-ｿ]", text))
+            and len(re.findall("[ｳｶ-ﾄ]ﾞ|[ﾊ-ﾎ][ﾞﾟ]", text)) == len(re.findall("[ﾞﾟ]", text)) > 0
+        )
+    words = re.findall("(?<![a-z])[\u3000-\u9fff！-～]+(?![a-z])", text)
+    everyday = sum(char.encode("cp932") < b"\x99" for word in words for char in word)  # kana, and kanji of level 1
+    return everyday >= 0.75 * len(wide) and any(len(word) > 1 for word in words)
 
 
 def _explained(places: Counter[bytes], encoding: str) -> float:
@@ -147,5 +173,4 @@ def _explained(places: Counter[bytes], encoding: str) -> float:
     known = [letters[char] for char in set("".join(_ALPHABETS[encoding]))]
     one_language = max(sum(letters[char] for char in alphabet) for alphabet in _ALPHABETS[encoding])
     # Names from several languages meet in one file, so the other letters count for something too.
-    score = signs + (one_language + 0.7 * (sum(known) - one_language)) / 2
-    return score * (1.08 if encoding == "cp1252" else 1)
+    return signs + (one_language + 0.7 * (sum(known) - one_language)) / 2
