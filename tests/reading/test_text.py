@@ -30,6 +30,7 @@ ROWS = "Ref,Payee,Note,Value\nR1,Alder,a,10\nR2,Birch,b,20\nR3,Cedar,c,30\n"
         ("iso8859-15", ["5 €"]),
         ("iso8859-15", ["Gebühr für März"] * 9 + ["Sœur", "12 €"]),
         ("cp1252", ["½kg"]),
+        ("cp1252", ["N–S–E"]),
         ("cp850", ["España", "Muñoz"]),
     ],
 )

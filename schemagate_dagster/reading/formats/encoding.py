@@ -147,6 +147,8 @@ def _is_japanese(evidence: bytes) -> bool:
         text = evidence.decode("cp932")
     except UnicodeDecodeError:
         return False
+    if not re.search(rb"[^\0-\x7f\x91-\x97]", evidence):  # only the quotes and dashes of cp1252
+        return False
     wide = re.findall("[^\0-\x7f｡-ﾟ]", text)
     if not wide:  # Half-width kana, as banks write them, show by voicing marks that all stand where they can.
         return (
