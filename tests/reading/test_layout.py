@@ -64,6 +64,10 @@ def test_a_nameless_column_keeps_its_name_when_others_come_and_go():
     assert read(",a,,b\nx,1,y,2\n").names[2] == read(",new,a,,b\n,0,1,y,2\n").names[2] == "unnamed_2"
 
 
+def test_the_last_record_is_not_the_header_of_a_footer():
+    assert read(BODY + "Items,3,60.75\n").records[0][1] == "Alder"
+
+
 def test_a_record_above_the_header_holds_the_file():
     assert read(BODY[:32] + HEADER + BODY).holds == ["records-above-header"]
 

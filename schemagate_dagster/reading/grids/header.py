@@ -144,7 +144,7 @@ class _Head:
             size = len(self.filled[at])
             if size < min(2, self.wide) or size * 2 < self.wide:
                 continue
-            if self.is_record(at):
+            if self.is_record(at) or (records and self._is_like_the_row_above(at)):
                 records += size >= 0.75 * self.wide
             elif best is None:
                 if not records or self.heads_values(at):
@@ -156,6 +156,10 @@ class _Head:
             if records >= (8 if best is not None or self.wide < 3 else 4):
                 break
         return self._sparse_header() if best is None else best
+
+    def _is_like_the_row_above(self, at: int) -> bool:
+        """The last record may have only a footer under it, against which it would pass for a header."""
+        return Look.NUMBER in self.looks(at) and self.looks(at) == self.looks(at - 1)
 
     def _heads_table(self, at: int) -> bool:
         sizes = [len(places) for places in self.filled[at : at + _A_TABLE]]
