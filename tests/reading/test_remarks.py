@@ -126,3 +126,27 @@ def test_lines_that_a_spreadsheet_saved_as_single_cells_are_read(end):
     lines = [line + end if end or line.startswith('"') else f'"{line}"' for line in lines]
     staged = read("\n".join(lines))
     assert staged.records == [["13/03/2025", "Alder, Sons", "10.50"], ["14/03/2025", "Birch", "11.50"]]
+
+
+PAID = "Day,Firm,Currency,Sum\n13/03/2025,Alder,EUR,10.50\n14/03/2025,Birch,USD,20.25\n15/03/2025,Cedar,EUR,30.00\n"
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,,EUR,40.50\nTotal,,USD,{}\n",
+        "Total EUR,,,40.50\nTotal (USD),,,{}\n",
+        "Total,,EUR,40.50\n,,USD,{}\n",
+        "\n,Total for Alder,,10.50\n,Total for Birch,,{}\n,Total for Cedar,,30.00\n,Grand total,,60.75\n",
+    ],
+)
+def test_totals_by_group_at_the_foot_are_each_checked_against_their_own_rows(foot):
+    staged = read(PAID + foot.format("20.25"))
+    assert (len(staged.records), staged.layout.findings) == (3, ())
+    [finding] = read(PAID + foot.format("25.25")).layout.findings
+    assert (finding.kind, finding.seen) == ("total-disagrees", "20.25")
+
+
+def test_totals_by_group_that_are_as_full_as_records_are_not_loaded():
+    rows = "Firm,Currency,Sum\nAlder,EUR,1.50\nBirch,USD,2.00\nCedar,EUR,3.00\n"
+    assert len(read(rows + "Total EUR,EUR,4.50\nTotal USD,USD,2.00\n").records) == 3

@@ -47,6 +47,7 @@ TOTAL_WORDS = (
     r"|insgesamt|eindtotaal|somme|summa|suma|razem|ogółem|celkem|összesen|yhteensä|i alt|toplam|итого|всего"
     r"|合計|合计|总计|(?:row|record) count|number of (?:rows|records)"
 )
+TOTAL_WORD = re.compile(rf"(?<!\w)(?:{TOTAL_WORDS})(?!\w)", re.IGNORECASE)
 BARE_TOTAL = re.compile(
     rf"\W*(?:(?:grand|sub|overall|report|page|net|gross|gran)\W+)?(?:{TOTAL_WORDS})(?:\s+(?:g[eé]n[eé]rale?|amount|value))?\W*",
     re.IGNORECASE,

@@ -8,8 +8,7 @@ from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.grids import remarks, totals
 from schemagate_dagster.reading.grids.cells import VALUES, Look, filled, look, shape
 from schemagate_dagster.reading.grids.habits import Habits, Seen
-from schemagate_dagster.reading.grids.sums import is_some_sum
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.grids.sums import Adder
 from schemagate_dagster.reading.table import Fault, Table
 
 _COUNT = re.compile(
@@ -78,7 +77,7 @@ def _could_be_record(row: Seen, habits: Habits) -> bool:
     return not habits.values and shape(row.cells[at]) in habits.shapes(at) and not remarks.NOTE.match(row.cells[at])
 
 
-def check_statements(job: Job, table: Table, habits: Habits, skipped: Sequence[Seen]) -> None:
+def check_statements(adder: Adder, table: Table, habits: Habits, skipped: Sequence[Seen]) -> None:
     """A count of rows or a total that stands under no column, as in `(120 rows affected)` or `Total: 60.75`."""
     said = [
         (row, " ".join(" ".join(row.cells).split()))
@@ -101,8 +100,9 @@ def check_statements(job: Job, table: Table, habits: Habits, skipped: Sequence[S
     is_amount = look(amount) is Look.NUMBER or (look(amount) is Look.YEAR and ":" in "".join(row.cells))
     if placed or not is_amount or len(filled(row.cells)) > 2 or table.findings:
         return
-    columns = [at for at, kind in habits.values.items() if kind is Look.NUMBER]
-    if not is_some_sum(job, table, len(row.cells), columns, amount, records):
+    if amount not in (str(records), f"{records:,}", f"{records:_}".replace("_", ".")) and not adder.is_some_sum(
+        habits.summable, amount
+    ):
         summary = f"Row {row.number} gives {amount} as the total, but no column of the {counted(records, 'record')}"
         _report(table, row, f"{summary} adds up to that.")
 

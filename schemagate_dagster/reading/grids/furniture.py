@@ -17,10 +17,11 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.batches import Batch
-from schemagate_dagster.reading.grids import footers, remarks, shifts, totals
+from schemagate_dagster.reading.grids import envelope, footers, remarks, shifts, totals
 from schemagate_dagster.reading.grids.cells import TOTAL_WORDS, VALUES, Look, Row, filled, look
 from schemagate_dagster.reading.grids.habits import Seen, habits_of
 from schemagate_dagster.reading.grids.header import Header
+from schemagate_dagster.reading.grids.sums import Adder
 from schemagate_dagster.reading.job import Job
 from schemagate_dagster.reading.table import Fault, Table
 
@@ -37,6 +38,7 @@ class Furniture:
         firsts = {row[places[0]].strip().lower() for row in head[: header.end] if (places := filled(row))}
         self.firsts = pa.array(sorted(firsts | {label.strip().lower() for label in header.labels} - {""}), pa.string())
         self.habits = habits_of(head[header.end :], header.width)
+        self.lines_above = sum(bool(filled(row)) for row in head[: header.end])
         self.skipped: list[Seen] = []
         self.possible_totals: list[Seen] = []
         self.headings: list[Seen] = []
@@ -181,6 +183,9 @@ class Furniture:
         if stated:
             for row in self.tail[-stated:]:
                 self._skip(row, "footer")
+        trailer = tail.pop() if stated is None and tail and envelope.is_trailer(tail, self.habits) else None
+        if trailer:
+            self._skip(trailer, "trailer")
         if self.other_table:
             tail = self._end_before_other_table(tail)
         if stated is None:
@@ -192,11 +197,14 @@ class Furniture:
         candidates = {row.number: row for row in (*self.possible_totals, *ending) if row.number not in table.skips}
         last = {row.number for row in ending}
         rows = [candidates[number] for number in sorted(candidates) if stated is None or number not in last]
-        for row in totals.find(self.job, table, self.header, self.habits, rows, last):
+        adder = Adder(self.job, table, self.header.width, self.habits.records)
+        for row in totals.find(adder, self.header, self.habits, rows, last):
             self._skip(row, "total")
         if stated is None:
             self._skip_statistics(rows, last)
-            footers.check_statements(self.job, table, self.habits, self.skipped)
+            footers.check_statements(adder, table, self.habits, self.skipped)
+        if trailer:
+            envelope.check_trailer(adder, self.habits, trailer, self.lines_above)
         for reason, count in Counter(table.skips.values()).items():
             table.notes.append(f"Skipped ({reason}): {counted(count, 'row')}.")
         return self.skipped

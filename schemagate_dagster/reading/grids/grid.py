@@ -11,6 +11,7 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.batches import Batch, Spool, ahead
+from schemagate_dagster.reading.grids import envelope
 from schemagate_dagster.reading.grids.cells import Row
 from schemagate_dagster.reading.grids.furniture import Furniture
 from schemagate_dagster.reading.grids.header import Header, find_header
@@ -34,7 +35,8 @@ class Grid:
 
 def table_of(job: Job, grid: Grid) -> Table:
     job.within("columns", max(map(len, grid.head), default=0), "the number of columns")
-    header = find_header(grid.head, grid.merges, job.options)
+    opening = envelope.opening(grid.head) if job.options.header_row is None else None
+    header = find_header([() if at == opening else row for at, row in enumerate(grid.head)], grid.merges, job.options)
     table = Table(grid.format, Spool(job), grid.sheet)
     table.detected = ReadOptions(header_row=header.start, header_rows=header.end - header.start)
     furniture = Furniture(job, table, header, grid.head)

@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from schemagate_dagster.reading.grids.cells import (
+    TOTAL_WORD,
     VALUES,
     Look,
     Row,
@@ -39,6 +40,10 @@ class Habits:
     """The columns that are nearly always filled, and cannot be added up."""
     records: Sequence[Row]
 
+    @property
+    def summable(self) -> list[int]:
+        return [at for at, kind in self.values.items() if kind is Look.NUMBER]
+
     def fits(self, row: Row) -> bool:
         alike = sum(look(cell_at(row, at)) in VALUES for at in self.values)
         return len(filled(row)) >= 0.75 * self.filled and alike * 2 >= len(self.values)
@@ -49,9 +54,10 @@ class Habits:
 
 def habits_of(rows: Sequence[Row], width: int) -> Habits:
     rows = list(islice((row[:width] for row in rows if filled(row)), 60))
-    usual = median_low([len(filled(row)) for row in rows] or [0])
     most = max((len(filled(row)) for row in rows[:5]), default=0)
-    # In a short file, the notes can outnumber the records.
+    # In a short file, the totals or the notes can outnumber the records.
+    rows = [row for row in rows if len(filled(row)) * 2 > most or not any(map(TOTAL_WORD.search, row))]
+    usual = median_low([len(filled(row)) for row in rows] or [0])
     usual = most if usual * 2 < most else usual
     records = [row for row in rows if len(filled(row)) * 2 > usual and not names_total(row)] or rows
     looks = usual_looks([look(cell) for cell in row] for row in records)

@@ -4,27 +4,25 @@ import re
 from collections.abc import Iterator, Sequence
 
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.reading.grids.cells import BARE_TOTAL, TOTAL_WORDS, Look, cell_at, look, names_total, shape
+from schemagate_dagster.reading.grids.cells import BARE_TOTAL, TOTAL_WORD, Look, cell_at, look, names_total, shape
 from schemagate_dagster.reading.grids.habits import Habits, Seen
 from schemagate_dagster.reading.grids.header import Header
-from schemagate_dagster.reading.grids.sums import SumCheck, check_sums
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.grids.sums import Adder, Amounts, SumCheck
 from schemagate_dagster.reading.table import Table
 
-_ANYWHERE = re.compile(rf"(?<!\w)(?:{TOTAL_WORDS})(?!\w)", re.IGNORECASE)
+_TOTAL_OF = re.compile(rf"{TOTAL_WORD.pattern}(?: (?:for|in|of|en)\b)?", re.IGNORECASE)
 _FIRM = re.compile(r"\b(?:ltd|limited|plc|llp|llc|inc|corp|gmbh|ag|bv|nv|sarl|sas|spa|srl|pty)\b\W*$", re.IGNORECASE)
 _EVERYTHING = re.compile(r"(?:(?i:all)(?: [a-z]+)?|(?i:overall|ergebnis|alle|ensemble))\W*")  # not `All Saints`
 
 
 def label_of(row: Seen) -> int | None:
     """The place of the cell that calls the row a total."""
-    worded = (at for at, cell in enumerate(row.cells) if len(cell) < 120 and _ANYWHERE.search(cell))
+    worded = (at for at, cell in enumerate(row.cells) if len(cell) < 120 and TOTAL_WORD.search(cell))
     return next((at for at in worded if not _FIRM.search(row.cells[at])), None)
 
 
 def amounts_of(row: Seen, habits: Habits) -> list[int]:
-    summable = (at for at, kind in habits.values.items() if kind is Look.NUMBER)
-    return [at for at in summable if look(row.cells[at]) in (Look.NUMBER, Look.YEAR)]
+    return [at for at in habits.summable if look(row.cells[at]) in (Look.NUMBER, Look.YEAR)]
 
 
 def _lacks(row: Seen, habits: Habits) -> int:
@@ -67,15 +65,18 @@ def _has_own_code(row: Seen, habits: Habits, label: int) -> bool:
     return False
 
 
-def find(
-    job: Job, table: Table, header: Header, habits: Habits, rows: Sequence[Seen], ending: set[int]
-) -> Iterator[Seen]:
+def find(adder: Adder, header: Header, habits: Habits, rows: Sequence[Seen], ending: set[int]) -> Iterator[Seen]:
     """The rows that are totals. `ending` has the numbers of those that no plain record follows."""
     if not rows:
         return
     amounts = {row.number: {at: row.cells[at] for at in amounts_of(row, habits)} for row in rows}
     sure = {row.number for row in rows if is_sure(row, habits, row.number in ending)}
-    checks = check_sums(job, table, header.width, amounts, sure, habits.records)
+    table, checks = adder.table, adder.check_runs(amounts, sure)
+    foot = [row for row in rows if row.number in ending and amounts[row.number]]
+    if not all(checks[row.number].agrees for row in foot):
+        by_group = _by_group(adder, habits, foot, amounts, sure)
+        checks |= by_group
+        sure |= by_group.keys()
     for row in rows:
         if row.number in sure:
             if amounts[row.number] and not checks[row.number].agrees:
@@ -84,6 +85,24 @@ def find(
     doubtful = [(row, checks[row.number]) for row in rows if row.number not in sure]
     yield from _named(table, header, [pair for pair in doubtful if label_of(pair[0]) is not None], ending)
     yield from _unnamed(table, header, [pair for pair in doubtful if label_of(pair[0]) is None], ending)
+
+
+def _by_group(adder: Adder, habits: Habits, foot: list[Seen], amounts: Amounts, sure: set[int]) -> dict[int, SumCheck]:
+    """Totals that each name a value of one column, such as a currency. One that adds up shows what the others are."""
+    for at in sorted(set(range(adder.width)) - set(habits.summable)):
+        names = {row.number: name for row in foot if (name := _group_name(row, at))}
+        if any(cell_at(record, at).lower() in names.values() for record in habits.records):
+            checks = adder.check_groups(amounts, at, names, sure)
+            if any(check.adds_up and (number in sure or check.rows > 1) for number, check in checks.items()):
+                return checks
+    return {}
+
+
+def _group_name(row: Seen, at: int) -> str:
+    """What the row has in that column, or else what it says besides being a total."""
+    worded = [row.cells[at], *(cell for cell in row.cells if look(cell) is Look.TEXT)]
+    names = (_TOTAL_OF.sub("", cell).strip(" :-–()") for cell in worded if not BARE_TOTAL.fullmatch(cell))
+    return next(filter(None, names), "").lower()
 
 
 def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
