@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from schemagate_dagster.domain.errors import Unreadable
+from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, ahead, numbered, texts
-from schemagate_dagster.reading.formats import encoding
+from schemagate_dagster.reading.formats import aligned, encoding
 from schemagate_dagster.reading.formats.dialect import Dialect, Line, Parser, sniff
 from schemagate_dagster.reading.grids.cells import VALUES, Look, filled, look
 from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
@@ -31,15 +32,19 @@ BLOCK_BYTES = 2**22
 _SAMPLE_BYTES = 2**16
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00\x02-\x08\x0e-\x19]")
+_UNIT_SEPARATOR = "\x1f"
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
 
 
 def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     text = _Text(job, file, block_bytes)
+    spaced = not job.options.delimiter and aligned.is_spaced(text.lines)
+    if spaced and (columns := aligned.columns(text.lines)):
+        return [_aligned(text, columns)]
     if nested := _has_quoted_lines(text.head):
         inner = replace(job, options=job.options.but(encoding="utf-8", delimiter=None))
         outer, text = text, _Text(inner, text.unquoted(), block_bytes)
-    table = table_of(job, Grid("csv", None, text.head, text.body))
+    table = table_of(job, Grid("csv", None, text.head, text.body, pads=not spaced))
     dialect = text.dialect
     table.detected = table.detected.but(
         encoding=text.encoding, delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape
@@ -47,11 +52,25 @@ def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     if nested:
         table.detected = table.detected.but(encoding=outer.encoding, delimiter=outer.dialect.delimiter)
         table.notes.append("A spreadsheet saved each line as one cell. The lines were read from those cells.")
+    if spaced and dialect.delimiter != " ":
+        summary = "The columns seem to be lined up with spaces, but where each one ends is not certain."
+        cause = "Ask for the table as CSV. If it is delimited, or one column, set the feed's delimiter."
+        table.report("columns-unclear", Severity.VALUES, summary, cause=cause)
     if text.mended:
         table.notes.append(f"Quotes inside a field were kept as text in {counted(text.mended, 'row')}.")
     if text.recoded:
         table.notes.append("Control characters left by a conversion from cp1252 were read as its dashes and quotes.")
     return [table]
+
+
+def _aligned(text: "_Text", columns: aligned.Columns) -> Table:
+    job = replace(text.job, options=text.job.options.but(encoding="utf-8", delimiter=_UNIT_SEPARATOR, quote=""))
+    cut = _Text(job, text.cut(columns), text.block_bytes)
+    table = table_of(job, Grid("csv", None, cut.head, cut.body, pads=False))
+    table.detected = table.detected.but(encoding=text.encoding)
+    starts = ", ".join(str(start + 1) for start, _ in columns.spans)
+    table.notes.append(f"The columns are lined up with spaces, and begin at characters {starts}.")
+    return table
 
 
 def _has_quoted_lines(head: list[list[str]]) -> bool:
@@ -72,6 +91,7 @@ class _Text:
         self.mended = 0
         self.recoded = False
         sample = self._sample()
+        self.lines = aligned.lines_of(sample)
         options = job.options
         if stated := _SEPARATOR_LINE.match(sample):
             options = options.but(delimiter=options.delimiter or stated[1])
@@ -112,6 +132,15 @@ class _Text:
             for block, last in self._blocks(self.block_bytes):
                 for line in parser.parse(parser.rest + block.decode("utf-8", "surrogateescape"), final=last):
                     file.write(delimiter.join(line.cells).rstrip(delimiter) + "\n" * (not last))
+        return copy
+
+    def cut(self, columns: aligned.Columns) -> Path:
+        """A copy with a delimiter between the columns."""
+        copy = self.job.folder() / "lines"
+        with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            for block, _ in self._blocks(self.block_bytes):
+                lines = aligned.lines_of(block.decode("utf-8", "surrogateescape"))
+                file.writelines(_UNIT_SEPARATOR.join(columns.cells(line)) + "\n" for line in lines)
         return copy
 
     def _recoded(self, block: bytes) -> bytes:

@@ -11,7 +11,7 @@ from schemagate_dagster.reading.grids.habits import Habits, Seen
 from schemagate_dagster.reading.grids.sums import Adder
 from schemagate_dagster.reading.table import Fault, Table
 
-_COUNT = re.compile(
+COUNT = re.compile(
     r"\W*(?:(\d[\d,.]*) (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|exported|returned|found))?"
     r"|(?:(?:row|record) count|(?:total |(?:total )?(?:number|no\.?) of )?(?:rows|records))\W+(\d[\d,.]*))\W*",
     re.IGNORECASE,
@@ -84,7 +84,7 @@ def check_statements(adder: Adder, table: Table, habits: Habits, skipped: Sequen
         for row in skipped
         if table.skips[row.number] in ("footnote", "heading", "total")
     ]
-    counts = [(row, match[1] or match[2]) for row, text in said if (match := _COUNT.fullmatch(text))]
+    counts = [(row, match[1] or match[2]) for row, text in said if (match := COUNT.fullmatch(text))]
     records = table.rows - len(table.skips)
     # In a file of several exports, each states its own count.
     stated = [int(re.sub(r"\D", "", count)) for _, count in counts]

@@ -82,7 +82,7 @@ class Furniture:
         words = starts.dictionary
         known = pc.or_(
             pc.is_in(pc.utf8_lower(words), self.firsts),
-            pc.match_substring_regex(words, f"(?i){TOTAL_WORDS}|^[-=_]{{3}}|^(page|seite) "),
+            pc.match_substring_regex(words, f"(?i){TOTAL_WORDS}|^:?[-=_]{{2}}|^(page|seite) "),
         )
         odd = known.take(starts.indices)
         # A total, a title or another table's header leaves out much of what a record always has.
@@ -109,7 +109,7 @@ class Furniture:
                 self._skip_page_top(row, "title of another table")
         elif shared > 1 and shared * 2 > max(len(self.labels), len(places)) and not self._has_values(row):
             self._header_changes(row)
-        elif all(re.fullmatch(r"[-=_+ ]{3,}", row.cells[at]) for at in places):
+        elif remarks.is_ruled(row):
             self._skip(row, "ruled line")
         elif self._starts_table(row):
             self.other_table = [row, *self._lead_in(row)]

@@ -31,6 +31,8 @@ class Grid:
     body: Callable[[Header], Iterator[Batch]]
     """The rows below a header, as wide as it."""
     merges: Sequence[Span] = ()
+    pads: bool = True
+    """Whether a short line may be a record that leaves out its last cells."""
 
 
 def table_of(job: Job, grid: Grid) -> Table:
@@ -63,7 +65,10 @@ def table_of(job: Job, grid: Grid) -> Table:
         if column.header.strip() or filled[at] > 0 or (headless and at <= last)
     }
     _describe(table, header)
-    _pad_or_reject(table, header, +lengths, filled)
+    if grid.pads:
+        _pad_or_reject(table, header, +lengths, filled)
+    else:
+        table.least_fields = header.width
     return table
 
 

@@ -95,6 +95,12 @@ def is_heading(row: Seen, habits: Habits) -> bool:
     return whole and look(text) is Look.TEXT and bool(NOTE.match(text) or not re.search(r"\d", text))
 
 
+def is_ruled(row: Seen) -> bool:
+    """Dashes as long as each label. Short ones alone may stand for missing values."""
+    cells = [row.cells[at].strip() for at in filled(row.cells)]
+    return all(re.fullmatch(r":?[-=_+ ]+:?", cell) for cell in cells) and max(map(len, cells)) > 2
+
+
 def says_nothing_to_send(row: Seen) -> bool:
     places = filled(row.cells)
     return len(places) == 1 and bool(_NOTHING.fullmatch(row.cells[places[0]].strip()))
