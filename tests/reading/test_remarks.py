@@ -150,3 +150,10 @@ def test_totals_by_group_at_the_foot_are_each_checked_against_their_own_rows(foo
 def test_totals_by_group_that_are_as_full_as_records_are_not_loaded():
     rows = "Firm,Currency,Sum\nAlder,EUR,1.50\nBirch,USD,2.00\nCedar,EUR,3.00\n"
     assert len(read(rows + "Total EUR,EUR,4.50\nTotal USD,USD,2.00\n").records) == 3
+
+
+def test_a_full_row_with_a_name_of_its_own_is_not_skipped_as_a_total_in_silence():
+    rows = "Test,Unit,Value\nHDL,mg/dL,50\nLDL,mg/dL,140\n"
+    assert read(rows + "Total cholesterol,mg/dL,190\n").warnings == ["total-or-record"]
+    assert read(rows + "Total cholesterol,mg/dL,190\n", footer_rows=0).skips == {}
+    assert read(rows + "Total,mg/dL,190\n").warnings == []

@@ -105,14 +105,14 @@ def _group_name(row: Seen, at: int) -> str:
     return next(filter(None, names), "").lower()
 
 
-def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
+def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> list[Seen]:
     """Full rows with the word may be a firm or a category. They are totals only if all of them add up."""
     all_add_up = all(check.adds_up for _, check in rows) and any(check.rows > 1 for _, check in rows)
-    kept = []
+    kept, skipped = [], []
     for row, check in rows:
         last = row.number in ending
         if all_add_up or (last and check.adds_up and check.rows > 1):
-            yield row
+            skipped.append(row)
         elif last and check.exceeds_all and len(rows) == 1:
             _disagrees(table, header, row, check)
         elif check.adds_up or names_total(row.cells):
@@ -120,6 +120,13 @@ def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], endi
     if kept:
         summary = f"Row {kept[0]} is called a total, but such rows do not all add up, so they are read as records."
         table.report("total-kept", Severity.WARNING, summary, kept[0])
+    # `Total cholesterol` may be a record that happens to add up.
+    if skipped and not any(names_total(row.cells) for row in skipped):
+        number = skipped[-1].number
+        summary = f"Row {number} adds up and is skipped as a total, but has a name of its own and could be a record."
+        cause = "If it is a record and the last row, set footer_rows to 0."
+        table.report("total-or-record", Severity.WARNING, summary, number, cause=cause)
+    return skipped
 
 
 def _unnamed(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
