@@ -103,6 +103,31 @@ def test_a_sheet_that_nearly_shares_the_layout_holds_the_file():
         read(book, sheets=["May"])
 
 
+NOTED = [["Item", "Note", "Town", "Cost"], ["pin", "late", "Hull", 3]]
+
+
+def test_a_sheet_of_a_series_may_add_one_column():
+    staged = read(workbook({"March 25": MARCH, "April 25": NOTED}))
+    assert (staged.records[-1], staged.records[0][-1]) == (["pin", "Hull", "3", "late"], None)
+    assert (staged.holds, staged.warnings) == ([], ["sheet-adds-column"])
+
+
+def test_a_wider_sheet_with_a_name_of_its_own_joins_only_if_the_feed_names_it():
+    book = workbook({"Payments": MARCH, "Refunds": NOTED})
+    assert read(book).holds == ["sheet-differs"]
+    assert read(book, sheets=["Payments", "Refunds"]).holds == []
+
+
+def test_a_sheet_that_lacks_a_column_of_most_others_holds_the_file():
+    assert read(workbook({"March": MARCH, "April": NOTED, "May": NOTED})).holds == ["sheet-differs"]
+
+
+def test_a_working_copy_with_one_more_column_does_not_count_twice():
+    rows = [*MARCH, ["pin", "Hull", 3], ["cog", "Bath", 4]]
+    copy = [[*rows[0], "Checked"], *([*row, "yes"] for row in rows[1:])]
+    assert read(workbook({"March": rows, "March (2)": copy})).holds == ["sheet-repeats"]
+
+
 def test_a_lone_far_cell_is_refused_before_room_is_made_for_it():
     with pytest.raises(Unreadable, match="sheet_cells"):
         read(workbook({"s": MARCH}, lambda book: book["s"].cell(1_000_000, 16_000, "x")))
