@@ -38,6 +38,15 @@ def test_what_a_database_client_prints_is_read(text):
     assert (records, staged.holds) == ([["1", "Elm Ltd", "10.50"], ["2", "Fir", "3.00"]], [])
 
 
+def test_a_report_that_is_cut_off_is_held():
+    assert read(REPORT + "04/03/2025  Dam").holds == ["cut-off"]
+    assert read(REPORT.replace("\n", "\r\n").encode("utf-16")).holds == []
+
+
+def test_a_report_may_be_double_spaced():
+    assert read("\n".join(LINES)).records == read(REPORT).records
+
+
 @pytest.mark.parametrize("before", [5, 100])
 def test_lines_that_run_over_a_gutter_are_never_padded(before):
     staged = read(REPORT + ROWS * before + "04/03/2025  Damson and Daughters Ltd 5.00\n" * 9)
@@ -49,6 +58,7 @@ def test_lines_that_run_over_a_gutter_are_never_padded(before):
     [
         "Name  Town  Sum\nAlder and Sons  Leeds  10.50\nBirch  York  3.00\n",
         "Item   Qty Sum\na nut    1 200\nan axe  12 300\n",
+        "Comment\nGood.  Very good.\nBad.  Not again.\n",
         "id name amount\n-- ---- ------\n1 Alder 10.50\n2 Al 3\n",
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from statistics import median_low
 
+from schemagate_dagster.reading.grids.cells import VALUES, look
 from schemagate_dagster.reading.grids.footers import COUNT
 
 _SAMPLE_LINES = 250
@@ -75,6 +76,8 @@ def _between_gutters(lines: list[str]) -> Columns | None:
     """The longest run of divided lines must keep clear of the same gutters, and some line fill every column."""
     runs = (list(run) for divided, run in groupby(lines, lambda line: _pieces(line) > 1) if divided)
     run = max(runs, key=len, default=[])
+    if len(run) < 2:  # It is printed with double spacing.
+        run = [line for line in lines if _pieces(line) > 1]
     usual = median_low(map(_pieces, run or [""]))
     rows = [line for line in run if _pieces(line) >= usual]  # not titles and totals
     covered = {at for line in rows for piece in _PHRASE.finditer(line) for at in range(*piece.span())}
@@ -82,7 +85,8 @@ def _between_gutters(lines: list[str]) -> Columns | None:
     spans = [span.span() for span in _WORD.finditer(mask)]
     # A space in the same place of every line may be a gutter too, as in `Qty Price` over `  1 200`.
     joined = any(all(re.fullmatch(r"\S \S", line[at : at + 3]) for line in rows) for at in covered)
-    if len(rows) < 2 or joined or len(spans) != max(map(_pieces, rows)):
+    prose = len(spans) < 3 and not any(look(piece) in VALUES for line in rows for piece in _PHRASE.findall(line))
+    if len(rows) < 2 or joined or prose or len(spans) != max(map(_pieces, rows)):
         return None
     return Columns(spans, _PHRASE)
 

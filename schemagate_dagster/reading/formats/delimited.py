@@ -138,9 +138,11 @@ class _Text:
         """A copy with a delimiter between the columns."""
         copy = self.job.folder() / "lines"
         with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-            for block, _ in self._blocks(self.block_bytes):
+            for block, last in self._blocks(self.block_bytes):
                 lines = aligned.lines_of(block.decode("utf-8", "surrogateescape"))
-                file.writelines(_UNIT_SEPARATOR.join(columns.cells(line)) + "\n" for line in lines)
+                text = "".join(_UNIT_SEPARATOR.join(columns.cells(line)) + "\n" for line in lines)
+                # A last line with no end stays as short as it is, since it may be cut off.
+                file.write(text.rstrip("\n" + _UNIT_SEPARATOR) if last and not block.endswith(b"\r") else text)
         return copy
 
     def _recoded(self, block: bytes) -> bytes:
