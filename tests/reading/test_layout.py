@@ -44,6 +44,7 @@ def test_the_header_is_found_under_a_preamble(preamble):
         ("Region,2024\nNorth,5\nSouth,7\nEast,9\n", ["Region", "2024"], 3),
         ("Age,1,2,3,4\nboys,9,3,5,1\ngirls,4,4,2,8\n", ["Age", "1", "2", "3", "4"], 2),
         ("Item,Mass,Cost\n,(kg),£\nnut,1,2\nbolt,3,4\n", ["Item", "Mass (kg)", "Cost £"], 2),
+        ("Posting,Firm,Net\ndate,name,sum\n" + "01/03/2025,Elm,1\n" * 2, ["Posting date", "Firm name", "Net sum"], 2),
         (",Men,,Women,\nArea,n,%,n,%\nNorth,1,2,3,4\n", ["Area", "Men n", "Men %", "Women n", "Women %"], 1),
         (
             "Area,2023,,2024,\n,in,out,in,out\nNorth,1,2,3,4\nSouth,5,3,2,1\n",

@@ -280,7 +280,15 @@ class _Head:
             return False
         gaps = sum(place > first and not cell_at(above, place) for place in places)
         resolves = gaps or repeats(self.labels(start, at + 1)) < repeats(above)
-        return labels > 1 and bool(resolves or (places[0] > first and self.heads_values(at)))
+        return labels > 1 and bool(
+            resolves or (self.heads_values(at) and (places[0] > first or self._is_all_labels(at)))
+        )
+
+    def _is_all_labels(self, at: int) -> bool:
+        """Nothing in it is a code, or comes again in its column, as something in a record would."""
+        cells = {place: self.rows[at][place].strip() for place in self.filled[at]}
+        again = any(cell_at(other, place) == cell for other in self._body(at) for place, cell in cells.items())
+        return not again and all(look(cell) is Look.TEXT and "9" not in shape(cell) for cell in cells.values())
 
 
 def _counts_up(row: Row) -> bool:
