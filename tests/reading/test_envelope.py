@@ -37,3 +37,12 @@ def test_a_count_that_fits_only_as_one_of_lines_is_reported_unless_a_sum_bears_i
 @pytest.mark.parametrize("last", ["T,Cy,", "TRL,Trailer hire,3", "TRL,Trailer hire,"])
 def test_a_record_whose_code_is_like_a_tag_is_a_record(last):
     assert read(f"Code,Name,Count\nA,Ann,1\nB,Bob,2\n{last}\n").skips == {}
+
+
+def test_a_header_record_without_its_trailer_is_reported():
+    assert read("HDR,ACME,20250331\n" + HEADER + BODY).warnings == ["trailer-missing"]
+
+
+def test_a_batch_may_be_empty():
+    staged = read("HDR,ACME,20250331\n" + HEADER + "TRL,0,0.00\n")
+    assert (staged.records, staged.layout.findings) == ([], ())

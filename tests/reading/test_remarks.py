@@ -32,6 +32,7 @@ def test_a_first_record_with_the_words_of_labels_is_not_the_header():
         ("01/03/2025,Opening balance,,,9.00\n" + BODY + "31/03/2025,Closing balance,,,69.75\n", ["balance"] * 2),
         (",Balance brought forward,,,9.00\n" + BODY, ["balance"]),
         (BODY + ",,,Subtotal,60.75\n,,,VAT 20%,12.15\n,,,Total,72.90\n", ["total", "summary line", "total"]),
+        (BODY + ",,,Total,60.75\n,,,Difference,0.00\n", ["total", "summary line"]),
         (BODY + "Average,,,,20.25\n", ["summary line"]),
         ("Adult services,,,,\n" + BODY, ["heading"]),
         ("(1),(2),(3),(4),(5)\n" + BODY, ["column numbers"]),
@@ -62,9 +63,13 @@ def test_the_top_of_each_page_is_skipped_whatever_its_number():
 
 def test_a_nil_return_has_no_records():
     assert read(HEADER + "No transactions found,,,,\n").skips == {2: "nothing to report"}
+    assert read(HEADER + ",Nil return,,,0.00\n").skips == {2: "nothing to report"}
+    assert read(HEADER + ",Nil return,,,5.00\n").skips == {}
 
 
-@pytest.mark.parametrize("footer", ["(9 rows affected)", "Total records: 4", "Total: 99.00", "Total,99.00"])
+@pytest.mark.parametrize(
+    "footer", ["(9 rows affected)", "9 rows in set (0.01 sec)", "Total records: 4", "Total: 99.00", "Total,99.00"]
+)
 def test_a_count_or_total_under_no_column_is_checked_too(footer):
     assert read(f"{HEADER}{BODY}{footer}\n").holds == ["total-disagrees"]
 
@@ -137,6 +142,7 @@ PAID = "Day,Firm,Currency,Sum\n13/03/2025,Alder,EUR,10.50\n14/03/2025,Birch,USD,
         "Total,,EUR,40.50\nTotal,,USD,{}\n",
         "Total EUR,,,40.50\nTotal (USD),,,{}\n",
         "Total,,EUR,40.50\n,,USD,{}\n",
+        "Total EUR,,,40.50\nTotal USD,,,{}\nTotal of both,,,60.75\n",
         "\n,Total for Alder,,10.50\n,Total for Birch,,{}\n,Total for Cedar,,30.00\n,Grand total,,60.75\n",
     ],
 )
@@ -156,4 +162,16 @@ def test_a_full_row_with_a_name_of_its_own_is_not_skipped_as_a_total_in_silence(
     rows = "Test,Unit,Value\nHDL,mg/dL,50\nLDL,mg/dL,140\n"
     assert read(rows + "Total cholesterol,mg/dL,190\n").warnings == ["total-or-record"]
     assert read(rows + "Total cholesterol,mg/dL,190\n", footer_rows=0).skips == {}
+    assert read(rows + "Cholesterol,,190\n").warnings == ["total-or-record"]
     assert read(rows + "Total,mg/dL,190\n").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("last", "reason"), [(";Rechnungssumme;100,00", "total"), ("Kontostand;März;220,00", "balance")]
+)
+def test_an_undated_last_row_shows_against_as_few_as_two_records(last, reason):
+    assert read(f"Tag;Text;Betrag\n13.03.25;Miete;80,00\n14.03.25;Strom;20,00\n{last}\n").skips == {4: reason}
+
+
+def test_a_hollow_last_row_larger_than_any_record_is_not_loaded_in_silence():
+    assert read(HEADER + BODY + ",Spend for March,,,70.75\n").warnings == ["total-kept"]

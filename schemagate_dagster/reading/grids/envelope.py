@@ -7,7 +7,9 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading.grids.cells import VALUES, Look, Row, cell_at, filled, look
 from schemagate_dagster.reading.grids.habits import Habits, Seen
 from schemagate_dagster.reading.grids.sums import Adder
+from schemagate_dagster.reading.table import Table
 
+TRAILER = "trailer"
 # The short tags of the second group could be anything, so they count only where the records have a tag too.
 _OPENS = re.compile(r"(HDR|HEADER|FHDR)|(H|HD|0|00|01)", re.IGNORECASE)
 _CLOSES = re.compile(r"(TRL|TRLR|TLR|TRAILER|FTRL|FTR|FOOTER|EOF)|(T|TR|Z|9|99)", re.IGNORECASE)
@@ -71,3 +73,10 @@ def check_trailer(adder: Adder, habits: Habits, row: Seen, above: int) -> None:
         table.report(
             "total-disagrees" if severity.holds else "count-of-lines", severity, summary, row.number, cause=cause
         )
+
+
+def check_closed(table: Table, opened_in: int) -> None:
+    if TRAILER not in table.skips.values():
+        summary = f"Row {opened_in} is a header record, but no trailer closes the file, so it may be cut off."
+        cause = "If the sender writes none, set footer_rows to 0."
+        table.report("trailer-missing", Severity.WARNING, summary, opened_in, cause=cause)

@@ -12,7 +12,7 @@ from schemagate_dagster.reading.grids.sums import Adder
 from schemagate_dagster.reading.table import Fault, Table
 
 COUNT = re.compile(
-    r"\W*(?:(\d[\d,.]*) (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|exported|returned|found))?"
+    r"\W*(?:(\d[\d,.]*) (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|exported|returned|found|in set.*))?"
     r"|(?:(?:row|record) count|(?:total |(?:total )?(?:number|no\.?) of )?(?:rows|records))\W+(\d[\d,.]*))\W*",
     re.IGNORECASE,
 )

@@ -185,7 +185,7 @@ class Furniture:
                 self._skip(row, "footer")
         trailer = tail.pop() if stated is None and tail and envelope.is_trailer(tail, self.habits) else None
         if trailer:
-            self._skip(trailer, "trailer")
+            self._skip(trailer, envelope.TRAILER)
         if self.other_table:
             tail = self._end_before_other_table(tail)
         if stated is None:

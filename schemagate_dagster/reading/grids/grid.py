@@ -65,6 +65,8 @@ def table_of(job: Job, grid: Grid) -> Table:
         if column.header.strip() or filled[at] > 0 or (headless and at <= last)
     }
     _describe(table, header)
+    if opening is not None and job.options.footer_rows is None:
+        envelope.check_closed(table, opening + 1)
     if grid.pads:
         _pad_or_reject(table, header, +lengths, filled)
     else:

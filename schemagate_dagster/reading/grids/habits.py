@@ -44,6 +44,10 @@ class Habits:
     def summable(self) -> list[int]:
         return [at for at, kind in self.values.items() if kind is Look.NUMBER]
 
+    @property
+    def dated(self) -> bool:
+        return any(self.values.get(at) is Look.DATE for at in self.identity)
+
     def fits(self, row: Row) -> bool:
         alike = sum(look(cell_at(row, at)) in VALUES for at in self.values)
         return len(filled(row)) >= 0.75 * self.filled and alike * 2 >= len(self.values)
@@ -61,7 +65,9 @@ def habits_of(rows: Sequence[Row], width: int) -> Habits:
     usual = most if usual * 2 < most else usual
     records = [row for row in rows if len(filled(row)) * 2 > usual and not names_total(row)] or rows
     looks = usual_looks([look(cell) for cell in row] for row in records)
-    always = [at for at in looks if sum(bool(cell_at(row, at)) for row in records) >= 0.8 * len(records)]
+    # In a short file the last row, which may be a total, would hide what the others always have.
+    surer = records[:-1] if len(records) > 2 else records
+    always = [at for at in looks if sum(bool(cell_at(row, at)) for row in surer) >= 0.8 * len(surer)]
     return Habits(
         filled=usual,
         values={at: kind for at, kind in looks.items() if kind in VALUES},

@@ -33,7 +33,8 @@ _BARE_BALANCE = re.compile(rf"\W*(?:balance|saldo|solde|kontostand){_WHEN}", re.
 _CARRIED = re.compile(r"(brought|carried) (forward|over)|[bc]/f(wd)?|übertrag|à reporter|suma y sigue", re.IGNORECASE)
 _STATISTIC = re.compile(r"(average|avg|mean|median|m(in|ax)imum|durchschnitt|mittelwert|moyenne)\W*", re.IGNORECASE)
 _BESIDE_TOTAL = re.compile(
-    r"(min|max|count|vat|(sales )?tax|gst|mwst|ust|tva|iva|btw|shipping|discount|(amount|balance) due)[\W\d]*",
+    r"(min|max|count|vat|(sales )?tax|gst|mwst|ust|tva|iva|btw|shipping|discount|(amount|balance) due"
+    r"|difference|variance)[\W\d]*",
     re.IGNORECASE,
 )
 _NOTHING = re.compile(
@@ -72,7 +73,8 @@ def is_balance(row: Seen, habits: Habits) -> bool:
 
 def is_closing_balance(row: Seen, habits: Habits) -> bool:
     """Below the records, less is enough. A dated `Solde facture 12` is still a payment."""
-    if not any(not row.cells[at].strip() for at in habits.identity) and len(filled(row.cells)) >= 0.75 * habits.filled:
+    whole = all(row.cells[at].strip() for at in habits.identity) and len(filled(row.cells)) >= 0.75 * habits.filled
+    if whole and (is_dated(row, habits) or not _dates(habits)):
         return False
     says = _BARE_BALANCE.fullmatch if is_dated(row, habits) else BALANCE_WORD.match
     return any(says(cell.strip()) or _BALANCE.fullmatch(cell.strip()) for cell in row.cells)
@@ -102,8 +104,10 @@ def is_ruled(row: Seen) -> bool:
 
 
 def says_nothing_to_send(row: Seen) -> bool:
-    places = filled(row.cells)
-    return len(places) == 1 and bool(_NOTHING.fullmatch(row.cells[places[0]].strip()))
+    """The sender's name, the period or a zero may stand beside the words."""
+    cells = [row.cells[at].strip() for at in filled(row.cells)]
+    amounts = [cell for cell in cells if look(cell) is Look.NUMBER and re.search("[1-9]", cell)]
+    return len(cells) * 2 <= len(row.cells) and not amounts and any(map(_NOTHING.fullmatch, cells))
 
 
 def numbers_the_columns(row: Seen, habits: Habits) -> bool:

@@ -114,7 +114,7 @@ class Adder:
             [(value,)] = self.job.db.execute(query, [written]).fetchall()
             if value is not None:
                 run = self._runs(lambda batch: np.zeros(len(batch), np.int64), columns, mark)[0]
-                if any(s.is_about(value, run.rows) or s.has_side(value) for s in run.sums.values()):
+                if any(s.is_about(value, run.rows) or s.has_side(value) for s in run.sums.values() or [_Sum()]):
                     return True
         return False
 

@@ -43,6 +43,8 @@ def _is_hollow(row: Seen, habits: Habits) -> bool:
 def may_be_total(row: Seen, habits: Habits) -> bool:
     label = label_of(row)
     if label is None:
+        if any(map(_FIRM.search, row.cells)):
+            return False
         worded = sum(look(cell) in (Look.TEXT, Look.DATE) for cell in row.cells)
         hollow = habits.identity and _lacks(row, habits) >= max(len(habits.identity) - 1, 1) and worded <= 1
         # `All` is also a category, so such a row counts as one without a label: a total only if it adds up.
@@ -75,16 +77,32 @@ def find(adder: Adder, header: Header, habits: Habits, rows: Sequence[Seen], end
     foot = [row for row in rows if row.number in ending and amounts[row.number]]
     if not all(checks[row.number].agrees for row in foot):
         by_group = _by_group(adder, habits, foot, amounts, sure)
-        checks |= by_group
-        sure |= by_group.keys()
+        for row in foot:
+            # A name that no record has may mean all of them, or a group whose rows are missing.
+            check, lost = by_group.get(row.number), label_of(row) is not None and not checks[row.number].agrees
+            if check and (check.rows or lost):
+                checks[row.number] = check
+                sure.add(row.number)
     for row in rows:
         if row.number in sure:
             if amounts[row.number] and not checks[row.number].agrees:
                 _disagrees(table, header, row, checks[row.number])
             yield row
     doubtful = [(row, checks[row.number]) for row in rows if row.number not in sure]
-    yield from _named(table, header, [pair for pair in doubtful if label_of(pair[0]) is not None], ending)
-    yield from _unnamed(table, header, [pair for pair in doubtful if label_of(pair[0]) is None], ending)
+    named = list(_named(table, header, [pair for pair in doubtful if label_of(pair[0]) is not None], ending))
+    unnamed = list(_unnamed(table, header, habits, [pair for pair in doubtful if label_of(pair[0]) is None], ending))
+    yield from named + unnamed
+    # `Total cholesterol` may be a record that happens to add up. One that lacks the records' date is not.
+    own = [row for row in (named if habits.dated else named + unnamed) if _has_own_name(row)]
+    if own and not any(names_total(row.cells) for row in named):
+        number = own[-1].number
+        summary = f"Row {number} adds up and is skipped as a total, but has a name of its own and could be a record."
+        cause = "If it is a record and the last row, set footer_rows to 0."
+        table.report("total-or-record", Severity.WARNING, summary, number, cause=cause)
+
+
+def _has_own_name(row: Seen) -> bool:
+    return any(look(cell) is Look.TEXT and not _EVERYTHING.fullmatch(cell.strip()) for cell in row.cells)
 
 
 def _by_group(adder: Adder, habits: Habits, foot: list[Seen], amounts: Amounts, sure: set[int]) -> dict[int, SumCheck]:
@@ -105,14 +123,14 @@ def _group_name(row: Seen, at: int) -> str:
     return next(filter(None, names), "").lower()
 
 
-def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> list[Seen]:
+def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
     """Full rows with the word may be a firm or a category. They are totals only if all of them add up."""
     all_add_up = all(check.adds_up for _, check in rows) and any(check.rows > 1 for _, check in rows)
-    kept, skipped = [], []
+    kept = []
     for row, check in rows:
         last = row.number in ending
         if all_add_up or (last and check.adds_up and check.rows > 1):
-            skipped.append(row)
+            yield row
         elif last and check.exceeds_all and len(rows) == 1:
             _disagrees(table, header, row, check)
         elif check.adds_up or names_total(row.cells):
@@ -120,16 +138,11 @@ def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], endi
     if kept:
         summary = f"Row {kept[0]} is called a total, but such rows do not all add up, so they are read as records."
         table.report("total-kept", Severity.WARNING, summary, kept[0])
-    # `Total cholesterol` may be a record that happens to add up.
-    if skipped and not any(names_total(row.cells) for row in skipped):
-        number = skipped[-1].number
-        summary = f"Row {number} adds up and is skipped as a total, but has a name of its own and could be a record."
-        cause = "If it is a record and the last row, set footer_rows to 0."
-        table.report("total-or-record", Severity.WARNING, summary, number, cause=cause)
-    return skipped
 
 
-def _unnamed(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
+def _unnamed(
+    table: Table, header: Header, habits: Habits, rows: list[tuple[Seen, SumCheck]], ending: set[int]
+) -> Iterator[Seen]:
     """Rows of bare amounts. In the middle of a table one may add up by chance, so most of them must."""
     adding = [check for _, check in rows if check.adds_up]
     habit = len(adding) * 2 > len(rows) and any(check.rows > 1 for check in adding)
@@ -140,6 +153,9 @@ def _unnamed(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], en
         elif bare and check.exceeds_all and (habit or (last and len(rows) == len(adding) + 1)):
             _disagrees(table, header, row, check)
             yield row
+        elif habits.dated and last and check.exceeds_all and row is rows[-1][0] and _has_own_name(row):
+            summary = f"Row {row.number} looks like a total, but does not add up, so it is read as a record."
+            table.report("total-kept", Severity.WARNING, summary, row.number)
 
 
 def is_sure(row: Seen, habits: Habits, last: bool = False) -> bool:
