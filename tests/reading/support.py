@@ -88,3 +88,7 @@ def rewritten(book: bytes, change: Callable[[str], str]) -> bytes:
         parts: dict[str, str | bytes] = {name: archive.read(name) for name in archive.namelist()}
         parts["xl/worksheets/sheet1.xml"] = change(archive.read("xl/worksheets/sheet1.xml").decode())
     return zipped(parts)
+
+
+BODY = "01/03/2025,Alder,North,A1,10.50\n02/03/2025,Birch,North,A2,20.25\n03/03/2025,Cedar,South,A3,30.00\n"
+HEADER = "Date,Supplier,Area,Ref,Amount\n"

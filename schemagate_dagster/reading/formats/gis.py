@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import ZipFile
 
-from schemagate_dagster.domain.errors import MissingExtra, Unreadable
+from schemagate_dagster import geo
+from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading.formats import encoding
 from schemagate_dagster.reading.formats.columnar import arrow_table
@@ -85,11 +86,7 @@ def _unstated_encoding(source: Path) -> str | None:
 
 
 def _pyogrio() -> Any:
-    try:
-        import pyogrio.raw
-    except ImportError:
-        raise MissingExtra("geo", "Reading a GeoPackage, shapefile or File Geodatabase") from None
-    return pyogrio
+    return geo.library("pyogrio", "Reading a GeoPackage, shapefile or File Geodatabase")
 
 
 def _layers(job: Job, format: str, source: Path) -> list[Sheet]:

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.reading.support import read
-from tests.reading.test_layout import BODY, HEADER
+from tests.reading.support import BODY, HEADER, read
 
 
 def tagged(tag):

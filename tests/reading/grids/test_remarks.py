@@ -1,7 +1,6 @@
 import pytest
 
-from tests.reading.support import read
-from tests.reading.test_layout import BODY, HEADER
+from tests.reading.support import BODY, HEADER, read
 
 STAFF = "Name,Town,Job\nAnn Lee,Leeds,cook\nBob Ray,York,clerk\nCy Fox,Hull,nurse\n"
 

@@ -1,10 +1,8 @@
 import pytest
 
 from schemagate_dagster.domain.layout import Unpivot
-from tests.reading.support import read
+from tests.reading.support import BODY, HEADER, read
 
-HEADER = "Date,Supplier,Area,Ref,Amount\n"
-BODY = "01/03/2025,Alder,North,A1,10.50\n02/03/2025,Birch,North,A2,20.25\n03/03/2025,Cedar,South,A3,30.00\n"
 NAMES = HEADER.strip().split(",")
 
 
