@@ -6,6 +6,9 @@ from enum import StrEnum
 from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.wording import one_line
 
+ALREADY_LOADED = "rows-already-loaded"
+"""The kind of finding that says that a release would count rows twice."""
+
 
 class Severity(StrEnum):
     """In rising order."""

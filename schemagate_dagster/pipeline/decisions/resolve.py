@@ -6,10 +6,11 @@ from schemagate_dagster.domain import approval, ranking
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import Dismissed, Judged, Loaded, Released, Restored, Retracted
-from schemagate_dagster.domain.findings import Severity
+from schemagate_dagster.domain.findings import ALREADY_LOADED, Severity
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.steps import baseline
 from schemagate_dagster.pipeline.steps.judge import judge, rejudge
 from schemagate_dagster.pipeline.steps.publish import loaded, publish, publish_if_unsynced
 from schemagate_dagster.pipeline.steps.receive import Placement, in_grain, require_replaceable
@@ -69,6 +70,8 @@ def _released(
                 f"--replaces {rival.number} if this file takes its place, or --part if it is a further part."
             )
         part = feed.same_date == "add"
+    if mode == "append" and not (placed.part or placed.loads or placed.replaces):
+        _require_new_rows(project, state, verdict)
     return Released(
         delivery=delivery.number,
         spec=verdict.spec,
@@ -77,6 +80,18 @@ def _released(
         replaces=placement.replaces,
         part=part,
     )
+
+
+def _require_new_rows(project: Project, state: FeedState, verdict: Judged) -> None:
+    """A corrected copy may have loaded while the file was held, and the verdict knows nothing of that."""
+    if ALREADY_LOADED in verdict.kinds:
+        return
+    for finding in baseline.findings(project, state, state.delivery(verdict.delivery), verdict):
+        if finding.kind == ALREADY_LOADED and finding.severity.holds:
+            raise Refused(
+                f"A file has loaded while this one was held. Of its rows, {finding.seen}, and would count twice. "
+                "Dismiss it, or add --replaces ID if it takes that one's place, or --part if the rows of both are real."
+            )
 
 
 def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Delivery:

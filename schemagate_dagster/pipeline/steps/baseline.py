@@ -2,6 +2,7 @@
 
 from schemagate_dagster import drift
 from schemagate_dagster.domain.events import Judged
+from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
 from schemagate_dagster.pipeline.project import Project
@@ -20,7 +21,15 @@ def previous_profile(project: Project, state: FeedState, delivery: Delivery, spe
     return staged.profile if staged else None
 
 
-def observed(project: Project, delivery: Delivery, verdict: Judged) -> drift.Observed:
+def findings(project: Project, state: FeedState, delivery: Delivery, verdict: Judged) -> list[Finding]:
+    """How the delivery's typed rows differ from those that are accepted now."""
+    feed, spec = project.files.feed(state.name), project.spec(state.spec(verdict.spec))
+    history = [_observed(project, d, known) for d in others_accepted(state, delivery) if (known := state.verdict(d))]
+    current = _observed(project, delivery, verdict)
+    return drift.compare_values(project.db, current, history, spec, feed.drift, feed.allow_empty)
+
+
+def _observed(project: Project, delivery: Delivery, verdict: Judged) -> drift.Observed:
     return drift.Observed(
         delivery=delivery.number,
         day=delivery.day,

@@ -136,8 +136,6 @@ def _typed(
         findings = [*typed.findings, *second]
         # A delivery that is already published is not compared with history again.
         if not delivery.loads:
-            history = [baseline.observed(project, d, known) for d in accepted if (known := state.verdict(d))]
-            current = baseline.observed(project, delivery, verdict)
             findings += ranking.doubts_of_order(state, delivery, accepted, spec.terms.load, feed)
-            findings += drift.compare_values(project.db, current, history, spec, feed.drift, feed.allow_empty)
+            findings += baseline.findings(project, state, delivery, verdict)
     return verdict, findings

@@ -1,10 +1,10 @@
 """A delivery as every entry point shows it, with what to do about it next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from schemagate_dagster.domain import ranking
 from schemagate_dagster.domain.events import Counts, Judged, NotRead
-from schemagate_dagster.domain.findings import Finding, Report, Severity
+from schemagate_dagster.domain.findings import ALREADY_LOADED, Finding, Report, Severity
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.project import Project
@@ -95,7 +95,19 @@ class DeliveryView:
                 Suggestion(f"drift --feed {feed} --delivery {number} --remediate", "to propose a spec for it"),
                 dismiss,
             ]
-        return [*self._releases(f"release {number} --reason TEXT", self.verdict), dismiss]
+        releases = self._releases(f"release {number} --reason TEXT", self.verdict)
+        if (twin := self._same_date) and twin.number > number and not self.delivery.is_live:
+            return [
+                replace(dismiss, purpose=f"if delivery {twin.number}, of the same date, is its correction"),
+                *releases,
+            ]
+        return [*releases, dismiss]
+
+    @property
+    def _same_date(self) -> Delivery | None:
+        """The last other one that is loaded for the date in its name."""
+        period, others = self.delivery.period, reversed(self.feed.deliveries.values())
+        return next((d for d in others if period and d.period == period and d.is_live and d is not self.delivery), None)
 
     def _releases(self, release: str, verdict: Judged) -> list[Suggestion]:
         if "second-file" in verdict.kinds:
@@ -105,6 +117,10 @@ class DeliveryView:
             ]
         if {"undated", "future-date"} & set(verdict.kinds):
             return [Suggestion(f"{release} --as-of DATE", "to load it under its true date")]
+        if ALREADY_LOADED in verdict.kinds and not self.delivery.replaces:
+            corrected = self._same_date.number if self._same_date else "ID"
+            correction = Suggestion(f"{release} --replaces {corrected}", "if it corrects that delivery")
+            return [correction, Suggestion(release, "if the equal rows are real, and should count again")]
         if verdict.counts.rejected and not verdict.counts.loaded:
             anew = f"propose --feed {self.feed.name} --delivery {self.delivery.number} --force"
             return [Suggestion(anew, "if the spec is at fault: no row would load under it")]

@@ -78,3 +78,25 @@ def test_a_backfill_into_period_mode_does_not_quietly_hide_a_second_file(desk, s
     if desk.do("backfill", 2, "--apply", actor="lee").code == 3:
         desk.ok("release", 2, "--part", *WHY, actor="lee")
     assert [(row["ref"], row["_spec_id"]) for row in desk.rows()] == [(ref, 2) for ref in "ABCD"]
+
+
+def month(last):
+    return sales(*((f"R{n}", 10 + n) for n in range(12)), ("X", last))
+
+
+def test_a_held_file_is_not_appended_beside_its_correction_without_a_word(desk):
+    desk.onboard("s_2026-01.csv", sales(*((f"A{n}", 10 + n) for n in range(12))), "--load", "append")
+    assert desk.send("s_2026-02.csv", month("TBD"))["status"] == "held"
+    assert desk.send("s_2026-02_v2.csv", month(15))["status"] == "loaded"
+    assert desk.report(2)["next"][0].startswith("schemagate dismiss 2")
+    assert "delivery 3, and would count twice" in desk.do("release", 2, *WHY, actor="lee").err
+    assert len(desk.rows()) == 25
+    desk.ok("release", 2, *WHY, "--part", actor="lee")
+    assert len(desk.rows()) == 37
+
+
+def test_a_correction_of_an_appended_file_is_first_offered_its_place(desk):
+    desk.onboard("s_2026-02.csv", month(14), "--load", "append")
+    offered = desk.send("s_2026-02_v2.csv", month(15))["next"][0]
+    desk.ok(*offered.split()[1:], actor="lee")
+    assert [amount for ref, amount in desk.amounts() if ref == "X"] == [15]
