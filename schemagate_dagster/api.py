@@ -143,17 +143,17 @@ class Project:
     def approve(self, spec: Spec, *, comment: str = "") -> Spec:
         """Approves the spec as you saw it. It is refused if the spec has been edited since."""
         with self._acting() as (project, actor):
-            return _spec(project, approve.approve(project, actor, spec.id, comment, spec.digest).number)
+            return _spec(project, approve.approve(project, actor, _seen(spec).id, comment, spec.digest).number)
 
     def reject(self, spec: Spec, *, reason: str) -> Spec:
         """Turns a pending spec down."""
         with self._acting() as (project, actor):
-            return _spec(project, approve.reject(project, actor, spec.id, _given(reason)).number)
+            return _spec(project, approve.reject(project, actor, _seen(spec).id, _given(reason)).number)
 
     def switch(self, spec: Spec) -> Spec:
         """Makes an approved spec its feed's active one."""
         with self._acting() as (project, actor):
-            return _spec(project, approve.switch(project, actor, spec.id).number)
+            return _spec(project, approve.switch(project, actor, _seen(spec).id).number)
 
     def load(self, feed: str) -> list[Delivery]:
         """Checks what waits, loads what the gate clears, and sends alerts. Returns what loaded, is held or waits."""
@@ -199,6 +199,12 @@ class Project:
     def _acting(self) -> Iterator[tuple[OpenProject, Actor]]:
         with OpenProject(self._files) as project:
             yield project, identify(project, self._actor, "actor=")
+
+
+def _seen(spec: object) -> Spec:
+    if not isinstance(spec, Spec):
+        raise Invalid("Pass the Spec that `propose` or `review` returned, so that the decision is on what you saw.")
+    return spec
 
 
 def _given(reason: str) -> str:

@@ -89,7 +89,7 @@ class ProjectFiles:
     def schema(self, name: str) -> Schema:
         paths = self.schema_paths()
         if name not in paths:
-            raise NotFound(f"No schema '{name}' in {self.root / 'schemas'}.{did_you_mean(name, paths)}")
+            raise NotFound(f"No schema '{name}' in {self.root / 'schemas'}.{did_you_mean(Path(name).stem, paths)}")
         schema = load_schema(paths[name])
         if schema.name != name:
             raise Invalid(f"{paths[name]} holds the schema '{schema.name}'. Give the file and the schema one name.")

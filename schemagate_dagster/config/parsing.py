@@ -39,7 +39,9 @@ def parse(path: Path, model: type[M]) -> M:
         raise Invalid(f"{path} refers to itself through a YAML anchor. Remove the loop.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Invalid(f"{path}, line {line}: not valid YAML: {error.problem}.") from error
+        has_tab = "\t" in "".join(path.read_text("utf-8-sig").split("\n")[line - 1 : line])
+        tab = " Indent with spaces: this line has a tab." if has_tab else ""
+        raise Invalid(f"{path}, line {line}: not valid YAML: {error.problem}.{tab}") from error
     except yaml.YAMLError as error:
         raise Invalid(f"{path} is not YAML text: {error}") from error
     except pydantic.ValidationError as error:

@@ -11,6 +11,8 @@ from schemagate_dagster.domain.schema import Schema
 
 LoadMode = Literal["upsert", "append", "snapshot", "period"]
 MODEL_DOUBT = "A model proposed it."
+UNIT_DOUBT = "Its unit may differ:"
+"""How a doubt begins that accepting alone does not mend."""
 
 
 class Tier(StrEnum):
@@ -72,6 +74,10 @@ class Proposal(Model):
     drops_time: bool = False
     shape: SourceShape = SourceShape()
     decided_by: str | None = None
+
+    @property
+    def doubts_its_unit(self) -> bool:
+        return any(doubt.startswith(UNIT_DOUBT) for doubt in self.doubts)
 
     @property
     def needs_decision(self) -> bool:

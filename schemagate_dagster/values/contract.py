@@ -33,6 +33,7 @@ def pandera_schema(schema: Schema) -> "DataFrameSchema":
         field.name: pandera.Column(
             pandas.ArrowDtype(_arrow_type(field)),
             checks=[pandera.Check(test, error=reason) for reason, test in _tests(field).items()],
+            required=schema.is_required(field),  # A new field has no column until the next load.
             nullable=not schema.is_required(field),
             description=field.description or None,
         )

@@ -23,6 +23,7 @@ def schema(tmp_path, text):
         ("name: s\nfields: [{name: a, pattern: '('}]\n", "not a regular expression"),
         ("name: ../s\nfields: [{name: a}]\n", "line 1: name"),
         ("name: s\nfields: [\n", "not valid YAML"),
+        ("name: s\nfields:\n\t- {name: a}\n", "has a tab"),
         ("", "'name' is missing"),
     ],
 )

@@ -26,7 +26,7 @@ def approve(call: Invocation, spec: int, comment: str, digest: str | None, as_js
 
 @click.command()
 @options.spec
-@click.option("--comment", required=True, metavar="TEXT", help="Why, for the record.")
+@click.option("--comment", "--reason", required=True, metavar="TEXT", help="Why, for the record.")
 @options.json
 @click.pass_obj
 def reject(call: Invocation, spec: int, comment: str, as_json: bool) -> None:

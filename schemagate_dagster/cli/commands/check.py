@@ -14,7 +14,7 @@ from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import Field
-from schemagate_dagster.domain.spec import Proposal, Tier
+from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
 
 if TYPE_CHECKING:
     from schemagate_dagster.pipeline.sandbox.rehearsal import Rehearsal
@@ -116,10 +116,10 @@ def _fault(finding: Finding) -> str:
 
 def _question(proposal: Proposal) -> str:
     asked = []
-    if proposal.tier is Tier.MODEL:
+    if doubts := [doubt for doubt in proposal.doubts if doubt != MODEL_DOUBT]:
+        asked += [f"Is this {proposal.target}?"] * (proposal.tier is Tier.MODEL) + doubts
+    elif proposal.tier is Tier.MODEL:
         asked.append(f"Is this {proposal.target}? With that as its header, nobody would have to ask.")
-    elif proposal.doubts:
-        asked += proposal.doubts
     asked += [_TWO_WAYS[choice] for choice in proposal.choices if choice in _TWO_WAYS]
     return f"'{proposal.source}': {' '.join(asked)}"
 

@@ -8,6 +8,7 @@ from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.pipeline.views.consequences import Consequences
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
 
+_MOST_SHOWN, _MOST_IN_FULL = 8, 2
 _LABELS = {
     Severity.NONE: ("note", None),
     Severity.ADDITIVE: ("new", "blue"),
@@ -34,11 +35,14 @@ def report_delivery(call: Invocation, number: int, as_json: bool) -> None:
 
 
 def print_delivery(call: Invocation, view: DeliveryView, details: bool = False) -> None:
-    """What holds it is always shown in full; warnings only with `details`."""
+    """Without `details`, only the first findings that hold it are shown in full."""
     say(view.summary, color="red" if view.is_held else _STATUS_COLORS.get(view.status))
     is_held = view.is_held
-    for finding in view.findings:
-        print_finding(finding, details or (is_held and finding.severity.holds), is_held)
+    shown = view.findings if details else view.findings[:_MOST_SHOWN]
+    for at, finding in enumerate(shown):
+        print_finding(finding, details or (is_held and finding.severity.holds and at < _MOST_IN_FULL), is_held)
+    if more := len(view.findings) - len(shown):
+        say(f"  And {more:,} more: {call.command(f'drift --feed {view.feed.name} --delivery {view.delivery.number}')}")
 
 
 def print_finding(finding: Finding, details: bool, is_held: bool) -> None:

@@ -14,11 +14,12 @@ from schemagate_dagster.domain import evolution
 from schemagate_dagster.domain.changes import terms_changes
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.feed import FeedConfig
-from schemagate_dagster.domain.schema import Schema
+from schemagate_dagster.domain.schema import CURRENCIES, Schema
 from schemagate_dagster.domain.spec import Terms
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.propose import is_due
 from schemagate_dagster.pipeline.tables.compatibility import require_room
+from schemagate_dagster.values.parsing.numbers import CURRENCY_SIGNS
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def _read(files: ProjectFiles) -> Validation:
             values.check_schema(schema := files.schema(name))
             _require_agreement(schema, found.schemas)
             found.schemas[name] = schema
+            found.notes += _near_currencies(schema)
     for name in files.feed_names():
         with found.collecting(files.root / "feeds" / name / "feed.yaml"):
             feed = files.feed(name)
@@ -96,6 +98,15 @@ def _require_agreement(schema: Schema, others: dict[str, Schema]) -> None:
     for other in others.values():
         if other.table.lower() == schema.table.lower() and (clashes := list(evolution.clashes(other, schema))):
             raise Invalid(f"It shares the table {schema.table} with {other.name}, but {'; '.join(clashes)}.")
+
+
+def _near_currencies(schema: Schema) -> Iterator[str]:
+    """Any text is a unit, so a slip would go unseen, and leave the money a double in any currency."""
+    for each in schema.fields:
+        unit = (each.unit or "").lower()
+        meant = CURRENCY_SIGNS.get(unit, "").split() or [code for code in CURRENCIES if sorted(code) == sorted(unit)]
+        if meant and not each.currency:
+            yield f"The unit '{each.unit}' of {schema.name}.{each.name} is no currency. Did you mean '{meant[0]}'?"
 
 
 def _has_record(files: ProjectFiles) -> bool:

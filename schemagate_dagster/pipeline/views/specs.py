@@ -1,5 +1,6 @@
 """A spec as every entry point shows it, with what to do about it next."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 
@@ -69,10 +70,20 @@ class SpecView:
             waiting = self.feed.with_status(DeliveryStatus.WAITING, DeliveryStatus.CLEARED)
             suggestions = [Suggestion(f"materialize --feed {self.feed.name}", "to load what waits")] if waiting else []
             why = "past deliveries are in another table or load mode, or under a revoked spec"
-            return [*suggestions, Suggestion(f"backfill {number}", why)] if self.strays else suggestions
+            if not self.strays:
+                why = "if past deliveries, which keep the spec that loaded them, should follow it too"
+            return [*suggestions, Suggestion(f"backfill {number}", why)] if self.strays or self._mends else suggestions
         if self.state.status is not SpecStatus.PENDING:
             return []
+        if self.delivery.dismissed:
+            return [Suggestion(f"reject {number} --reason TEXT", "since its file was given up")]
         return self._decisions() or [Suggestion(f"--actor NAME approve {number}", self._who)]
+
+    @property
+    def _mends(self) -> bool:
+        """It was proposed from a delivery that has loaded under another spec."""
+        delivery = self.delivery
+        return delivery.is_live and not delivery.reload and self.state.number not in delivery.loads.values()
 
     @property
     def _who(self) -> str:
@@ -81,7 +92,9 @@ class SpecView:
 
     def _decisions(self) -> list[Suggestion]:
         undecided = self.state.undecided(self.spec)
-        plain = [str(number) for number, proposal in undecided.items() if not proposal.choices]
+        plain = [
+            str(number) for number, proposal in undecided.items() if not (proposal.choices or proposal.doubts_its_unit)
+        ]
         suggestions = (
             [Suggestion(f"--actor NAME accept {' '.join(plain)}", "or override or demote each")] if plain else []
         )
@@ -91,6 +104,12 @@ class SpecView:
                 suggestions.append(
                     Suggestion(f"--actor NAME accept {number} --read-as {first}", f"or {' or '.join(others)}")
                 )
+            if proposal.doubts_its_unit and proposal.target:
+                if not self.spec.rules_of(proposal.target):
+                    scale = f"rule scale {self.state.number} {shlex.quote(proposal.target)} FACTOR"
+                    suggestions.append(Suggestion(scale, "if it is in another unit, such as 1000 for thousands"))
+                if not proposal.choices:
+                    suggestions.append(Suggestion(f"--actor NAME accept {number}", "once its unit is right"))
         for field in self.spec.missing or ([] if self.spec.filled else ["FIELD"]):
             suggestions.append(
                 Suggestion(f"--actor NAME override ID {field} --reason TEXT", "or fill it with a `rule`")

@@ -79,3 +79,8 @@ def test_a_script_needs_an_approved_spec_and_loads_the_same_rows(desk, tmp_path)
     with duckdb.connect() as db:
         db.execute((tmp_path / "load.sql").read_text())
         assert db.execute("SELECT sum(amount) FROM sales").fetchall() == [(357,)]
+
+
+def test_a_switch_to_a_mended_mapping_points_to_the_backfill(desk, fix):
+    desk.approve(fix)
+    assert f"backfill {fix}" in desk.ok("switch", fix, actor="lee").out

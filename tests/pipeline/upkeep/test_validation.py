@@ -1,6 +1,8 @@
 import shutil
 import subprocess
 
+import pytest
+
 from tests.support import sales
 
 NEW_FIELD = "fields:\n", "fields:\n  - {name: region}\n"
@@ -51,3 +53,9 @@ def test_a_folder_can_be_the_base(desk):
     base = shutil.copytree(desk.root, desk.folder / "base")
     desk.edit_schema(*NEW_FIELD)
     assert [due["feed"] for due in desk.ok("validate", "--against", base, "--json").json["due"]] == ["shop"]
+
+
+@pytest.mark.parametrize(("unit", "meant"), [("gpb", "gbp"), ("€", "eur")])
+def test_a_unit_that_is_nearly_a_currency_is_noted(desk, unit, meant):
+    desk.edit_schema("unit: usd", f"unit: {unit}")
+    assert f"Did you mean '{meant}'?" in desk.ok("validate").out
