@@ -45,7 +45,7 @@ def outcomes(
 ) -> list[Outcome]:
     found: list[Outcome] = []
     for sender, profile in files:
-        chain = Chain(profile.columns, sender.schema, settings, {})
+        chain = Chain(profile, sender.schema, settings, {})
         if facts:
             chain.apply_facts()
         if provider:

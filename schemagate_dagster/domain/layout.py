@@ -106,6 +106,8 @@ class Layout(Model):
     """What was decided or left out, and why."""
     findings: tuple[Finding, ...] = ()
     """What is wrong with the file as a whole, such as a total that disagrees."""
+    units: tuple[str, ...] = ()
+    """The multiples and currencies that its titles and footnotes state."""
     cross_tab: Unpivot | None = None
     """Set if the headers are periods and the file was not unpivoted."""
     counts_from_1904: bool = False

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, Profile, ReadAs
-from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.schema import CURRENCIES, Field
 from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.domain.units import at_odds
 from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
 from schemagate_dagster.drift.wording import reshape_advice
 from schemagate_dagster.values import reading_of
 
+_ROUNDING = 1e-9
 _READINGS: dict[ReadAs, str] = {
     "day-first": "the day first",
     "month-first": "the month first",
@@ -31,6 +33,7 @@ class Kept:
     profile: Profile
     now: ColumnProfile
     before: ColumnProfile | None
+    units_before: tuple[str, ...]
     types_inferred: bool
     """Its format, now or before, declares no types: the reader took them from the values."""
 
@@ -54,7 +57,8 @@ class Kept:
 
 
 def changes(column: Kept, strict: bool) -> list[Finding]:
-    found = [*_declared_type(column), *_reading(column), *_crs(column), *_geometry(column), *_currency(column)]
+    checks = (_declared_type, _reading, _crs, _geometry, _currency, _stated_unit)
+    found = [finding for check in checks for finding in check(column)]
     return found or list(_spelling(column, Severity.VALUES if strict else Severity.WARNING))
 
 
@@ -145,6 +149,20 @@ def _currency(column: Kept) -> Iterator[Finding]:
             )
 
 
+def _stated_unit(column: Kept) -> Iterator[Finding]:
+    """Any change counts, since a spec may scale by what the title used to say."""
+    field, stated = column.field, (column.units_before, column.profile.layout.units)
+    if not field or not column.before or field.type != "number":
+        return
+    was, now = (at_odds(units, field) for units in stated)
+    if was == now and not field.unit and all(CURRENCIES.intersection(units) for units in stated):
+        was, now = ([unit.upper() for unit in units if unit in CURRENCIES] for units in stated)
+    if was != now:
+        expected, seen = (" and ".join(units) or "no other unit" for units in (was, now))
+        says = f"may be in another unit: the titles and footnotes speak of {seen}, and before of {expected}"
+        yield column.finding("stated-unit-changed", says, expected, seen, "The sender changed its unit or currency.")
+
+
 def _symbols(column: ColumnProfile) -> set[str]:
     return {char for sign in column.signs for char in sign if unicodedata.category(char) == "Sc"}
 
@@ -157,7 +175,10 @@ def _spelling(column: Kept, severity: Severity) -> Iterator[Finding]:
     if field.type in (*DATES, *NUMBERS):
         form = _date_form if field.type in DATES else _number_form
         known = {form(pattern) for pattern in before.patterns}
-        if new := [pattern for pattern in now.patterns if form(pattern) not in known | {""}]:
+        new = [pattern for pattern in now.patterns if form(pattern) not in known | {""}]
+        # Cells that are no number or date at all are rejected, and reported as that.
+        unreadable = 1 - now.parse_rates.get(field.type, 1)
+        if new and sum(now.patterns[pattern] for pattern in new) > unreadable + _ROUNDING:
             says = "is written in a new way, which reads only one way"
             cause = "The sender changed its export's format."
             yield column.finding("spelling-changed", says, listed(before.patterns), listed(new), cause, severity)

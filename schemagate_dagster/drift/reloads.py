@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from schemagate_dagster.domain.findings import Example, Finding, Severity
+from schemagate_dagster.domain.findings import ALREADY_LOADED, Example, Finding, Severity
 from schemagate_dagster.domain.thresholds import DriftSettings
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift.baseline import EXAMPLES, Observed
@@ -33,7 +33,7 @@ def already_loaded(
         return
     numbers = ", ".join(map(str, sorted(sources)[:5])) + (" and others" if len(sources) > 5 else "")
     yield Finding(
-        kind="rows-already-loaded",
+        kind=ALREADY_LOADED,
         severity=Severity.WARNING if _is_habit(history, recent, settings) else Severity.VALUES,
         summary=f"{count:,} of {counted(current.rows, 'row')} equal rows that are already loaded.",
         expected="new rows, because this feed appends",

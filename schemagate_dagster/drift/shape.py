@@ -27,6 +27,7 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
     inferred = any(
         name in each.layout.format.lower() for each in (profile, previous) if each for name in _UNTYPED_FORMATS
     )
+    units = previous.layout.units if previous else ()
     found = []
     for key, proposal in read.items():
         header = header_key(proposal.header)
@@ -36,7 +37,7 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
             found.append(_ambiguous(proposal, approved_headers[header], headers[header]))
         else:
             was = previous.columns[before[key]] if previous and key in before else None
-            found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, inferred), strict)
+            found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, units, inferred), strict)
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
     explained |= {header_key(parent) for key in missing if (parent := _list_around(read[key].source, profile))}
     found += _unmapped(spec, profile, previous, read.keys() | explained)

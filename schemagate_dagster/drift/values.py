@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from schemagate_dagster.domain.findings import Finding, gravest_first
+from schemagate_dagster.domain.findings import ALREADY_LOADED, Finding, gravest_first
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import DriftSettings
 from schemagate_dagster.drift import breaks, geometry, reloads, rows, shifts
@@ -46,7 +46,7 @@ def compare_values(
         *rows.row_count(current, earlier, settings),
         *rows.doubled(db, current, Baseline([(seen, seen.measured) for seen in recent]), spec, settings),
     ]
-    if spec.terms.load == "append" and "rows-already-loaded" not in settings.ignore:
+    if spec.terms.load == "append" and ALREADY_LOADED not in settings.ignore:
         others = [seen for seen in history if seen.rows and seen.delivery != current.delivery]
         found += reloads.already_loaded(db, current, others, recent, settings)
     found = [finding for finding in found if finding.kind not in settings.ignore]

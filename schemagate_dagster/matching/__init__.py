@@ -5,6 +5,7 @@ from schemagate_dagster.matching.fitting import value_map, with_value_map
 from schemagate_dagster.matching.knowledge import Knowledge, Precedent
 from schemagate_dagster.matching.names import extension_name
 from schemagate_dagster.matching.protocol import Answer, Guess, Provider, Question
+from schemagate_dagster.matching.units import unit_doubts
 
 __all__ = [
     "Answer",
@@ -16,6 +17,7 @@ __all__ = [
     "Question",
     "extension_name",
     "propose",
+    "unit_doubts",
     "value_map",
     "with_value_map",
 ]

@@ -1,6 +1,6 @@
 """Facts first, then a model for what is left, then extensions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,11 +12,12 @@ from schemagate_dagster.domain.spec import MODEL_DOUBT, Candidate, ModelTrace, P
 from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.fitting import fit, value_map
 from schemagate_dagster.matching.knowledge import Knowledge
-from schemagate_dagster.matching.names import extension_name, unit_conflict, words
+from schemagate_dagster.matching.names import extension_name, words
 from schemagate_dagster.matching.offline.sides import sign_advice
 from schemagate_dagster.matching.protocol import FULL_FIT, VETO_BELOW, Provider, Question
 from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.matching.screening import screened_answer
+from schemagate_dagster.matching.units import unit_doubts
 
 _NO_KNOWLEDGE = Knowledge()
 _STRENGTH = {tier: -place for place, tier in enumerate(Tier)}
@@ -38,7 +39,7 @@ def propose(
     carried: Mapping[str, Proposal] | None = None,
 ) -> Matched:
     """`carried` holds, by column name, the proposals that an expand spec keeps. They come back unchanged."""
-    chain = Chain(profile.columns, schema, settings, carried or {})
+    chain = Chain(profile, schema, settings, carried or {})
     provider = load_provider(settings)
     chain.apply_facts()
     if provider:
@@ -61,10 +62,9 @@ class _Claim:
 class Chain:
     """One file's columns on their way to proposals. A field that one step fills is closed to the next."""
 
-    def __init__(
-        self, columns: Sequence[ColumnProfile], schema: Schema, settings: Settings, carried: Mapping[str, Proposal]
-    ) -> None:
-        self._columns, self._schema, self._settings = columns, schema, settings
+    def __init__(self, profile: Profile, schema: Schema, settings: Settings, carried: Mapping[str, Proposal]) -> None:
+        columns = profile.columns
+        self._columns, self._layout, self._schema, self._settings = columns, profile.layout, schema, settings
         self._carried = {column.name: carried[column.name] for column in columns if column.name in carried}
         self._won: dict[str, _Claim] = {}
         self._taken = {p.target: p.header for p in self._carried.values() if p.target}
@@ -171,8 +171,7 @@ class Chain:
             doubts.append(MODEL_DOUBT)
         elif confidence < policy.gate_threshold:
             doubts.append(f"Its confidence is under {policy.gate_threshold:g}: {fitting}")
-        if conflict := unit_conflict(column.header, field):
-            doubts.append(conflict)
+        doubts += unit_doubts(column, field, self._layout)
         if _is_amount(field) and (advice := sign_advice(self._beside_the_key, column, field.name)):
             doubts.append(advice)
         if value_map(column, field):

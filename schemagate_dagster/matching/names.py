@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from itertools import count
 
-from schemagate_dagster.domain.schema import CURRENCIES, EXTENSION_PREFIX, Field
-from schemagate_dagster.values.parsing.numbers import CURRENCY_SIGNS
+from schemagate_dagster.domain.schema import CURRENCIES, EXTENSION_PREFIX
 
 _LONGEST_NAME = 63  # PostgreSQL cuts identifiers here.
 _PLAIN_LETTERS = str.maketrans({"ß": "ss", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th"})
@@ -16,7 +15,7 @@ _MEASURES = (
     "in inches|l litres liters|ml|gal|m2 sqm|m3 cbm|h hr hrs hours|min mins minutes|s sec seconds|ms|d days|"
     "yr yrs years|kwh|mwh|mmhg|bpm|c °c celsius|f °f fahrenheit|pcs ea"
 )
-_UNITS = {
+UNITS = {
     **{spelling: group.split()[0] for group in _MEASURES.split("|") for spelling in group.split()},
     **{code: code for code in CURRENCIES},
     "%": "percent",
@@ -31,11 +30,6 @@ _UNITS = {
 _BRACKETED = re.compile(r"[(\[]\s*(?:in\s+)?([^()\[\]]{1,12}?)\s*[)\]]\s*$", re.IGNORECASE)
 _TRAILING = re.compile(
     r"(?:[\s_]in)?(?:\s*([%€£$¥])|[\s_,/-](usd|eur|gbp|chf|jpy|cad|aud|sek|nok|dkk|pln|kgs?|lbs?|km|cm|mm|pct))\s*$",
-    re.IGNORECASE,
-)
-_MULTIPLIER = re.compile(
-    r"(?<![\d.,])['’]?000s?\b|\b(thousands?|millions?|billions?|cents|pence|mio|tsd|[kmt](eur|usd|gbp))\b"
-    r"|[€£$]\s?(k|m|mn|mil|bn|bil)\b|\b[km][€£$]",
     re.IGNORECASE,
 )
 
@@ -58,22 +52,9 @@ def split_unit(header: str) -> tuple[str, str | None]:
     for pattern in (_BRACKETED, _TRAILING):
         if (found := pattern.search(header)) and words(header[: found.start()]):
             stated = next(group for group in found.groups() if group).lower()
-            if stated in _UNITS:
-                return header[: found.start()], _UNITS[stated]
+            if stated in UNITS:
+                return header[: found.start()], UNITS[stated]
     return header, None
-
-
-def unit_conflict(header: str, field: Field) -> str | None:
-    """Why the column's numbers may be in another unit than the field's."""
-    if field.type not in ("number", "integer"):
-        return None
-    if _MULTIPLIER.search(header.replace("_", " ")) and not _MULTIPLIER.search(field.name.replace("_", " ")):
-        return f"The header states a multiple or a fraction of a unit; {field.name} may need a scale rule."
-    stated = split_unit(header)[1]
-    wanted = _UNITS.get(field.unit.lower()) if field.unit else split_unit(field.name)[1]
-    if stated and wanted and stated != wanted and wanted not in CURRENCY_SIGNS.get(stated, "").split():
-        return f"The header states the unit {stated}, but {field.name} is in {wanted}."
-    return None
 
 
 def extension_name(header: str, taken: Collection[str]) -> str:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.layout import Column, Layout, header_key
+from schemagate_dagster.domain.units import stated_in
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import crosstab
 from schemagate_dagster.reading.batches import Batch, ahead
@@ -56,6 +57,7 @@ def write(job: Job, tables: Sequence[Table], out: Path) -> Layout:
         detected=first.detected.but(sheets=() if first.detected.layer else sheets, unpivot=unpivot),
         notes=tuple(f"{table.sheet}: {note}" if len(tables) > 1 else note for table in tables for note in table.notes),
         findings=(*(finding for table in tables for finding in table.findings), *tally.findings()),
+        units=stated_in(caption for table in tables for caption in table.captions),
         cross_tab=cross_tab,
         counts_from_1904=first.counts_from_1904,
     )

@@ -43,6 +43,8 @@ class Table:
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)
+    """Its titles and footnotes."""
 
     @property
     def keys(self) -> frozenset[str]:

@@ -100,3 +100,9 @@ def test_an_object_that_becomes_a_list_is_breaking(feed):
 def test_a_spec_without_a_date_order_holds_the_opposite_of_the_last_deliverys(running):
     assert holds(running.send(changed(orders(3), "Day", lambda _: "15/03/2026"))) == []
     assert holds(running.shape(changed(orders(4), "Day", lambda _: "03/16/2026"))) == ["date-order-changed"]
+
+
+def test_a_cell_that_is_no_number_is_no_new_spelling(running):
+    rows = orders(3)
+    rows[0]["Amount"] = "1O"
+    assert running.shape(rows) == []

@@ -40,6 +40,22 @@ def test_another_unit_in_the_header_needs_a_decision(header):
     assert any("unit" in doubt for doubt in proposal.doubts)
 
 
+@pytest.mark.parametrize(
+    ("unit", "cells", "doubted"),
+    [
+        ("percent", ["0.2", "0.05"], True),
+        ("percent", ["0.2%", "0.05%"], False),
+        ("percent", ["20", "0.5"], False),
+        ("fraction", ["20", "5"], True),
+        ("fraction", ["20%", "5%"], False),
+    ],
+)
+def test_a_share_on_the_other_scale_needs_a_decision(unit, cells, doubted):
+    rates = schema({"name": "id"}, {"name": "rate", "type": "number", "unit": unit})
+    proposal = propose(table(("id", ["a", "b"]), ("rate", cells)), rates, FACTS).proposals[1]
+    assert (proposal.target, proposal.doubts_its_unit) == ("rate", doubted)
+
+
 def test_values_veto_a_name_and_that_needs_a_decision():
     proposal = propose(invoice_file("a", "b", "Invoice Date", "d"), INVOICE, FACTS).proposals[2]
     assert (proposal.target, proposal.extension, proposal.needs_decision) == (None, "ext_invoice_date", True)
@@ -121,7 +137,7 @@ GUESSES = st.builds(
 @settings(derandomize=True, deadline=None, max_examples=200)
 def test_no_model_reply_outranks_a_fact(headers, guesses):
     profile = invoice_file(*headers[:4])
-    chain = Chain(profile.columns, INVOICE, Settings(), {})
+    chain = Chain(profile, INVOICE, Settings(), {})
     chain.apply_facts()
     chain.ask(Scripted(guesses), Knowledge())
     matched = chain.finish()

@@ -91,6 +91,7 @@ def _carried(
             continue
         if not proposal.target and not proposal.decided_by and (vacancies or schema.extensions == "drop"):
             continue  # it may suit a field that is new, or that has lost its column
+        units = matching.unit_doubts(column, schema.by_name[proposal.target], profile.layout) if proposal.target else ()
         if rename and proposal.target:
             proposal = Proposal(
                 source=column.name,
@@ -100,10 +101,10 @@ def _carried(
                 confidence=min(rename.score, project.settings.confidence.model_cap),
                 resolver="rename",
                 rationale=rename.rationale,
-                doubts=(f"It seems to be the former '{proposal.header}'.",),
+                doubts=(f"It seems to be the former '{proposal.header}'.", *units),
             )
         elif proposal.source in changes and proposal.target:
-            proposal = proposal.but(doubts=(changes[proposal.source],), decided_by=None)
+            proposal = proposal.but(doubts=(changes[proposal.source], *units), decided_by=None)
         carried[column.name] = proposal.but(source=column.name, header=column.header)
     return carried
 

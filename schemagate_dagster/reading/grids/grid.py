@@ -57,6 +57,8 @@ def table_of(job: Job, grid: Grid) -> Table:
     for row in furniture.settle():
         lengths[row.fields] -= not row.fault
         filled = [count - bool(cell) for count, cell in zip(filled, row.cells, strict=True)]
+    footnotes = (row.cells for row in furniture.skipped if table.skips.get(row.number) in ("footnote", "footer"))
+    table.captions = [" ".join(filter(None, cells)) for cells in (*grid.head[: header.start], *footnotes)]
     headless = header.start == header.end
     last = max((at for at, count in enumerate(filled) if count), default=0)
     table.columns = {

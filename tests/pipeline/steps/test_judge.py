@@ -145,3 +145,21 @@ def test_a_new_column_holds_once_if_the_contract_says_so(desk):
     assert desk.send("s_2026-02.csv", sales("A,Alder,11,2026-02-15,x", header=wider))["status"] == "held"
     desk.ok("release", 2, "--reason", "Announced.")
     assert desk.send("s_2026-03.csv", sales("A,Alder,12,2026-03-15,y", header=wider))["status"] == "loaded"
+
+
+def test_a_title_or_footnote_that_states_another_unit_needs_a_new_spec(desk):
+    desk.onboard("1.csv", "Sales\n\n" + month(1))
+    assert desk.send("2.csv", "Sales in USD\n\n" + month(2))["status"] == "loaded"
+    assert kinds(desk.send("3.csv", month(3) + "\nNote: all amounts in EUR\n")) == ["stated-unit-changed"]
+    assert kinds(desk.send("4.csv", "Sales (in thousands)\n\n" + month(4))) == ["stated-unit-changed"]
+    assert {row["_source_file"] for row in desk.rows()} == {"1.csv", "2.csv"}
+    desk.ok("drift", "--feed", "shop", "--remediate")
+    assert "rule scale 2 amount" in desk.ok("review", "--spec", 2).out
+
+
+def test_a_rename_to_another_unit_says_so(desk):
+    desk.onboard("1.csv", month(1))
+    desk.send("2.csv", month(2, HEADER.replace("Amount", "Amount (EUR)")))
+    spec = desk.ok("drift", "--feed", "shop", "--remediate", "--json").json
+    [amount] = [proposal for proposal in spec["proposals"] if proposal["needs_decision"]]
+    assert "the header states eur, but amount is in usd" in " ".join(amount["doubts"])
