@@ -13,6 +13,7 @@ from schemagate_dagster.matching.facts import Names
 from schemagate_dagster.matching.fitting import fit, value_map
 from schemagate_dagster.matching.knowledge import Knowledge
 from schemagate_dagster.matching.names import extension_name, words
+from schemagate_dagster.matching.offline.rivals import rival_doubt
 from schemagate_dagster.matching.offline.sides import sign_advice
 from schemagate_dagster.matching.protocol import FULL_FIT, VETO_BELOW, Provider, Question
 from schemagate_dagster.matching.providers import load_provider
@@ -130,13 +131,15 @@ class Chain:
 
     def finish(self) -> Matched:
         extensions = {p.extension for p in self._carried.values() if p.extension}
+        left = [c for c in self._columns if c.name not in self._won and c.name not in self._carried]
         proposals: list[Proposal] = []
         for column in self._columns:
             unmapped = self._unmapped[column.name]
             if column.name in self._carried:
                 proposals.append(self._carried[column.name])
             elif claim := self._won.get(column.name):
-                proposals.append(claim.proposal.but(doubts=claim.proposal.doubts + unmapped.doubts))
+                doubts = (*claim.proposal.doubts, *unmapped.doubts, rival_doubt(column, claim.field, left))
+                proposals.append(claim.proposal.but(doubts=tuple(filter(None, doubts))))
             elif self._schema.extensions == "drop":
                 proposals.append(unmapped)
             else:
