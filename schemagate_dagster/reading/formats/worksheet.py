@@ -15,6 +15,7 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Batch, Cell, numbered
+from schemagate_dagster.reading.formats.half_dates import report_half_typed
 from schemagate_dagster.reading.formats.sheets import Sheet
 from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.grids.header import Header
@@ -92,6 +93,7 @@ def sheet_table(
     for row in rows:
         row += [""] * (width - len(row))
     head = [[spell(value)[0] for value in row] for row in rows[: HEAD_ROWS + (job.options.header_row or 0)]]
+    dated: set[int] = set()
 
     def body(header: Header) -> Iterator[Batch]:
         for span in merges:
@@ -101,11 +103,14 @@ def sheet_table(
         for start in range(header.end, len(rows), step):
             some = rows[start : start + step]
             cells, kinds = zip(*map(_column, zip(*some, strict=True)), strict=True)
+            dated.update(at for at, kind in enumerate(kinds) if _has_dates(kind))
             joined = pc.binary_join_element_wise(*kinds, "")
             joined = pa.repeat(joined, len(some)) if isinstance(joined, pa.Scalar) else joined
             yield Batch(list(cells), numbered(start + 1, len(some)), joined if typed else None)
 
-    return table_of(job, Grid(format, name, head, body, merges))
+    table = table_of(job, Grid(format, name, head, body, merges))
+    report_half_typed(table, rows, dated)
+    return table
 
 
 def report_hidden(table: Table, numbers: Sequence[int]) -> None:
@@ -141,6 +146,10 @@ def _column(values: Sequence[Any]) -> tuple[pa.Array, pa.Array | str]:
             return cells, CellKind.NUMBER.value
     spelled, kinds = zip(*map(spell, values), strict=True)
     return _or_null(pa.array(spelled, pa.string())), pa.array(kinds, pa.string())
+
+
+def _has_dates(kinds: pa.Array | str) -> bool:
+    return CellKind.MOMENT in ([kinds] if isinstance(kinds, str) else kinds.unique().to_pylist())
 
 
 def _or_null(cells: pa.Array) -> pa.Array:
