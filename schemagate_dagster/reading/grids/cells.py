@@ -53,6 +53,8 @@ BARE_TOTAL = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_VALUE = 48
+_UNSEEN = "\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e"
+"""Marks of direction and spaces of no width, which web pages and Windows put around numbers and dates."""
 
 
 def look(cell: str) -> Look:
@@ -64,6 +66,7 @@ def look(cell: str) -> Look:
 def _look(text: str) -> Look:
     if not text:
         return Look.EMPTY
+    text = text.strip(_UNSEEN)
     for kind, pattern in ((Look.YEAR, _YEAR), (Look.DATE, _DATE), (Look.NUMBER, _NUMBER), (Look.NIL, _NIL)):
         if pattern.fullmatch(text):
             return kind

@@ -1,12 +1,13 @@
 """The notes under a table, and the counts and sums that they state."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.grids import remarks, totals
-from schemagate_dagster.reading.grids.cells import VALUES, Look, filled, look, shape
+from schemagate_dagster.reading.grids.cells import VALUES, Look, cell_at, filled, look, shape
 from schemagate_dagster.reading.grids.habits import Habits, Seen
 from schemagate_dagster.reading.grids.sums import Adder
 from schemagate_dagster.reading.table import Fault, Table
@@ -16,6 +17,7 @@ COUNT = re.compile(
     r"|(?:(?:row|record) count|(?:total |(?:total )?(?:number|no\.?) of )?(?:rows|records))\W+(\d[\d,.]*))\W*",
     re.IGNORECASE,
 )
+_LONGEST_LINE = 10_000
 _TOTAL = re.compile(r"(?:grand )?total[\s:=]+(.+)", re.IGNORECASE)
 
 
@@ -35,6 +37,9 @@ def footnotes(table: Table, tail: Sequence[Seen], habits: Habits) -> Iterator[tu
                 summary = f"Row {row.number} is skipped as a note, but could be a record with one filled cell."
                 cause = "If it is a record, set footer_rows to 0."
                 table.report("note-or-record", Severity.WARNING, summary, row.number, cause=cause)
+            if remarks.FAILURE.search(" ".join(row.cells)):
+                summary = f"Row {row.number} says that the export failed or was cut short, so rows may be missing."
+                table.report("export-failed", Severity.VALUES, summary, row.number, cause="Ask for the file again.")
             yield row, "balance" if balance else "footnote"
             apart = True
         apart = apart or (total and totals.label_of(row) is not None)
@@ -48,6 +53,8 @@ def _may_be_note(row: Seen, habits: Habits) -> bool:
     if habits.filled < 2:
         return False
     if len(places) == 1:
+        if _is_unsplit_record(first, len(row.cells), habits):
+            return False
         coded = any(map(str.isdigit, first)) and shape(first) in habits.shapes(places[0])
         misplaced = look(first) is Look.DATE and habits.values.get(places[0]) is not Look.DATE
         return misplaced or (look(first) is Look.TEXT and not coded)
@@ -57,6 +64,17 @@ def _may_be_note(row: Seen, habits: Habits) -> bool:
         return True
     worded = remarks.NOTE.match(first) or (habits.values and len(row.cells[places[-1]]) > 40)
     return first.endswith(":") or (bool(worded) and not any(look(row.cells[at]) in VALUES for at in habits.values))
+
+
+def _is_unsplit_record(text: str, width: int, habits: Habits) -> bool:
+    """A line that was added with another delimiter, or in one pair of quotes."""
+    splits = (next(csv.reader([" ".join(text[:_LONGEST_LINE].splitlines())], delimiter=mark)) for mark in ",;\t|")
+    return bool(habits.values) and any(
+        habits.filled <= len(cells) <= width
+        and habits.fits(cells)
+        and not any(look(cell_at(cells, at)) is Look.TEXT for at in habits.values)
+        for cells in splits
+    )
 
 
 def _is_plainly_note(row: Seen, habits: Habits) -> bool:

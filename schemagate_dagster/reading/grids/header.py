@@ -173,6 +173,9 @@ class _Head:
     def _keyed(self, at: int) -> bool:
         return any(cell.rstrip().endswith(":") for cell in self.rows[at])
 
+    def _is_comment(self, at: int) -> bool:
+        return bool(re.match(r"#+ ?[^\W\d]", cell_at(self.rows[at], 0)))
+
     def _displaces(self, at: int, best: int, records: int) -> bool:
         """Whether the row that seemed to be the header is part of a preamble, and this one is the header."""
         new, old = ({header_key(cell) for cell in self.rows[row]} - {""} for row in (at, best))
@@ -180,6 +183,8 @@ class _Head:
             return False
         apart = any(not self.filled[row] for row in range(best, at))
         keyed = self._keyed(best) and not self._keyed(at)
+        if not records and self._is_comment(best) and not self._is_comment(at) and self.heads_values(at):
+            return True
         if self.heads_values(at):
             if records:
                 longer = len(self._body(at)) > 2 * records and records < 3

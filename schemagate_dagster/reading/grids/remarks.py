@@ -17,6 +17,14 @@ PAGE = re.compile(
     r"(page|seite|p[aá]gina):? \d+( ?(of|von|sur|de|di|van|/) ?\d+)?|\(?continued( on next page| overleaf)?[.)]*",
     re.IGNORECASE,
 )
+FAILURE = re.compile(
+    r"^\W*((fatal |sql )?error( \d+[ (\w)]*)?:|fatal:|ora-\d{5}|msg \d+, level \d+|traceback \(|[\w.]+exception:)"
+    r"|\b(results?|output|export|report|rows) (\w+ ){0,3}truncated|\b(row|export) limit (\w+ ){0,3}(reached|exceeded)"
+    r"|<(!doctype|html)\b|\b(fatal|internal server) error\b"
+    r"|\bdata exceed(s|ed) the|\b(only|showing|limited to) (the )?first \d[\d,.]* (rows|records|results)",
+    re.IGNORECASE,
+)
+"""What a database or a reporting tool writes where it stops early."""
 BALANCE_WORD = re.compile(
     r"(opening|closing|ending|beginning|final) balance|balance( [bc]/?f|:|$)|#?\w*saldo\b|(\w+ )?kontostand|solde\b",
     re.IGNORECASE,

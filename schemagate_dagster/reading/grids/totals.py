@@ -35,9 +35,12 @@ def _is_hollow(row: Seen, habits: Habits) -> bool:
     """It lacks most of what identifies a record, its label aside."""
     label = label_of(row)
     others = len(habits.identity) - (label in habits.identity and label not in habits.values)
-    dated = any(look(row.cells[at]) is Look.DATE for at in habits.identity)
     lacks = _lacks(row, habits)
-    return lacks > 0 and (lacks * 3 >= others * 2 if dated else lacks * 2 >= others)
+    return lacks > 0 and (lacks * 3 >= others * 2 if _is_dated(row, habits) else lacks * 2 >= others)
+
+
+def _is_dated(row: Seen, habits: Habits) -> bool:
+    return any(look(row.cells[at]) is Look.DATE for at in habits.identity)
 
 
 def may_be_total(row: Seen, habits: Habits) -> bool:
@@ -52,9 +55,11 @@ def may_be_total(row: Seen, habits: Habits) -> bool:
         return bool((hollow or everything) and amounts_of(row, habits))
     if _is_hollow(row, habits):
         return bool(amounts_of(row, habits)) or bool(BARE_TOTAL.fullmatch(row.cells[label]))
-    dated = any(look(row.cells[at]) is Look.DATE for at in habits.identity)
+    if _is_dated(row, habits):
+        alone = sum(look(cell) is Look.TEXT for cell in row.cells) == 1
+        return alone and bool(BARE_TOTAL.fullmatch(row.cells[label]) and amounts_of(row, habits))
     leads = not any(look(cell) is Look.TEXT for cell in row.cells[:label])
-    return not dated and leads and bool(amounts_of(row, habits)) and not _has_own_code(row, habits, label)
+    return leads and bool(amounts_of(row, habits)) and not _has_own_code(row, habits, label)
 
 
 def _has_own_code(row: Seen, habits: Habits, label: int) -> bool:
@@ -89,7 +94,7 @@ def find(adder: Adder, header: Header, habits: Habits, rows: Sequence[Seen], end
                 _disagrees(table, header, row, checks[row.number])
             yield row
     doubtful = [(row, checks[row.number]) for row in rows if row.number not in sure]
-    named = list(_named(table, header, [pair for pair in doubtful if label_of(pair[0]) is not None], ending))
+    named = list(_named(table, header, habits, [pair for pair in doubtful if label_of(pair[0]) is not None], ending))
     unnamed = list(_unnamed(table, header, habits, [pair for pair in doubtful if label_of(pair[0]) is None], ending))
     yield from named + unnamed
     # `Total cholesterol` may be a record that happens to add up. One that lacks the records' date is not.
@@ -123,7 +128,9 @@ def _group_name(row: Seen, at: int) -> str:
     return next(filter(None, names), "").lower()
 
 
-def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], ending: set[int]) -> Iterator[Seen]:
+def _named(
+    table: Table, header: Header, habits: Habits, rows: list[tuple[Seen, SumCheck]], ending: set[int]
+) -> Iterator[Seen]:
     """Full rows with the word may be a firm or a category. They are totals only if all of them add up."""
     all_add_up = all(check.adds_up for _, check in rows) and any(check.rows > 1 for _, check in rows)
     kept = []
@@ -131,9 +138,9 @@ def _named(table: Table, header: Header, rows: list[tuple[Seen, SumCheck]], endi
         last = row.number in ending
         if all_add_up or (last and check.adds_up and check.rows > 1):
             yield row
-        elif last and check.exceeds_all and len(rows) == 1:
+        elif last and check.exceeds_all and len(rows) == 1 and not _is_dated(row, habits):
             _disagrees(table, header, row, check)
-        elif check.adds_up or names_total(row.cells):
+        elif check.adds_up or names_total(row.cells) or (last and check.exceeds_all and _is_dated(row, habits)):
             kept.append(row.number)
     if kept:
         summary = f"Row {kept[0]} is called a total, but such rows do not all add up, so they are read as records."

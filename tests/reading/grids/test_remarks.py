@@ -174,3 +174,50 @@ def test_an_undated_last_row_shows_against_as_few_as_two_records(last, reason):
 
 def test_a_hollow_last_row_larger_than_any_record_is_not_loaded_in_silence():
     assert read(HEADER + BODY + ",Spend for March,,,70.75\n").warnings == ["total-kept"]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "ERROR: canceling statement due to statement timeout",
+        "\nORA-01555: snapshot too old",
+        "Exported data exceeded the allowed volume. Some data may have been omitted.",
+        "<html><body>Bad gateway</body></html>",
+        "\nResults have been truncated",
+        "\nShowing the first 3 rows",
+    ],
+)
+def test_a_note_that_the_export_stopped_early_holds(note):
+    assert read(f"{HEADER}{BODY}{note}\n").holds == ["export-failed"]
+
+
+@pytest.mark.parametrize("note", ["Errors and omissions excepted", "Note: long names are truncated"])
+def test_other_notes_about_errors_do_not_hold(note):
+    assert not read(f"{HEADER}{BODY}\n{note}\n").holds
+
+
+def test_a_comment_as_wide_as_the_table_is_not_the_header():
+    assert read("# made by Ann, version two\nRef,Amount\nA,1.5\nB,2.25\n").names == ["Ref", "Amount"]
+    assert read("#Ref,#Amount\n,EUR\nA,1.5\nB,2.25\n").names[0] == "#Ref"
+
+
+def test_a_number_inside_marks_of_direction_is_not_a_label():
+    assert read("Ref,Amount\nA,\u200e-5.5\nB,\u202a2\u202c\nC,3\n").names == ["Ref", "Amount"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["04/03/2025;Elm;South;A4;5.00", "04/03/2025\tElm\tSouth\tA4\t5.00", '"04/03/2025,Elm,South,A4,5.00"'],
+)
+def test_a_last_record_that_is_not_split_like_the_others_is_no_footnote(line):
+    staged = read(f"{HEADER}{BODY}{line}\n")
+    assert (staged.skips, staged.faulty) == ({}, [5])
+
+
+@pytest.mark.parametrize(
+    ("amount", "skips", "warning"), [("60.75", {5: "total"}, "total-or-record"), ("99", {}, "total-kept")]
+)
+def test_a_dated_total_is_skipped_only_if_it_adds_up(amount, skips, warning):
+    body = "01/03/2025,Alder,10.50\n02/03/2025,Birch,20.25\n03/03/2025,Cedar,30.00\n"
+    staged = read(f"Date,Payee,Amount\n{body}31/03/2025,Total,{amount}\n")
+    assert (staged.skips, staged.warnings, staged.holds) == (skips, [warning], [])
