@@ -12,10 +12,14 @@ from schemagate_dagster.drift.baseline import Baseline, Subject
 from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Texts
 from schemagate_dagster.drift.stats import beyond_chance
 from schemagate_dagster.drift.wording import figure, percent
+from schemagate_dagster.values.parsing.words import MISSING
 
 _STANDARD_ERRORS = 4
 _SEVERAL = 5
+_MANY = 20
+_ROUNDED_AWAY = 50
 _STRAY_DAYS = 7
+_PLACEHOLDERS = frozenset({*MISSING, "#ref!", "#value!", "#name?", "undefined", "[object object]"})
 
 
 def emptied(field: Subject) -> Iterator[Finding]:
@@ -43,6 +47,38 @@ def zeroed(field: Subject) -> Iterator[Finding]:
             cause="A failed formula or lookup wrote zeros, or a larger unit rounded the values away.",
             rows="cell = 0",
         )
+
+
+def defaulted(field: Subject) -> Iterator[Finding]:
+    """One value in place of the real ones empties a column too. Zero has its own finding."""
+    now = field.now
+    if now.numbers and now.numbers.deciles[0] == now.numbers.deciles[-1] != 0:
+        value, varied = figure(now.numbers.deciles[0]), _is_varied
+    elif now.texts and all(text.lower() in _PLACEHOLDERS for text in now.texts.top):
+        value, varied = listed(list(now.texts.top)), _has_real_texts
+    else:
+        return
+    if now.filled >= _MANY and field.baseline.off(varied):
+        yield field.finding(
+            "column-emptied",
+            Severity.VALUES,
+            f"now holds nothing but {value}",
+            expected="values that differ from row to row" if now.numbers else "real values",
+            seen=f"{value} in every filled row",
+            cause="A failed lookup or a default took the place of the values, or one cell was copied down.",
+            rows="cell IS NOT NULL",
+        )
+
+
+def _is_varied(measures: FieldMeasures) -> bool:
+    """More than a few codes or list prices, of which one alone may well turn up."""
+    return bool(measures.numbers and len(set(measures.numbers.deciles)) > _SEVERAL)
+
+
+def _has_real_texts(measures: FieldMeasures) -> bool:
+    top = measures.texts.top if measures.texts else {}
+    unreal = sum(share for text, share in top.items() if text.lower() in _PLACEHOLDERS)
+    return measures.filled_share * (1 - unreal) >= 0.9
 
 
 def _nonzero(measures: FieldMeasures) -> int:
@@ -116,6 +152,9 @@ def _scatter(now: Numbers, earlier: Sequence[Numbers]) -> float:
 def _jump(now: Numbers, before: Numbers) -> float:
     """The logarithm of the middle one of three ratios, so that neither an outlier nor many zeros decide."""
     ratios = [math.log(a) - math.log(b) for a, b in zip(now.sizes, before.sizes, strict=True) if a and b]
+    # Of sparse counts, rounding to a larger unit leaves only the greatest, and only the mean shows it.
+    if 2 * now.nonzero <= before.nonzero and 0 < _ROUNDED_AWAY * now.sizes[0] <= before.sizes[0]:
+        return ratios[0]
     if before.deciles[5] and not now.sizes[1]:
         ratios.append(-math.inf)
     return sorted(ratios)[1] if len(ratios) == 3 else min(ratios, key=abs, default=0)

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations, product
 
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.drift.baseline import Baseline, Subject
+from schemagate_dagster.drift.counterparts import crossed_by_row
 from schemagate_dagster.drift.measures import FieldMeasures
 from schemagate_dagster.drift.stats import overlap, relative_gap
 from schemagate_dagster.drift.wording import figure
 
 Pair = tuple[FieldMeasures, FieldMeasures]
 _FEW_VALUES = 3
+_MANY_VALUES = 20
 
 
 def swaps(fields: Sequence[Subject]) -> Iterator[tuple[Finding, set[str]]]:
@@ -22,8 +24,8 @@ def swaps(fields: Sequence[Subject]) -> Iterator[tuple[Finding, set[str]]]:
     moved = [field for field in fields if _has_moved(field)]
     explained: set[str] = set()
     pairs = sorted(combinations(moved, 2), key=lambda pair: _gap(pair[0].now, pair[1].baseline.last))
-    for one, other in pairs:
-        if not explained & {one.name, other.name} and _are_swapped(one, other):
+    for one, other in chain((pair for pair in pairs if _are_swapped(*pair)), crossed_by_row(fields)):
+        if not explained & {one.name, other.name}:
             explained |= {one.name, other.name}
             says = f"and {other.label} seem to hold each other's values"
             yield _finding("columns-swapped", one, says), {one.name, other.name}
@@ -31,6 +33,10 @@ def swaps(fields: Sequence[Subject]) -> Iterator[tuple[Finding, set[str]]]:
         if one.name not in explained and "column-misplaced" not in one.limits.ignore and _holds_values_of(one, other):
             explained.add(one.name)
             yield _finding("column-misplaced", one, f"holds the values that {other.label} used to hold"), {one.name}
+    for one, other in product(moved, fields):
+        if one.name not in explained and "column-misplaced" not in one.limits.ignore and _is_copy_of(one, other):
+            explained.add(one.name)
+            yield _finding("column-misplaced", one, f"now holds the same numbers as {other.label}"), {one.name}
 
 
 def _has_moved(field: Subject) -> bool:
@@ -103,6 +109,19 @@ def _holds_values_of(one: Subject, other: Subject) -> bool:
         return overlap(now.top, others.top) >= 0.5 and overlap(now.top, own.top) + overlap(own.top, others.top) <= 0.05
 
     return _together(one, other).off(taken)
+
+
+def _is_copy_of(one: Subject, other: Subject) -> bool:
+    """Only columns that were far apart: a gross amount may well equal the net one."""
+    now = one.now.numbers
+    if not now or now != other.now.numbers or now.nonzero < _MANY_VALUES or len(set(now.deciles)) <= _FEW_VALUES:
+        return False
+
+    def copied(before: Pair) -> bool:
+        own, others = (_gap(one.now, each) for each in before)
+        return _gap(*before) >= 0.25 and own > others
+
+    return _together(one, other).off(copied)
 
 
 def _finding(kind: str, field: Subject, says: str) -> Finding:

@@ -16,6 +16,7 @@ Check = Callable[[Subject], Iterator[Finding]]
 _CHECKS: tuple[Check, ...] = (
     breaks.emptied,
     breaks.zeroed,
+    breaks.defaulted,
     breaks.unit_jump,
     breaks.sign_flip,
     breaks.zeros_lost,

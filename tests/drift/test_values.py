@@ -18,6 +18,9 @@ NEXT = orders(3)
         (scaled(NEXT, -1), "sign-flip"),
         (scaled(NEXT, 0), "column-zeroed"),
         (changed(NEXT, "Amount", lambda _: ""), "column-emptied"),
+        (changed(NEXT, "Amount", lambda _: "150.00"), "column-emptied"),
+        (changed(NEXT, "Customer", lambda _: "#N/A"), "column-emptied"),
+        ([{**row, "Amount": row["Quantity"]} for row in NEXT], "column-misplaced"),
         (renamed(NEXT, {"Customer": "Status", "Status": "Customer"}), "columns-swapped"),
         (changed(NEXT, "Order", lambda order: order.lstrip("0")), "zeros-lost"),
         ([{**row, "Status": row["Customer"]} for row in NEXT], "column-misplaced"),
@@ -129,3 +132,38 @@ def test_document_numbers_that_repeat_within_a_file_wake_nobody(feed, kind):
     feed.approve([row | {"line": at} for at, row in enumerate(lines(0))])
     sent = [feed.send([row | {"line": at} for at, row in enumerate(lines(number))]) for number in range(1, 5)]
     assert sent == [[]] * 4
+
+
+def test_one_real_category_in_every_row_loads(running):
+    assert not holds(running.send(changed(NEXT, "Status", lambda _: "paid")))
+
+
+def _levels(feed, rows_of):
+    feed.contract = Schema(
+        name="levels", fields=(Field(name="site"), *(Field(name=name, type="number") for name in "ab"))
+    )
+    feed.load = "snapshot"
+    feed.approve(rows_of(0))
+    feed.send(rows_of(1))
+
+
+def test_a_swap_of_two_columns_with_one_distribution_shows_row_by_row(feed):
+    def rows(day):
+        return [{"site": f"S{at}", "a": 100 + 10 * at + day, "b": 345 - 10 * at + day} for at in range(25)]
+
+    _levels(feed, rows)
+    assert holds(feed.send(renamed(rows(2), {"a": "b", "b": "a"}))) == ["columns-swapped"]
+    assert not holds(feed.send(rows(3)))
+
+
+def test_two_close_columns_may_become_equal(feed):
+    _levels(feed, lambda day: [{"a": 100 + 10 * at + day, "b": 120 + 12 * at + day} for at in range(25)])
+    assert not holds(feed.send([{"a": 100 + 10 * at, "b": 100 + 10 * at} for at in range(25)]))
+
+
+def test_sparse_counts_that_a_larger_unit_rounds_away_hold(feed):
+    def rows(counts):
+        return [{"a": at, "b": count} for at, count in enumerate([*counts, *[0] * (60 - len(counts))])]
+
+    _levels(feed, lambda day: rows([900 + day, 3, 2, 1, 1, 1, 1, 1, 1]))
+    assert holds(feed.send(rows([1]))) == ["unit-jump"]
