@@ -153,7 +153,8 @@ def _jump(now: Numbers, before: Numbers) -> float:
     """The logarithm of the middle one of three ratios, so that neither an outlier nor many zeros decide."""
     ratios = [math.log(a) - math.log(b) for a, b in zip(now.sizes, before.sizes, strict=True) if a and b]
     # Of sparse counts, rounding to a larger unit leaves only the greatest, and only the mean shows it.
-    if 2 * now.nonzero <= before.nonzero and 0 < _ROUNDED_AWAY * now.sizes[0] <= before.sizes[0]:
+    thinned = not now.deciles[5] and 2 * now.nonzero <= before.nonzero
+    if thinned and 0 < _ROUNDED_AWAY * now.sizes[0] <= before.sizes[0]:
         return ratios[0]
     if before.deciles[5] and not now.sizes[1]:
         ratios.append(-math.inf)

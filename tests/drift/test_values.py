@@ -167,3 +167,8 @@ def test_sparse_counts_that_a_larger_unit_rounds_away_hold(feed):
 
     _levels(feed, lambda day: rows([900 + day, 3, 2, 1, 1, 1, 1, 1, 1]))
     assert holds(feed.send(rows([1]))) == ["unit-jump"]
+
+
+def test_a_quiet_day_after_one_huge_amount_is_no_unit_jump(feed):
+    _levels(feed, lambda day: [{"a": at, "b": 10 + day + at % 7 if at else 90_000} for at in range(60)])
+    assert not holds(feed.send([{"a": 2 * at, "b": 10 + at % 7} for at in range(28)]))
