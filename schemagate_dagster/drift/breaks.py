@@ -17,7 +17,6 @@ from schemagate_dagster.values.parsing.words import MISSING
 _STANDARD_ERRORS = 4
 _SEVERAL = 5
 _MANY = 20
-_ROUNDED_AWAY = 50
 _STRAY_DAYS = 7
 _PLACEHOLDERS = frozenset({*MISSING, "#ref!", "#value!", "#name?", "undefined", "[object object]"})
 
@@ -152,10 +151,6 @@ def _scatter(now: Numbers, earlier: Sequence[Numbers]) -> float:
 def _jump(now: Numbers, before: Numbers) -> float:
     """The logarithm of the middle one of three ratios, so that neither an outlier nor many zeros decide."""
     ratios = [math.log(a) - math.log(b) for a, b in zip(now.sizes, before.sizes, strict=True) if a and b]
-    # Of sparse counts, rounding to a larger unit leaves only the greatest, and only the mean shows it.
-    thinned = not now.deciles[5] and 2 * now.nonzero <= before.nonzero
-    if thinned and 0 < _ROUNDED_AWAY * now.sizes[0] <= before.sizes[0]:
-        return ratios[0]
     if before.deciles[5] and not now.sizes[1]:
         ratios.append(-math.inf)
     return sorted(ratios)[1] if len(ratios) == 3 else min(ratios, key=abs, default=0)

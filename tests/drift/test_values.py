@@ -159,16 +159,3 @@ def test_a_swap_of_two_columns_with_one_distribution_shows_row_by_row(feed):
 def test_two_close_columns_may_become_equal(feed):
     _levels(feed, lambda day: [{"a": 100 + 10 * at + day, "b": 120 + 12 * at + day} for at in range(25)])
     assert not holds(feed.send([{"a": 100 + 10 * at, "b": 100 + 10 * at} for at in range(25)]))
-
-
-def test_sparse_counts_that_a_larger_unit_rounds_away_hold(feed):
-    def rows(counts):
-        return [{"a": at, "b": count} for at, count in enumerate([*counts, *[0] * (60 - len(counts))])]
-
-    _levels(feed, lambda day: rows([900 + day, 3, 2, 1, 1, 1, 1, 1, 1]))
-    assert holds(feed.send(rows([1]))) == ["unit-jump"]
-
-
-def test_a_quiet_day_after_one_huge_amount_is_no_unit_jump(feed):
-    _levels(feed, lambda day: [{"a": at, "b": 10 + day + at % 7 if at else 90_000} for at in range(60)])
-    assert not holds(feed.send([{"a": 2 * at, "b": 10 + at % 7} for at in range(28)]))
