@@ -54,7 +54,9 @@ def warnings(db: Engine, plan: Plan) -> list[Finding]:
         if field is None:
             continue
         if field.type in ("date", "datetime") and field.name not in plan.spec.computed:
-            found += _short_years(column, field)
+            found += _short_years(column, field) or _padded_years(column, field)
+        if field.type == "number" and field.name not in plan.spec.computed:
+            found += _mixed_shares(column, field)
         notes = _sign_notes(column, field) if field.type in ("integer", "number") else {}
         if field.type == "date" and column.has_time and not proposal.drops_time:
             notes["time-dropped"] = f"now holds times of day, which the date field {field.name} drops"
@@ -89,6 +91,28 @@ def _short_years(column: ColumnProfile, field: Field) -> list[Finding]:
         summary = f"'{column.name}' has years of two digits, and {far[0]} is read as 20{far[3]}."
         return [finding(kind="century-assumed", severity=Severity.WARNING, summary=summary)]
     return []
+
+
+def _padded_years(column: ColumnProfile, field: Field) -> list[Finding]:
+    """The year 1 is let through: databases write it for no date."""
+    if column.inferred not in ("date", "datetime") or not re.match(r"00(?!01)", column.min or ""):
+        return []
+    summary = f"'{column.name}' has a date in the first century: {column.min}."
+    cause = "A year of two digits was padded with zeros. Ask the sender for the full year."
+    finding = partial(Finding, column=column.name, field=field.name)
+    return [finding(kind="year-padded", severity=Severity.VALUES, summary=summary, cause=cause)]
+
+
+def _mixed_shares(column: ColumnProfile, field: Field) -> list[Finding]:
+    """Beside `20%`, a bare `0.2` in a field of percent, or a bare `20` in one of fractions, is a hundred times off."""
+    bare = {s: abs(float(s.replace(",", "."))) for s in column.samples if re.fullmatch(r"-?\d+([.,]\d+)?", s)}
+    bare = {sample: size for sample, size in bare.items() if size}
+    if "%" not in column.signs or not bare or any((size > 1) == (field.unit == "percent") for size in bare.values()):
+        return []
+    summary = f"'{column.name}' mixes percentages with bare numbers on another scale, such as {next(iter(bare))}."
+    cause = "Some cells were entered without their sign. A release loads them as they are written."
+    finding = partial(Finding, column=column.name, field=field.name)
+    return [finding(kind="percent-mixed", severity=Severity.VALUES, summary=summary, cause=cause)]
 
 
 def _sign_notes(column: ColumnProfile, field: Field) -> dict[str, str]:

@@ -105,11 +105,21 @@ def test_another_currency_is_rejected(tmp_path):
     assert (loaded.values(), set(loaded.reasons.values())) == ([10], {"is in another unit than usd"})
 
 
-@pytest.mark.parametrize(("unit", "expected"), [("percent", [20, 7.5]), ("fraction", [0.2, 7.5]), (None, [0.2, 7.5])])
+@pytest.mark.parametrize(("unit", "expected"), [("percent", [20, 0]), ("fraction", [0.2, 0]), (None, [0.2, 0])])
 def test_a_percentage_follows_the_unit(tmp_path, unit, expected):
-    loaded = stage(tmp_path, {"v": ["20%", "7.5"]}).load({"name": "v", "type": "number", "unit": unit})
+    loaded = stage(tmp_path, {"v": ["20%", "0"]}).load({"name": "v", "type": "number", "unit": unit})
     assert loaded.values() == expected
     assert [finding.kind for finding in loaded.typed.findings] == ([] if unit else ["percent-as-fraction"])
+
+
+@pytest.mark.parametrize(
+    ("unit", "bare", "held"),
+    [("percent", 7.5, False), ("percent", 0.2, True), ("fraction", 0.2, False), ("fraction", 7.5, True)],
+)
+def test_a_bare_number_on_another_scale_among_percentages_holds_the_file(tmp_path, unit, bare, held):
+    loaded = stage(tmp_path, {"v": ["20%", str(bare)]}).load({"name": "v", "type": "number", "unit": unit})
+    assert loaded.values()[1] == bare
+    assert [finding.kind for finding in loaded.typed.findings if finding.severity.holds] == ["percent-mixed"] * held
 
 
 def test_signs_that_leave_doubt_are_reported(tmp_path):
