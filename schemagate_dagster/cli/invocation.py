@@ -19,8 +19,8 @@ from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.wording import visible
 
 if TYPE_CHECKING:
+    from schemagate_dagster.domain.suggestions import Suggestion
     from schemagate_dagster.pipeline.project import Project
-    from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass

@@ -1,8 +1,22 @@
 """Failures that a user can act on. Each message says what failed, where, and what to do next."""
 
+from schemagate_dagster.domain.suggestions import Suggestion
+
 
 class SchemagateError(Exception):
+    """The class is the kind of failure. `message` says what failed and holds no command: those are in `next_steps`."""
+
     exit_code = 2
+
+    def __init__(self, message: str = "", *next_steps: Suggestion) -> None:
+        super().__init__(message, *next_steps)
+        self.message = message
+        self.next_steps = next_steps
+
+    def __str__(self) -> str:
+        """As a terminal or a log shows it."""
+        advice = "\n".join(step.sentence() for step in self.next_steps)
+        return f"{self.message} {advice}" if advice else str(self.message)
 
 
 class Invalid(SchemagateError):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import WORD_JOINER, one_line
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~!&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)")
 # A backslash does not keep every renderer from making a link of an address, but an invisible joiner does.

@@ -10,13 +10,13 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.spec import FACT_TIERS
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.orchestration import markdown
 from schemagate_dagster.orchestration.catalog import Asset, TableNode
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
 from schemagate_dagster.pipeline.views.specs import spec_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 Metadata = dict[str, str | int | dg.MetadataValue | dg.TableSchema]
 _md = dg.MetadataValue.md

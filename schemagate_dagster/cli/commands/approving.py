@@ -7,9 +7,9 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.documents import delivery_json, spec_json
 from schemagate_dagster.cli.printing.specs import report_spec, view_spec
 from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import approve as approving
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

@@ -12,10 +12,10 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.entries import print_entries
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.events import feed_stream
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import rotation
 from schemagate_dagster.pipeline.tables import syncing
 from schemagate_dagster.pipeline.tables.implied import recorded_tables
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _DIFFERENCES_SHOWN = 20
 

@@ -9,10 +9,10 @@ from schemagate_dagster.cli.printing.row_changes import print_changes
 from schemagate_dagster.cli.printing.specs import view_spec
 from schemagate_dagster.cli.printing.terminal import print_json, print_table, say
 from schemagate_dagster.domain import approval
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import backfill as backfilling
 from schemagate_dagster.pipeline.decisions import backfill_plan
 from schemagate_dagster.pipeline.running import materialize
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

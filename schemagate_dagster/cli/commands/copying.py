@@ -7,9 +7,9 @@ import click
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.upkeep import moving
 from schemagate_dagster.pipeline.upkeep.backup import backup as back_up
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

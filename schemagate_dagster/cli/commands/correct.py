@@ -11,12 +11,12 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.deliveries import print_delivery, print_finding, view_delivery
 from schemagate_dagster.cli.printing.documents import delivery_json
 from schemagate_dagster.cli.printing.terminal import print_json, print_table, say
+from schemagate_dagster.domain.suggestions import Suggestion, command_lines
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.decisions import correcting, editing
 from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.steps.mending import SentRows
 from schemagate_dagster.pipeline.views.corrections import CorrectionView, correction_view, listed_rows
-from schemagate_dagster.pipeline.views.suggestions import Suggestion, command_lines
 
 _MOST_REJECTED = 20
 _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")

@@ -10,12 +10,12 @@ from schemagate_dagster.cli.printing.specs import print_spec
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.steps.checking import check
 from schemagate_dagster.pipeline.steps.propose import remediate as propose_remedy
 from schemagate_dagster.pipeline.views.consequences import consequences
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import spec_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

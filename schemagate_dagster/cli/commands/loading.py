@@ -15,6 +15,7 @@ from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.alerting.failures import RunEnd
@@ -25,7 +26,6 @@ from schemagate_dagster.pipeline.steps.scripting import script as write_script
 from schemagate_dagster.pipeline.tables.masters import masters_first
 from schemagate_dagster.pipeline.upkeep.setup import ensure_feed
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 from schemagate_dagster.remotes import urls
 from schemagate_dagster.warehouse import DIALECTS
 

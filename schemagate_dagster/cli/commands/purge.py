@@ -5,8 +5,8 @@ import click
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions.purge import purge as purge_delivery
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

@@ -17,11 +17,11 @@ from schemagate_dagster.cli.printing.terminal import complain, print_json, say, 
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.state import DeliveryStatus, SpecState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import bulk, resolve
 from schemagate_dagster.pipeline.steps.receive import Placement
 from schemagate_dagster.pipeline.views.causes import Selection, select
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from schemagate_dagster.cli.printing.specs import print_spec, report_spec, view_
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.profile import ReadAs
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import answering
 from schemagate_dagster.pipeline.decisions import review as reviewing
 from schemagate_dagster.pipeline.steps import propose as proposing
 from schemagate_dagster.pipeline.views.specs import spec_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

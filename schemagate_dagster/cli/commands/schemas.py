@@ -7,11 +7,11 @@ from schemagate_dagster.cli.commands import translating
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.outcomes import report_outcomes
 from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.decisions import schema_change
 from schemagate_dagster.pipeline.running import materialize
 from schemagate_dagster.pipeline.steps.learning import new_aliases
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.group(commands=translating.COMMANDS)

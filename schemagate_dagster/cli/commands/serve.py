@@ -4,8 +4,8 @@ import click
 
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people import access
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @click.command()

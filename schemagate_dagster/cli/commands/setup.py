@@ -11,8 +11,8 @@ from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.config.environment import dotenv_loaded
 from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.spec import LoadMode
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.upkeep import setup
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 from schemagate_dagster.remotes import urls
 
 

@@ -11,9 +11,9 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.documents import advised_json
 from schemagate_dagster.cli.printing.terminal import print_json, print_table, say
 from schemagate_dagster.domain.dating import Period
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.views import status as statuses
 from schemagate_dagster.pipeline.views.periods import period_status
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _LEFT_OUT_SHOWN = 5
 

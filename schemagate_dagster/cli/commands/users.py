@@ -12,8 +12,8 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import print_json, print_table, say
 from schemagate_dagster.domain.events import Grant, Role
 from schemagate_dagster.domain.state.accounts import Account
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people import access, credentials, users
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 name_argument = click.argument("name")
 stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")

@@ -5,12 +5,12 @@ from typing import Any
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.spec import Proposal, Spec
+from schemagate_dagster.domain.suggestions import command_lines
 from schemagate_dagster.pipeline.views.consequences import Consequences
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
 from schemagate_dagster.pipeline.views.periods import FeedPeriod
 from schemagate_dagster.pipeline.views.specs import SpecView
 from schemagate_dagster.pipeline.views.status import Task
-from schemagate_dagster.pipeline.views.suggestions import command_lines
 
 _SAMPLES = 3
 

@@ -9,11 +9,11 @@ from schemagate_dagster.cli.printing.deliveries import print_delivery
 from schemagate_dagster.cli.printing.documents import delivery_json
 from schemagate_dagster.cli.printing.summaries import cause_json, print_left_out, print_summary
 from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.running import Outcome
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.views.causes import causes, repeats
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _MOST_ONE_BY_ONE = 5
 """More deliveries than this, each with its findings, would not fit a screen."""

@@ -8,11 +8,11 @@ from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import say
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.state import DeliveryStatus
+from schemagate_dagster.domain.suggestions import Suggestion, command_lines
 from schemagate_dagster.domain.wording import counted, listed
 from schemagate_dagster.pipeline.running import Outcome
 from schemagate_dagster.pipeline.views.causes import Cause, Repeat, causes, holding, repeats
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
-from schemagate_dagster.pipeline.views.suggestions import Suggestion, command_lines
 
 _EXAMPLES = 3
 

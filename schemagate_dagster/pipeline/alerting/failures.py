@@ -10,9 +10,9 @@ from schemagate_dagster.domain.errors import SchemagateError, Tampered
 from schemagate_dagster.domain.events import RunFailed, RunRecovered
 from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.state import ProjectState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.alerting.notices import Notice, Words
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from schemagate_dagster.domain.alerting import Topic
 from schemagate_dagster.domain.events import Overdue
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import Breach
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import spec_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
+from schemagate_dagster.pipeline.views.suggestions import excusing
 
 _DIGESTED: dict[Severity, Topic] = {Severity.WARNING: "warning", Severity.ADDITIVE: "additive"}
 

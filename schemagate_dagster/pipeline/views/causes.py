@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.decisions import bulk
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.propose import covering
 from schemagate_dagster.pipeline.steps.receive import Receipt
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 _MOST_IDS = 8
 """A command for more deliveries than this names their cause."""

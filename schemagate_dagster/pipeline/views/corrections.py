@@ -6,9 +6,9 @@ from typing import Literal
 
 from schemagate_dagster.domain.corrections import Edit, Place
 from schemagate_dagster.domain.state.corrections import CorrectionState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.steps.mending import NOT_A_TOTAL_COLUMN, Exclusion, SentRows, Trial
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 Listing = Literal["rejected", "skipped"]
 _ACTIONS = {"skip": "left out", "keep": "taken in as a record", None: "no longer left out or taken in"}

@@ -7,12 +7,12 @@ from schemagate_dagster.domain.events import Counts, Judged, NotRead
 from schemagate_dagster.domain.findings import ALREADY_LOADED, OTHER_PERIOD, PERIODS_OVERLAP, Finding, Report, Severity
 from schemagate_dagster.domain.questions import QUESTION
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.steps.overlapping import overlapped
 from schemagate_dagster.pipeline.tables.capacity import CANNOT_HOLD
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass(frozen=True)

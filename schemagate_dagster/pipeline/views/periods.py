@@ -12,11 +12,12 @@ from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import Judged
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import Timetable
 from schemagate_dagster.drift import Measures
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
+from schemagate_dagster.pipeline.views.suggestions import excusing
 
 PeriodStatus = Literal["fault", "held", "waiting", "late", "missing", "expected", "loaded", "excused", "not-due"]
 """The first that applies."""

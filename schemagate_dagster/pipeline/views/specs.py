@@ -13,12 +13,12 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.policy import required_approvers
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.views.questions import RuleView, illustrated, row_rules
-from schemagate_dagster.pipeline.views.suggestions import Suggestion
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from schemagate_dagster.domain.errors import SchemagateError, Unavailable
 from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import Breach, Timetable
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.project import Project
@@ -16,7 +17,7 @@ from schemagate_dagster.pipeline.tables import health
 from schemagate_dagster.pipeline.views.causes import awaited
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import count_strays, spec_view
-from schemagate_dagster.pipeline.views.suggestions import Suggestion, excusing
+from schemagate_dagster.pipeline.views.suggestions import excusing
 
 TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault", "correction"]
 _BREACHES_SHOWN = 5

@@ -1,26 +1,10 @@
-"""What to type next."""
+"""The command that excuses a missing period."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import get_args
 
 from schemagate_dagster.domain.dating import Grain, Period
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import Breach
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    command: str
-    """What follows `schemagate`. It holds no text of the sender's."""
-    purpose: str = ""
-
-    def line(self, program: str = "schemagate") -> str:
-        return f"{program} {self.command}" + (f"   # {self.purpose}" if self.purpose else "")
-
-
-def command_lines(suggestions: Iterable[Suggestion]) -> list[str]:
-    """As JSON has them, under `next`."""
-    return [f"schemagate {suggestion.command}" for suggestion in suggestions]
 
 
 def excusing(feed: str, breach: Breach) -> Suggestion:
