@@ -5,7 +5,7 @@ import jinja2
 from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.wording import counted, visible
-from schemagate_dagster.web import wording
+from schemagate_dagster.web import steps, wording
 
 
 def environment() -> jinja2.Environment:
@@ -15,6 +15,7 @@ def environment() -> jinja2.Environment:
         "counted": counted,
         "kind": wording.kind_of,
         "n": "{:,}".format,
+        "on_site": steps.on_site,
         "person": person,
         "rule": describe_rule,
         "visible": visible,

@@ -12,7 +12,9 @@ from starlette.responses import Response
 
 from schemagate_dagster.domain import settings
 from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.web.memory import Memory
+from schemagate_dagster.web.refill import Sent
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,16 @@ class Notice:
     text: str
     tone: Literal["good", "warn", "bad"] = "good"
     draft: dict[str, str] = field(default_factory=dict)
-    """What a refused form held, so that it need not be typed again."""
+    """Values for the next page alone, which its template finds in `draft`."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A form that was refused, kept until its page is shown again."""
+
+    error: SchemagateError
+    action: str = ""
+    sent: Sent = field(default_factory=dict)
 
 
 @dataclass
@@ -31,6 +42,7 @@ class Session:
     began: float = field(default_factory=time.time)
     seen: float = field(default_factory=time.time)
     notice: Notice | None = None
+    refusal: Refusal | None = None
 
 
 class Sessions:
@@ -55,10 +67,13 @@ class Sessions:
             return None
         hours, idle_minutes = (now - session.began) / 3600, (now - session.seen) / 60
         if hours > self._settings.session_hours or idle_minutes > self._settings.idle_minutes:
-            self.end(key)
             return None
         session.seen = now
         return session
+
+    def last(self, key: str) -> Session | None:
+        """The browser's session even if its time is up. It admits nobody, and only keeps a form that came too late."""
+        return self._sessions.get(key)
 
     def begin(self, response: Response, session: Session) -> None:
         """Under a new key, so that one which somebody planted before the sign-in is worth nothing."""

@@ -1,7 +1,14 @@
-"""One request: who makes it, what its form says, and how it is answered."""
+"""One request: who makes it, what its form says, and how it is answered.
+
+To refuse a form, a handler raises a `SchemagateError`. The browser then goes back to the page that held the form, which
+comes back unfolded, with the error in it and with all that was typed but passwords and files (web/refill.py). The
+error's `next_steps` become links (web/steps.py). The template need only give each <option> a `value`, and tell forms
+with one action apart by a hidden field or a button's value. If a hidden field other than `digest` has changed
+meanwhile, the form is about something else, and only `reason` and `comment` are put back.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -17,15 +24,20 @@ from schemagate_dagster.domain.dating import Period, parse_period
 from schemagate_dagster.domain.events import Role
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.domain.state.accounts import Account
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people import access
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.upkeep.reporting import ReportingProject
-from schemagate_dagster.web.sessions import Notice, Session
+from schemagate_dagster.web.refill import refill
+from schemagate_dagster.web.sessions import Notice, Refusal, Session
 from schemagate_dagster.web.site import Site
 from schemagate_dagster.web.throttle import TooManyAttempts
 from schemagate_dagster.web.wording import without_commands
 
-FORGED = "That form did not come from this site, or is from before you signed in. Open the page again."
+FORGED = (
+    "Nothing was recorded: that form did not come from this site, or is from before you signed in. Open the page again."
+)
+TOO_LATE = "You were signed out when you sent this, so it was not recorded. Check it, and send it again."
 _MOST_FIELDS = 25_000
 _STATUSES = {TooManyAttempts: 429, errors.Refused: 403, errors.NotFound: 404, errors.Unavailable: 503}
 
@@ -57,13 +69,22 @@ class Caller:
     def texts(self, name: str) -> list[str]:
         return [value for value in self.form.getlist(name) if isinstance(value, str)]
 
-    def render(self, template: str, status: int = 200, **context: Any) -> Response:
+    def html(self, template: str, **context: Any) -> str:
         shared = {"csrf": self.site.sessions.form_token(self.key), "settings": self.site.settings, "draft": {}}
-        html = self.site.templates.get_template(f"{template}.html").render(shared | context)
-        return HTMLResponse(html.encode(errors="replace"), status)
+        return self.site.templates.get_template(f"{template}.html").render(shared | context)
 
-    def problem(self, text: str, status: int) -> Response:
-        return self.render("problem", status, text=text, code=status)
+    def render(self, template: str, status: int = 200, **context: Any) -> Response:
+        return HTMLResponse(self.html(template, **context).encode(errors="replace"), status)
+
+    def problem(self, text: str, status: int, next_steps: Sequence[Suggestion] = ()) -> Response:
+        return self.render("problem", status, text=text, code=status, next_steps=next_steps)
+
+    def error_page(self, error: errors.SchemagateError) -> Response:
+        return self.problem(without_commands(error.message), status_of(error), error.next_steps)
+
+    def refusal(self, error: errors.SchemagateError) -> Refusal:
+        sent = {name: self.texts(name) for name in self.form if "password" not in name}
+        return Refusal(error, self.request.url.path, {name: values for name, values in sent.items() if values})
 
 
 class Visit(Caller):
@@ -109,22 +130,24 @@ class Visit(Caller):
             raise errors.Invalid("Give a reason. It goes on record.")
         return self.text("reason")
 
-    def render(self, template: str, status: int = 200, **context: Any) -> Response:
+    def html(self, template: str, **context: Any) -> str:
         notice, self.session.notice = self.session.notice, None
+        refusal, self.session.refusal = self.session.refusal, None
         shared = {"me": self.account, "notice": notice, "draft": notice.draft if notice else {}}
-        return super().render(template, status, project=self.project.root.name, **shared | context)
+        html = super().html(template, project=self.project.root.name, **shared | context)
+        if refusal is None:
+            return html
+        return refill(html, refusal.action, refusal.sent, super().html("refusal", error=refusal.error))
 
     def done(self, path: str, text: str, warn: bool = False) -> Response:
         self.session.notice = Notice(text, "warn" if warn else "good")
         return RedirectResponse(path, 303)
 
     def refuse(self, error: errors.SchemagateError) -> Response:
-        text, came_from = without_commands(str(error)), urlsplit(self.request.headers.get("referer", ""))
-        if self.request.method != "POST" or not came_from.path:
-            return self.problem(text, status_of(error))
-        draft = {name: self.text(name) for name in self.form if "password" not in name}
-        self.session.notice = Notice(text, "bad", draft)
-        return RedirectResponse(own_path(came_from.path), 303)
+        if self.request.method != "POST" or "referer" not in self.request.headers:
+            return self.error_page(error)
+        self.session.refusal = self.refusal(error)
+        return RedirectResponse(f"{_page_of(self.request)}#refused", 303)
 
 
 Handler = Callable[[Visit], Response]
@@ -160,6 +183,7 @@ def _route(method: str, path: str, handler: Handler, most_bytes: int | None) -> 
         caller = Caller(request)
         # Before the body is read, so that a stranger's upload never reaches the disk.
         if (session := caller.site.sessions.find(caller.key)) is None:
+            await _keep_late_form(caller)
             return _to_sign_in(request)
         async with request.form(max_fields=_MOST_FIELDS, max_files=100) as form:
             if method == "POST" and not Caller(request, form).sent_own_form:
@@ -182,12 +206,32 @@ def _serve(caller: Caller, session: Session, handler: Handler) -> Response:
             except errors.SchemagateError as error:
                 return visit.refuse(error)
     except errors.SchemagateError as error:
-        return caller.problem(str(error), status_of(error))
+        return caller.error_page(error)
     except OSError as error:
         return caller.problem(f"The server could not use a file: {error.strerror}. Tell whoever runs it.", 503)
 
 
+async def _keep_late_form(caller: Caller) -> None:
+    """So that it is there again once the same person has signed in. An upload is not read."""
+    request, ended = caller.request, caller.site.sessions.last(caller.key)
+    if ended and request.headers.get("content-type") == "application/x-www-form-urlencoded":
+        async with request.form(max_fields=_MOST_FIELDS) as form:
+            sender = Caller(request, form)
+            if sender.sent_own_form:
+                ended.refusal = sender.refusal(errors.Refused(TOO_LATE))
+
+
+def _page_of(request: Request) -> str:
+    """The page that is asked for, or that a form was sent from."""
+    address = request.url if request.method != "POST" else urlsplit(request.headers.get("referer", "/"))
+    with_query = own_path(f"{address.path}?{address.query}")
+    return with_query if address.query and with_query != "/" else own_path(address.path)
+
+
 def _to_sign_in(request: Request) -> Response:
-    wanted = request.url if request.method == "GET" else urlsplit(request.headers.get("referer", "/"))
-    path = own_path(wanted.path + (f"?{wanted.query}" if wanted.query else ""))
-    return RedirectResponse("/sign-in" + (f"?{urlencode({'next': path})}" if path != "/" else ""), 303)
+    query = {}
+    if _page_of(request) != "/":
+        query["next"] = _page_of(request)
+    if request.method == "POST" and request.url.path != "/sign-out":
+        query["unrecorded"] = "yes"
+    return RedirectResponse(f"/sign-in?{urlencode(query)}" if query else "/sign-in", 303)

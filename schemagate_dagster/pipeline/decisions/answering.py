@@ -7,6 +7,7 @@ from schemagate_dagster.domain.events import AnyEvent, Edited, Renumbered
 from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import SpecState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import drafting, propose
@@ -16,7 +17,7 @@ from schemagate_dagster.store import LOG_LOCK
 def spec_of_question(question_id: str) -> int:
     number = question_id.partition(".")[0]
     if not (number.isascii() and number.isdecimal() and len(number) < 10):
-        raise NotFound(f"There is no question '{question_id}'. To list them: schemagate review")
+        raise NotFound(f"There is no question '{question_id}'.", Suggestion("review", "to list them"))
     return int(number)
 
 
@@ -29,7 +30,8 @@ def answer(project: Project, actor: Actor, question_id: str, choice: str, commen
         before = project.spec(state)
         question = next((q for q in before.questions if state.question_id(q) == question_id), None)
         if question is None:
-            raise NotFound(f"There is no question '{question_id}'. To list them: schemagate review --spec {number}")
+            listing = Suggestion(f"review --spec {number}", "to list them")
+            raise NotFound(f"There is no question '{question_id}'.", listing)
         names = [each.name for each in question.choices]
         if choice not in names:
             raise Invalid(f"'{choice}' is not a choice of question {question_id}. Choose from: {', '.join(names)}.")

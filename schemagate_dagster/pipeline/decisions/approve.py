@@ -14,6 +14,7 @@ from schemagate_dagster.domain.events import (
 )
 from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.state import SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.policy import record_policy, required_approvers
 from schemagate_dagster.pipeline.project import Project
@@ -61,7 +62,8 @@ def reject(project: Project, actor: Actor, number: int, comment: str) -> SpecSta
     with deciding(project, actor, "reviewer", feed) as journal:
         state = journal.state.spec(number)
         if approval.is_approved(state):
-            raise Refused(f"Spec {number} is {state.status}. To withdraw it: schemagate revoke {number} --reason TEXT")
+            revoking = Suggestion(f"revoke {number} --reason TEXT", "to withdraw it")
+            raise Refused(f"Spec {number} is {state.status}.", revoking)
         approval.require_pending(state)
         journal.record(actor, Rejected(spec=number, comment=comment))
         return state

@@ -13,6 +13,7 @@ from schemagate_dagster.domain.profile import Profile, ReadAs
 from schemagate_dagster.domain.rules import FILLS_FIELD, Lookup, Reshape, Rule, ValueMap
 from schemagate_dagster.domain.spec import Proposal, Spec, Tier
 from schemagate_dagster.domain.state import FeedState, SpecState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import carrying, meaning, propose, staging
@@ -65,7 +66,7 @@ def override(project: Project, actor: Actor, number: int, target: str, reason: s
         if target not in contract.by_name:
             raise NotFound(f"'{target}' is not a field of {contract.name}, which has: {', '.join(contract.by_name)}.")
         if target in edit.spec.computed:
-            raise Refused(f"A rule fills {target}. Remove it first: schemagate rule list {edit.state.number}")
+            raise Refused(f"A rule fills {target}.", Suggestion(f"rule list {edit.state.number}", "to remove it first"))
         if old.target == target:  # Saved unchanged, it keeps its answers.
             edit.put(number, old.but(decided_by=actor.name))
             return edit.state
@@ -104,7 +105,7 @@ def remove_rule(project: Project, actor: Actor, spec: int, position: int, commen
     with _editing(project, actor, spec, "remove-rule", [], comment) as edit:
         rules = edit.spec.rules
         if not 1 <= position <= len(rules):
-            raise NotFound(f"Spec {spec} has no rule {position}. To list them: schemagate rule list {spec}")
+            raise NotFound(f"Spec {spec} has no rule {position}.", Suggestion(f"rule list {spec}", "to list them"))
         edit.spec = edit.spec.but(rules=rules[: position - 1] + rules[position:])
         if isinstance(removed := rules[position - 1], FILLS_FIELD):
             _give_back(project, edit, actor, removed.field)

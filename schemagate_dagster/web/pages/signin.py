@@ -52,6 +52,9 @@ def sign_out(visit: Visit) -> Response:
 
 def admit(caller: Caller, project: Project, actor: Actor, response: Response) -> Session:
     session = Session(actor, access.accounts(project).get(actor.name).epoch)
+    ended = caller.site.sessions.last(caller.key)
+    if ended and ended.actor.person == actor.person:
+        session.refusal = ended.refusal
     caller.site.sessions.end(caller.key)
     caller.site.sessions.begin(response, session)
     return session
@@ -97,7 +100,8 @@ def _form(caller: Caller, wanted: str, error: SchemagateError | None = None) -> 
     response = caller.render(
         "signin",
         status_of(error) if error else 200,
-        error=error and str(error),
+        error=error and error.message,
+        unrecorded="unrecorded" in caller.request.query_params,
         wanted=wanted,
         name=caller.text("name"),
         has_accounts=bool(accounts),

@@ -1,0 +1,75 @@
+"""Words a `Suggestion` for the site: a link to the page that does it, or else who can do it in a terminal.
+
+An error that a handler raises is shown so without more ado. To list suggestions in a template:
+
+    {% import "steps.html" as steps %}
+    {{ steps.listed(view.suggestions) }}
+
+When the site learns to do a further command, add it to one of the tables here.
+"""
+
+import re
+from dataclasses import dataclass
+
+from schemagate_dagster.domain.suggestions import Suggestion
+
+_ON_A_SPEC = {
+    "review": "Open",
+    "preview": "Preview",
+    "rule": "Open the rules of",
+    "approve": "Approve",
+    "reject": "Reject",
+    "switch": "Switch to",
+    "revoke": "Revoke",
+}
+_ON_A_DELIVERY = {
+    "report": "Open",
+    "drift": "Open",
+    "diff": "Open",
+    "release": "Release",
+    "dismiss": "Dismiss",
+    "retract": "Retract",
+    "restore": "Restore",
+    "correct": "Correct",
+}
+_ON_A_FEED = {
+    "status": "Open",
+    "drift": "Open",
+    "run": "Check and load the files of",
+    "materialize": "Check and load the files of",
+    "ingest": "Upload a file to",
+    "propose": "Propose a spec for",
+    "excuse": "Excuse a file of",
+}
+_WHO = {"backfill": "An operator", "rebuild": "An operator", "purge": "An operator", "user": "An admin"}
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    """The link's words, or else who can run the command."""
+    purpose: str
+    path: str = ""
+    command: str = ""
+
+
+def on_site(suggestion: Suggestion) -> Step:
+    command = suggestion.command.removeprefix("--actor NAME ")
+    action, purpose = command.split()[0], suggestion.purpose
+    number = _first(r"^(?:rule )?\w+ (\d+)\b", command) or _first(r"--(?:spec|delivery) (\d+)", command)
+    feed = _first(r"--feed ([\w.-]+)", command)
+    if number and action in _ON_A_SPEC:
+        return Step(f"{_ON_A_SPEC[action]} spec {number}", purpose, f"/specs/{number}")
+    if number and action in _ON_A_DELIVERY:
+        page = "/correction" if action == "correct" else ""
+        return Step(f"{_ON_A_DELIVERY[action]} delivery {number}", purpose, f"/deliveries/{number}{page}")
+    if feed and action in _ON_A_FEED and not number:
+        return Step(f"{_ON_A_FEED[action]} {feed}", purpose, f"/feeds/{feed}")
+    if command in ("status", "review"):
+        return Step("Open the inbox", purpose, "/")
+    return Step(_WHO.get(action, "Whoever runs this project"), purpose, command=f"schemagate {command}")
+
+
+def _first(pattern: str, command: str) -> str:
+    found = re.search(pattern, command)
+    return found[1] if found else ""
