@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+import pydantic
+
 from schemagate_dagster.domain.model import Model, Stored
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import one_line
 
 ALREADY_LOADED = "rows-already-loaded"
@@ -51,7 +54,9 @@ class Finding(Model):
     seen: str = ""
     examples: tuple[Example, ...] = ()
     cause: str = ""
-    """The likely cause."""
+    """The likely cause. It holds no command."""
+    next_steps: tuple[Suggestion, ...] = pydantic.Field(default=(), exclude_if=lambda steps: not steps)
+    """What would mend it, beyond the choices that any held delivery has."""
 
 
 def worst(findings: Iterable[Finding]) -> Severity:

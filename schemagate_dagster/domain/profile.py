@@ -9,6 +9,7 @@ import pydantic
 from schemagate_dagster.domain.layout import Column, Layout, header_key
 from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.schema import FieldType
+from schemagate_dagster.domain.statistics import ShapeStatistics, TextStatistics
 
 ReadAs = Literal["day-first", "month-first", "decimal-point", "decimal-comma"]
 DATE_ORDERS: tuple[ReadAs, ...] = ("day-first", "month-first")
@@ -28,28 +29,20 @@ class Convention(Model):
     """How many cells allow both."""
 
 
-class Shapes(Model):
+class Shapes(ShapeStatistics):
     """A geometry column."""
 
     types: tuple[str, ...] = ()
     """Sorted, as in `("MultiPolygon", "Polygon")`."""
     has_z: bool = False
-    extent: tuple[float, float, float, float] | None = None
-    invalid_share: float = 0
-    clockwise_share: float | None = None
-    """Of the outer rings."""
 
 
-class ColumnProfile(Column):
+class ColumnProfile(TextStatistics, Column):
     inferred: FieldType = "string"
     null_rate: float = 0
     distinct: int = 0
     samples: tuple[str, ...] = ()
     """Up to 100 distinct values from all over the column, the same on every run."""
-    top: dict[str, float] = pydantic.Field(default_factory=dict)
-    """The commonest values, with their shares of the filled cells."""
-    patterns: dict[str, float] = pydantic.Field(default_factory=dict)
-    """The commonest spellings (`9` for digits, `A` for letters), with their shares."""
     parse_rates: dict[FieldType, float] = pydantic.Field(default_factory=dict)
     """The share of the filled cells that each type accepts. An empty column fits every type."""
     date_order: Convention = Convention()

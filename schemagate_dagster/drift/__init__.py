@@ -3,7 +3,7 @@
 from schemagate_dagster.drift.baseline import Observed
 from schemagate_dagster.drift.measures import FieldMeasures, Measures
 from schemagate_dagster.drift.measuring import measure
-from schemagate_dagster.drift.moves import returned_columns
+from schemagate_dagster.drift.moved_columns import returned_columns
 from schemagate_dagster.drift.renames import Rename, find_renames
 from schemagate_dagster.drift.shape import compare_shape
 from schemagate_dagster.drift.values import compare_values

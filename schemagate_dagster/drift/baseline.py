@@ -1,4 +1,4 @@
-"""A delivery beside the accepted ones before it, and the one rule by which a statistic is off."""
+"""A delivery beside the accepted ones before it, and the one rule by which a statistic is an anomaly."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from typing import Generic, TypeVar
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import Thresholds
-from schemagate_dagster.drift.measures import FieldMeasures, Measures
+from schemagate_dagster.drift.measures import FieldMeasures, Measures, Numbers
+from schemagate_dagster.drift.stats import is_majority
+from schemagate_dagster.drift.wording import EXAMPLES
 from schemagate_dagster.engine import Engine, identifier, parquet, plain_decimal
 
 T = TypeVar("T")
 U = TypeVar("U")
-EXAMPLES = 3
+_EXAMPLE_LENGTH = 80
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,15 @@ class Baseline(Generic[T]):
     def last(self) -> T:
         return self.entries[-1][1]
 
-    def of(self, part: Callable[[T], U | None]) -> "Baseline[U]":
+    @property
+    def last_delivery(self) -> Observed:
+        return self.entries[-1][0]
+
+    def select(self, part: Callable[[T], U | None]) -> "Baseline[U]":
         """A part of the statistic, from the deliveries that have it."""
         return Baseline([(seen, found) for seen, value in self.entries if (found := part(value)) is not None])
 
-    def off(self, differs: Callable[[T], bool]) -> bool:
+    def is_anomaly(self, differs: Callable[[T], bool]) -> bool:
         """Whether a delivery differs from the last one, from most, and from the latest that a person released.
 
         The last one allows for growth, the majority for one odd delivery, and the release for a question answered.
@@ -70,11 +76,11 @@ class Baseline(Generic[T]):
         if not self.entries or not differs(self.last):
             return False
         released = [value for seen, value in self.entries if seen.released]
-        return all(map(differs, released[-1:])) and 2 * sum(map(differs, self.values)) > len(self)
+        return all(map(differs, released[-1:])) and is_majority([differs(value) for value in self.values])
 
 
 @dataclass(frozen=True)
-class Subject:
+class ComparedField:
     """One field of the delivery that is being judged."""
 
     db: Engine
@@ -91,6 +97,10 @@ class Subject:
     @property
     def label(self) -> str:
         return f"'{self.column or self.name}'"
+
+    @property
+    def earlier_nonzero_numbers(self) -> Baseline[Numbers]:
+        return self.baseline.select(lambda before: before.numbers if before.nonzero else None)
 
     def finding(
         self, kind: str, severity: Severity, says: str, *, expected: str, seen: str, cause: str, rows: str = ""
@@ -114,9 +124,9 @@ class Subject:
         if field.is_exact and field.scale is None:
             text = plain_decimal("cell")
         rows = self.table or parquet(self.delivery.typed())
-        cells = f"SELECT _sheet, _row_number, {identifier(self.name)} AS cell FROM {rows}"
-        first = f"FROM ({cells}) WHERE {condition} ORDER BY _sheet, _row_number LIMIT {EXAMPLES}"
-        query = f"SELECT _sheet, _row_number, left({text}, 80) FROM ({first}) ORDER BY 1, 2"
-        return tuple(
-            Example(sheet=sheet, row=row, value=value) for sheet, row, value in self.db.execute(query).fetchall()
-        )
+        query = f"""
+            WITH cells AS (SELECT _sheet, _row_number, {identifier(self.name)} AS cell FROM {rows}),
+            picked AS (FROM cells WHERE {condition} ORDER BY _sheet, _row_number LIMIT {EXAMPLES})
+            SELECT _sheet, _row_number, left({text}, {_EXAMPLE_LENGTH}) FROM picked ORDER BY _sheet, _row_number"""
+        found = self.db.execute(query).fetchall()
+        return tuple(Example(sheet=sheet, row=row, value=value) for sheet, row, value in found)

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, Profile, ReadAs
+from schemagate_dagster.domain.rules import ReshapeStep
 from schemagate_dagster.domain.schema import CURRENCIES, Field
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.domain.units import at_odds
 from schemagate_dagster.domain.wording import listed
-from schemagate_dagster.drift.measuring import DATES, NUMBERS, reshape_steps
-from schemagate_dagster.drift.moves import new_home
-from schemagate_dagster.drift.wording import reshape_advice
+from schemagate_dagster.drift.geometry import SWAPPED_AXES_CAUSE, has_swapped_axes
+from schemagate_dagster.drift.measures import DATES, NUMBERS
+from schemagate_dagster.drift.measuring import reshape_steps
+from schemagate_dagster.drift.moved_columns import moved_to
+from schemagate_dagster.drift.wording import EXAMPLES, reshape_rule, such_as
 from schemagate_dagster.values import reading_of
 
 _ROUNDING = 1e-9
+"""Two sums of the same shares may differ by this much."""
 _READINGS: dict[ReadAs, str] = {
     "day-first": "the day first",
     "month-first": "the month first",
@@ -26,7 +30,7 @@ _READINGS: dict[ReadAs, str] = {
 
 
 @dataclass(frozen=True)
-class Kept:
+class ComparedColumn:
     """A column that the spec reads."""
 
     spec: Spec
@@ -56,14 +60,17 @@ class Kept:
             cause=cause,
         )
 
+    def with_reshape_rule(self, finding: Finding, step: ReshapeStep) -> Finding:
+        return finding.but(next_steps=(reshape_rule(self.field.name, step),)) if self.field else finding
 
-def changes(column: Kept, strict: bool) -> list[Finding]:
+
+def changes(column: ComparedColumn, strict: bool) -> list[Finding]:
     checks = (_declared_type, _reading, _crs, _geometry, _currency, _stated_unit, _content)
     found = [finding for check in checks for finding in check(column)]
     return found or list(_spelling(column, Severity.VALUES if strict else Severity.WARNING))
 
 
-def _declared_type(column: Kept) -> Iterator[Finding]:
+def _declared_type(column: ComparedColumn) -> Iterator[Finding]:
     was, now = column.proposal.shape.declared, column.now.declared
     if not column.field or not now or was == now or column.now.null_rate == 1:
         return
@@ -76,28 +83,25 @@ def _declared_type(column: Kept) -> Iterator[Finding]:
         yield column.finding("type-changed", f"is now declared as {now}, not {was}", was, now, cause)
 
 
-def _content(column: Kept) -> Iterator[Finding]:
+def _content(column: ComparedColumn) -> Iterator[Finding]:
     """A release would publish the wrong column, so this is for a spec to settle."""
     field, before = column.field, column.before
-    if (
-        field
-        and field.type == "string"
-        and before
-        and (home := new_home(column.spec, before, column.now, column.profile))
-    ):
+    if not field or field.type != "string" or not before:
+        return
+    if other := moved_to(column.spec, before, column.now, column.profile):
         yield column.finding(
             "content-moved",
-            f"no longer holds what it did, which seems to be in '{home.name}' now",
-            f"values such as {listed(before.samples[:3])}",
-            f"values such as {listed(column.now.samples[:3])}" if column.now.samples else "no values",
+            f"no longer holds what it did, which seems to be in '{other.name}' now",
+            such_as(before.samples),
+            such_as(column.now.samples),
             "The sender gave the header to other content, such as codes in place of names.",
         )
 
 
-def _reading(column: Kept) -> Iterator[Finding]:
+def _reading(column: ComparedColumn) -> Iterator[Finding]:
     reading = reading_of(column.proposal, column.spec, column.profile)
     cause = "The file was saved under another locale."
-    examples = f", as in {listed(column.now.samples[:3])}" if column.now.samples else ""
+    examples = f", as in {listed(column.now.samples[:EXAMPLES])}" if column.now.samples else ""
     was, now = column.proposal.read_as, reading.exchanged
     if not was and reading.read_as and column.before:
         # The approved file needed no reading, but the last delivery may have shown one.
@@ -113,50 +117,65 @@ def _reading(column: Kept) -> Iterator[Finding]:
         yield column.finding("reads-two-ways", says, "values that read one way", f"two readings{examples}", cause)
 
 
-def _crs(column: Kept) -> Iterator[Finding]:
+def _crs(column: ComparedColumn) -> Iterator[Finding]:
     was, now = column.proposal.shape.crs, column.now.crs
     reprojected = now and "reproject" in reshape_steps(column.spec, column.proposal.target)
-    if column.field and was != now and not reprojected and column.now.null_rate < 1:
-        says = f"is now in {now}" if now else "no longer names its CRS"
-        cause = "The layer was exported in another projection." if now else "The export lost its CRS, or its .prj file."
-        if now and column.field.crs not in (None, now):
-            cause += f" {reshape_advice(column.field.name, 'reproject')}"
-        yield column.finding("crs-changed", says, was or "no CRS", now or "no CRS", cause)
+    if not column.field or was == now or reprojected or column.now.null_rate == 1:
+        return
+    if now:
+        cause = "The layer was exported in another projection."
+        finding = column.finding("crs-changed", f"is now in {now}", was or "no CRS", now, cause)
+        yield finding if column.field.crs in (None, now) else column.with_reshape_rule(finding, "reproject")
+    elif swapped := _swapped_axes(column):
+        yield swapped
+    else:
+        cause = "The export lost its CRS, or its .prj file."
+        yield column.finding("crs-changed", "no longer names its CRS", was or "no CRS", "no CRS", cause)
 
 
-def _geometry(column: Kept) -> Iterator[Finding]:
+def _swapped_axes(column: ComparedColumn) -> Finding | None:
+    """GeoJSON names no CRS. It is read as having none if a y is beyond 90, which a longitude in its place may be."""
+    before, now = column.before and column.before.shapes, column.now.shapes
+    if "json" not in column.profile.layout.format.lower() or not (before and before.extent and now and now.extent):
+        return None
+    if not has_swapped_axes(now.extent, before.extent):
+        return None
+    cause = f"{SWAPPED_AXES_CAUSE} Ask the sender for a corrected file."
+    return column.finding("axes-swapped", "has its x and y exchanged", str(before.extent), str(now.extent), cause)
+
+
+def _geometry(column: ComparedColumn) -> Iterator[Finding]:
     approved, now = column.proposal.shape, column.now.shapes
     if not now or not now.types or not approved.geometry_types:
         return
     steps = reshape_steps(column.spec, column.proposal.target)
 
     def published(name: str) -> str:
-        return name.removeprefix("Multi") if "multi" in steps else name
+        return _single_part(name) if "multi" in steps else name
 
     known = set(map(published, approved.geometry_types))
     if new := [name for name in now.types if published(name) not in known]:
         cause = "The sender merged or split shapes, changed its export tool, or sent another layer."
-        if {name.removeprefix("Multi") for name in new} <= {name.removeprefix("Multi") for name in known}:
-            cause += f" {reshape_advice(column.proposal.target, 'multi')}"
-        yield column.finding(
-            "geometry-type-changed",
-            f"now holds {' and '.join(new)}",
-            ", ".join(approved.geometry_types),
-            ", ".join(now.types),
-            cause,
-        )
+        expected, seen = ", ".join(approved.geometry_types), ", ".join(now.types)
+        finding = column.finding("geometry-type-changed", f"now holds {' and '.join(new)}", expected, seen, cause)
+        only_parts_differ = set(map(_single_part, new)) <= set(map(_single_part, known))
+        yield column.with_reshape_rule(finding, "multi") if only_parts_differ else finding
     if now.has_z != approved.has_z and "drop-z" not in steps:
-        flat, high = "x and y", "x, y and z"
-        yield column.finding(
-            "dimension-changed",
-            f"has {'gained' if now.has_z else 'lost'} a Z coordinate",
-            *((flat, high) if now.has_z else (high, flat)),
-            "The sender changed its export tool or the layer's settings. "
-            + reshape_advice(column.proposal.target, "drop-z"),
-        )
+        says = f"has {'gained' if now.has_z else 'lost'} a Z coordinate"
+        cause = "The sender changed its export tool or the layer's settings."
+        finding = column.finding("dimension-changed", says, _axes(approved.has_z), _axes(now.has_z), cause)
+        yield column.with_reshape_rule(finding, "drop-z")
 
 
-def _currency(column: Kept) -> Iterator[Finding]:
+def _single_part(geometry_type: str) -> str:
+    return geometry_type.removeprefix("Multi")
+
+
+def _axes(has_z: bool) -> str:
+    return "x, y and z" if has_z else "x and y"
+
+
+def _currency(column: ComparedColumn) -> Iterator[Finding]:
     """A field with a currency unit needs no history: typing rejects any other."""
     field = column.field
     if field and field.type in NUMBERS and not field.currency and column.before:
@@ -168,7 +187,7 @@ def _currency(column: Kept) -> Iterator[Finding]:
             )
 
 
-def _stated_unit(column: Kept) -> Iterator[Finding]:
+def _stated_unit(column: ComparedColumn) -> Iterator[Finding]:
     """Any change counts, since a spec may scale by what the title used to say."""
     field, stated = column.field, (column.units_before, column.profile.layout.units)
     if not field or not column.before or field.type != "number":
@@ -186,7 +205,7 @@ def _symbols(column: ColumnProfile) -> set[str]:
     return {char for sign in column.signs for char in sign if unicodedata.category(char) == "Sc"}
 
 
-def _spelling(column: Kept, severity: Severity) -> Iterator[Finding]:
+def _spelling(column: ComparedColumn, severity: Severity) -> Iterator[Finding]:
     """No spec records a spelling, so under `strict` it is a release that accepts a new one."""
     field, before, now = column.field, column.before, column.now
     if field is None or not before or not before.patterns or not now.patterns:

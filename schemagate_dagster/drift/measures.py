@@ -6,9 +6,9 @@ import pydantic
 
 from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.schema import FieldType
+from schemagate_dagster.domain.statistics import MEDIAN, Box, ShapeStatistics, TextStatistics
 
-Box = tuple[float, float, float, float]
-"""West, south, east, north."""
+NUMBERS, DATES, TEXTS = ("integer", "number"), ("date", "datetime"), ("string", "boolean")
 
 
 class Numbers(Model):
@@ -23,6 +23,34 @@ class Numbers(Model):
     spread: float
     """The standard deviation of the logarithms of the non-zero absolute values."""
 
+    @property
+    def minimum(self) -> float:
+        return self.deciles[0]
+
+    @property
+    def median(self) -> float:
+        return self.deciles[MEDIAN]
+
+    @property
+    def maximum(self) -> float:
+        return self.deciles[-1]
+
+    @property
+    def inner_deciles(self) -> tuple[float, ...]:
+        return self.deciles[1:-1]
+
+    @property
+    def mean_size(self) -> float:
+        return self.sizes[0]
+
+    @property
+    def high_size(self) -> float:
+        return self.sizes[1]
+
+    @property
+    def median_size(self) -> float:
+        return self.sizes[2]
+
 
 class Dates(Model):
     deciles: tuple[int, ...]
@@ -30,27 +58,25 @@ class Dates(Model):
     exchanged: tuple[int, ...]
     """The same, with day and month exchanged wherever that gives a date."""
 
+    @property
+    def median(self) -> int:
+        return self.deciles[MEDIAN]
 
-class Texts(Model):
-    top: dict[str, float]
-    """The commonest values, cut short if long, with their shares of the filled cells."""
+
+class Texts(TextStatistics):
     is_category: bool
     """Values repeat, and `top` holds all of them."""
-    patterns: dict[str, float]
     lengths: tuple[int, ...]
     """Deciles."""
     zero_padded: float
     """The share that are digits with a leading zero."""
 
 
-class Geometries(Model):
+class Geometries(ShapeStatistics):
     crs: str | None = None
     """As published."""
     extent: Box
     """Without the outermost 2% of the shapes on each side."""
-    invalid_share: float = 0
-    clockwise_share: float | None = None
-    """None if there are no rings, or if the spec fixes their winding."""
 
 
 class FieldMeasures(Model):
@@ -70,6 +96,10 @@ class FieldMeasures(Model):
     def filled_share(self) -> float:
         return self.filled / self.rows if self.rows else 0
 
+    @property
+    def nonzero(self) -> int:
+        return self.numbers.nonzero if self.numbers else 0
+
 
 class Measures(Stored):
     """It quotes cells in `top`, so it belongs with the delivery's files. Only `sketch` may enter the audit log."""
@@ -87,6 +117,6 @@ class Measures(Stored):
     def totals(self) -> dict[str, Decimal]:
         return {name: field.numbers.total for name, field in self.fields.items() if field.numbers}
 
-
-def nonzero(measures: FieldMeasures) -> int:
-    return measures.numbers.nonzero if measures.numbers else 0
+    @property
+    def copies_share(self) -> float:
+        return self.copies / max(self.records, 1)

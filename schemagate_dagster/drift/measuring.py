@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 from schemagate_dagster.domain.profile import ColumnProfile, Profile, Shapes
@@ -12,15 +13,19 @@ from schemagate_dagster.domain.rules import Reshape, ReshapeStep
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.drift import summaries
-from schemagate_dagster.drift.measures import FieldMeasures, Geometries, Measures, Numbers
+from schemagate_dagster.drift.measures import DATES, NUMBERS, TEXTS, FieldMeasures, Geometries, Measures, Numbers
 from schemagate_dagster.drift.sketch import sketch
 from schemagate_dagster.drift.stats import deciles
 from schemagate_dagster.engine import Engine, identifier, parquet
 from schemagate_dagster.values.aggregating import aggregated
 
 SAMPLE_ROWS = 2000
-NUMBERS, DATES, TEXTS = ("integer", "number"), ("date", "datetime"), ("string", "boolean")
+"""Enough to place a decile within about a percent."""
+_GOLDEN_RATIO, _HASHES = 2654435761, 2**32
+"""The first is that part of the second. Its multiples spread evenly over a file, and follow no period in its rows."""
 _TEXT_LENGTH = 80
+_MOSTLY_INVALID = 0.5
+"""A ring that crosses itself runs both ways, so a layer with this share of them has no winding."""
 _LARGEST = 1e100
 """Larger numbers are measured as this one, so that no sum of them overflows."""
 
@@ -68,11 +73,15 @@ def reshape_steps(spec: Spec, field: str | None) -> set[ReshapeStep]:
     return {step for rule in spec.rules if isinstance(rule, Reshape) and rule.field == field for step in rule.steps}
 
 
+def _is_exact(field: Field) -> bool:
+    return field.type == "integer" or field.is_exact
+
+
 def _cell(field: Field) -> str:
     name = identifier(field.name)
     if field.type in NUMBERS:
         clamped = f"CASE WHEN abs({name}) > {_LARGEST} THEN sign({name}) * {_LARGEST} ELSE {name} END"
-        return f"{name}::DOUBLE" if field.type == "integer" or field.is_exact else clamped
+        return f"{name}::DOUBLE" if _is_exact(field) else clamped
     if field.type in DATES:
         # A cast from TIMESTAMPTZ goes through the calendar extension, which is many times slower.
         day = name if field.type == "date" else f"make_timestamp(epoch_us({name}))::DATE"
@@ -82,8 +91,8 @@ def _cell(field: Field) -> str:
 
 
 def _sample(db: Engine, table: str, fields: Sequence[Field], rows: int) -> dict[str, Sequence[Any]]:
-    # Multiples of the golden ratio spread evenly over the file, and follow no period in its rows.
-    chosen = f"(_row_number::BIGINT * 2654435761) & 4294967295 <= {2**32 * SAMPLE_ROWS // rows}"
+    row_hash = f"(_row_number::BIGINT * {_GOLDEN_RATIO}) & {_HASHES - 1}"
+    chosen = f"{row_hash} <= {_HASHES * SAMPLE_ROWS // rows}"
     cells = ", ".join(map(_cell, fields))
     found = db.execute(f"SELECT {cells} FROM {table} WHERE {chosen}").fetchall()
     return {field.name: [row[at] for row in found] for at, field in enumerate(fields)}
@@ -94,7 +103,7 @@ def _aggregates(field: Field, sample: Sequence[Any], rows: int) -> str:
     parts = {"filled": f"count({name})"}
     if field.type in NUMBERS:
         parts |= {
-            "total": f"sum({name})" if field.type == "integer" or field.is_exact else f"fsum({cell})",
+            "total": f"sum({name})" if _is_exact(field) else f"fsum({cell})",
             "size": f"avg(abs({cell}))",
             "nonzero": f"count_if({name} <> 0)",
             "negative": f"count_if({name} < 0)",
@@ -115,9 +124,7 @@ def _summary(
     if field.type in NUMBERS:
         return {"numbers": _numbers(sorted(values or (whole["low"], whole["high"])), whole)}
     if field.type in TEXTS:
-        counts = Counter(values if "counts" not in whole else ())
-        for value, count in whole.get("counts", {}).items():
-            counts[value[:_TEXT_LENGTH] if isinstance(value, str) else str(value).lower()] += count
+        counts = _text_counts(whole["counts"]) if "counts" in whole else Counter(values)
         return {"texts": summaries.texts(counts) if counts else None}
     if not values:
         return {}
@@ -126,17 +133,29 @@ def _summary(
     return {"geometries": _geometries(field, values, column, reshape_steps(spec, field.name))}
 
 
+def _text_counts(histogram: Mapping[str | bool, int]) -> Counter[str]:
+    """Written as the sample's values are."""
+    counts = Counter[str]()
+    for value, count in histogram.items():
+        text = value[:_TEXT_LENGTH] if isinstance(value, str) else str(value).lower()
+        counts[text] += count
+    return counts
+
+
 def _numbers(ordered: list[float], whole: dict[str, Any]) -> Numbers:
     sizes = sorted(map(abs, ordered))
     nonzero = [size for size in sizes if size]
     total = whole["total"]
+    # Threads add doubles in any order, which shows in the last digits.
+    mean_size = float(f"{whole['size']:.9g}")
+    high_size = deciles(sizes)[-2]
+    median_size = median_high(nonzero) if nonzero else 0
     return Numbers(
         total=Decimal(f"{total:.15g}") if isinstance(total, float) else total,
         nonzero=whole["nonzero"],
         negative=whole["negative"],
         deciles=(whole["low"], *deciles(ordered)[1:-1], whole["high"]),
-        # Threads add doubles in any order, which shows in the last digits.
-        sizes=(float(f"{whole['size']:.9g}"), deciles(sizes)[9], nonzero[len(nonzero) // 2] if nonzero else 0),
+        sizes=(mean_size, high_size, median_size),
         spread=summaries.log_spread(nonzero),
     )
 
@@ -146,8 +165,7 @@ def _geometries(
 ) -> Geometries | None:
     extent = summaries.extent(shapes)
     source = column.shapes if column and column.shapes else Shapes()
-    # A ring that crosses itself runs both ways.
-    wound = "fix-winding" not in steps and source.invalid_share < 0.5
+    wound = "fix-winding" not in steps and source.invalid_share < _MOSTLY_INVALID
     if extent is None:
         return None
     return Geometries(

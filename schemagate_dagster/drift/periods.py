@@ -16,7 +16,11 @@ from schemagate_dagster.drift.wording import percent
 from schemagate_dagster.engine import Engine, identifier, literal, parquet
 
 RowsByDay = Counter[date]
+_FIRST_YEAR, _LAST_YEAR = 1900, 2099
+"""Any other year, such as 9999, stands for no date."""
+_MISDATED = "An earlier file was saved under a new name, or the name gives the time of sending."
 _MOST = 0.5
+"""What a period must hold if its length is known."""
 _NEARLY_ALL = 0.9
 """What a period must hold if nothing else says how long the feed's periods are."""
 _HARDLY_ANY = 0.1
@@ -56,8 +60,8 @@ def rows_by_day(db: Engine, typed: Path, spec: Spec, fields: Sequence[Field]) ->
     for field in fields:
         cell = identifier(field.name)
         day = cell if field.type == "date" else f"timezone({literal(spec.terms.timezone)}, {cell})::DATE"
-        # A year such as 9999 stands for no date.
-        query = f"SELECT {day}, count(*) FROM {parquet(typed)} WHERE year({cell}) BETWEEN 1900 AND 2099 GROUP BY 1"
+        is_real = f"year({cell}) BETWEEN {_FIRST_YEAR} AND {_LAST_YEAR}"
+        query = f"SELECT {day}, count(*) FROM {parquet(typed)} WHERE {is_real} GROUP BY 1"
         counted[field.name] = Counter(dict(db.execute(query).fetchall()))
     return {name: days for name, days in counted.items() if days}
 
@@ -77,7 +81,7 @@ def other_period(period: Period, origin: str, counted: Mapping[str, RowsByDay]) 
         field=name,
         expected=f"rows for {period}",
         seen=f"{percent(shares[name])} of the rows",
-        cause="An earlier file was saved under a new name, or the name gives the time of sending.",
+        cause=_MISDATED,
     )
 
 
@@ -90,7 +94,7 @@ def other_name(name: str, period: Period) -> Iterator[Finding]:
             summary=f"The file is dated {period} by its rows, but its name gives another month or year.",
             expected=f"a name for {period}",
             seen=name,
-            cause="An earlier file was saved under a new name, or the name gives the time of sending.",
+            cause=_MISDATED,
         )
 
 
@@ -102,9 +106,10 @@ def lies_inside(period: Period, measures: Measures) -> bool:
 def deciles_inside(period: Period, measures: Measures) -> list[date]:
     """Of the first date field whose median lies in the period."""
     first, last = possible_days(period)
-    deciles = [field.dates.deciles for field in measures.fields.values() if field.dates and field.dates.deciles]
-    dated = ([*map(date.fromordinal, days)] for days in deciles)
-    return next((days for days in dated if first <= days[len(days) // 2] <= last), [])
+    for field in measures.fields.values():
+        if field.dates and first <= date.fromordinal(field.dates.median) <= last:
+            return [date.fromordinal(day) for day in field.dates.deciles]
+    return []
 
 
 def possible_days(period: Period) -> Days:
@@ -120,22 +125,22 @@ def _dating_fields(spec: Spec) -> list[Field]:
 
 def _period_of(days: RowsByDay, clues: Clues, grain: Grain | None, usual: Grain | None) -> Period | None:
     if grain:
-        return _holding(days, grain, _MOST)
+        return _period_holding(days, grain, _MOST)
     if clues.is_quarter:
-        return _holding(days, "quarter", _NEARLY_ALL)
+        return _period_holding(days, "quarter", _NEARLY_ALL)
     if _is_one_day(days, clues, usual):
         return _commonest(days, "day")
     if usual in ("week", "quarter", "year") and not clues.months:
-        return _holding(days, usual, _NEARLY_ALL)
-    month = _holding(days, "month", _NEARLY_ALL if len(clues.months) > 1 else _MOST)
+        return _period_holding(days, usual, _NEARLY_ALL)
+    month = _period_holding(days, "month", _NEARLY_ALL if len(clues.months) > 1 else _MOST)
     if month or len(clues.months) == 1:
         return month
-    if quarter := _holding(days, "quarter", _NEARLY_ALL):
+    if quarter := _period_holding(days, "quarter", _NEARLY_ALL):
         return quarter
     if clues.fiscal_year and not clues.months:
         inside = sum(rows for day, rows in days.items() if day.year in clues.years)
         return clues.fiscal_year if inside > _NEARLY_ALL * days.total() else None
-    return _holding(days, "year", _NEARLY_ALL) if clues.years and not clues.months else None
+    return _period_holding(days, "year", _NEARLY_ALL) if clues.years and not clues.months else None
 
 
 def _is_one_day(days: RowsByDay, clues: Clues, usual: Grain | None) -> bool:
@@ -143,14 +148,15 @@ def _is_one_day(days: RowsByDay, clues: Clues, usual: Grain | None) -> bool:
     if len(days) > 1 or usual not in (None, "day"):
         return False
     [day] = days
-    if clues.months and (clues.beside_month != day.day or day.day == day.year % 100):
+    could_be_year = day.day == day.year % 100
+    if clues.months and (clues.beside_month != day.day or could_be_year):
         return False
     return usual == "day" or day not in Period.around(day, "month").days
 
 
 def _month_exported(named: Period, counted: Sequence[RowsByDay], usual: Grain | None) -> Period | None:
     """A month's file is often named by its last day, by the day of its export, or with a serial number."""
-    months = {_holding(days, "month", _MOST) for days in counted}
+    months = {_period_holding(days, "month", _MOST) for days in counted}
     if usual not in (None, "month") or len(months) != 1 or not (month := months.pop()):
         return None
     inside = [day for day in counted[0] if month.start <= day <= month.end]
@@ -158,7 +164,7 @@ def _month_exported(named: Period, counted: Sequence[RowsByDay], usual: Grain | 
     return month if is_monthly and month.start <= named.start <= month.end + _EXPORTED_WITHIN else None
 
 
-def _holding(days: RowsByDay, grain: Grain, share: float) -> Period | None:
+def _period_holding(days: RowsByDay, grain: Grain, share: float) -> Period | None:
     period = _commonest(days, grain)
     return period if _share(days, period) > share else None
 

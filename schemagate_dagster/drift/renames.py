@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
@@ -27,6 +28,8 @@ _CHANCE_LETTERS = 0.35
 """Unrelated names share about a third of their letters."""
 _SAME_SPELLING, _BOTH_DATES = 0.5, 0.3
 """How alike two columns are that share no value."""
+_SHORTEST_PREFIX = 3
+"""`qua` may stand for `quantity`, but `q` may stand for anything."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 
 
@@ -46,7 +49,6 @@ def find_renames(spec: Spec, profile: Profile, previous: Profile | None) -> list
     before = previous.layout.positions() if previous else {}
     now = profile.layout.positions()
     gone = [proposal for proposal, key in zip(spec.proposals, old_keys, strict=True) if key not in now]
-    stood_beside = {header_key(p.source): before if header_key(p.source) in before else {} for p in gone}
     specified = set(old_keys)
     added = {key: profile.columns[at] for key, at in now.items() if key not in specified}
     if len(gone) * len(added) > _MOST_PAIRS:
@@ -59,13 +61,20 @@ def find_renames(spec: Spec, profile: Profile, previous: Profile | None) -> list
         was = previous.columns[before[old]] if previous and old in before else None
         for key, column in added.items():
             # Two columns of one file are not one column.
-            if key not in stood_beside[old] and _could_hold(spec, proposal, column):
+            stood_beside = old in before and key in before
+            if not stood_beside and _could_hold(spec, proposal, column):
                 scored.append(_score(proposal, was, column, _same_place(old_places[old], new_places.get(key))))
     return sorted(_assign(scored), key=lambda rename: now[header_key(rename.new)])
 
 
-Place = tuple[str, int, int]
-"""The last kept column before this one, how far behind that it stands, and how long its run of changed columns is."""
+class Place(NamedTuple):
+    """Where a changed column stands."""
+
+    anchor: str
+    """The last unchanged column before it."""
+    offset: int
+    run_length: int
+    """How many changed columns follow that anchor."""
 
 
 def _places(keys: Sequence[str], kept: set[str]) -> dict[str, Place]:
@@ -76,13 +85,15 @@ def _places(keys: Sequence[str], kept: set[str]) -> dict[str, Place]:
             anchor = key
         else:
             runs.setdefault(anchor, []).append(key)
-    return {key: (anchor, at, len(run)) for anchor, run in runs.items() for at, key in enumerate(run)}
+    return {key: Place(anchor, at, len(run)) for anchor, run in runs.items() for at, key in enumerate(run)}
 
 
 def _same_place(old: Place, new: Place | None) -> float:
-    if new is None or old[0] != new[0]:
+    if new is None or old.anchor != new.anchor:
         return 0
-    return 1 if old == new else _SAME_OFFSET if old[1] == new[1] else _SAME_RUN
+    if old == new:
+        return 1
+    return _SAME_OFFSET if old.offset == new.offset else _SAME_RUN
 
 
 def _could_hold(spec: Spec, proposal: Proposal, column: ColumnProfile) -> bool:
@@ -95,14 +106,23 @@ def _could_hold(spec: Spec, proposal: Proposal, column: ColumnProfile) -> bool:
 def _score(proposal: Proposal, was: ColumnProfile | None, column: ColumnProfile, place: float) -> Rename:
     name = max(_name_likeness(old, column.header) for old in (proposal.header, proposal.target or ""))
     values = _value_likeness(was, column) if was else None
-    ways = [_WITHOUT_VALUES] if values is None else [_BY_ALL, _BY_VALUES] if values >= _CARRY_ON else [_BY_ALL]
-    score = max(of_name * name + of_place * place + of_values * (values or 0) for of_name, of_place, of_values in ways)
     reasons = [f"the names are {name:.0%} alike"]
-    reasons += [] if values is None else [f"the values are {values:.0%} alike"]
-    reasons += ["it stands in the same place"] if place >= _SAME_OFFSET else []
-    return Rename(
-        proposal.source, column.name, round(score, 3), f"Renamed from '{proposal.source}': {', '.join(reasons)}."
-    )
+    if values is None:
+        score = _weighted(_WITHOUT_VALUES, name, place, 0)
+    else:
+        reasons.append(f"the values are {values:.0%} alike")
+        score = _weighted(_BY_ALL, name, place, values)
+        if values >= _CARRY_ON:
+            score = max(score, _weighted(_BY_VALUES, name, place, values))
+    if place >= _SAME_OFFSET:
+        reasons.append("it stands in the same place")
+    rationale = f"Renamed from '{proposal.source}': {', '.join(reasons)}."
+    return Rename(proposal.source, column.name, round(score, 3), rationale)
+
+
+def _weighted(weights: tuple[float, float, float], name: float, place: float, values: float) -> float:
+    of_name, of_place, of_values = weights
+    return of_name * name + of_place * place + of_values * values
 
 
 def _name_likeness(old: str, new: str) -> float:
@@ -112,13 +132,15 @@ def _name_likeness(old: str, new: str) -> float:
     if not one or not other:
         return 0
     shorter, longer = sorted((one, other), key=len)
-    shared = sum(
-        any(a == b or (min(len(a), len(b)) >= 3 and (a.startswith(b) or b.startswith(a))) for b in longer)
-        for a in shorter
-    )
+    shared = sum(any(_is_same_word(a, b) for b in longer) for a in shorter)
     by_words = _SAME_WORDS * 2 * shared / (len(one) + len(other))
     by_letters = (fuzz.ratio("".join(one), "".join(other)) / 100 - _CHANCE_LETTERS) / (1 - _CHANCE_LETTERS)
     return max(by_words, by_letters, 0)
+
+
+def _is_same_word(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return one == other or (len(shorter) >= _SHORTEST_PREFIX and longer.startswith(shorter))
 
 
 def _value_likeness(was: ColumnProfile, now: ColumnProfile) -> float | None:

@@ -10,10 +10,10 @@ from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import LONGEST_HISTORY, DriftSettings
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.drift.baseline import EXAMPLES, Baseline, Observed
+from schemagate_dagster.drift.baseline import Baseline, Observed
 from schemagate_dagster.drift.measures import Measures
-from schemagate_dagster.drift.stats import beyond_chance
-from schemagate_dagster.drift.wording import figure, percent
+from schemagate_dagster.drift.stats import is_significant
+from schemagate_dagster.drift.wording import EXAMPLES, figure, percent
 from schemagate_dagster.engine import Engine, identifier, parquet
 
 _SEASON_DAYS = 35
@@ -29,22 +29,22 @@ _NOISE_ERRORS = 2.5
 _STEP_TO_DEVIATION = 1.05
 """The median step between two normal values is 0.95 of their standard deviation."""
 _ALL_TWICE = 0.5
+"""The share of copies if every row is there twice. Without a baseline, nothing less is reported."""
 _NOISE_DELIVERIES = range(8, 30)
 """How many deliveries it takes to tell how much a feed's size varies, and how many are used at most."""
 
 
 def no_rows(current: Observed, earlier: Sequence[Observed]) -> Finding:
     answered = any(seen.released for seen in takewhile(lambda seen: not seen.rows, reversed(earlier)))
-    records = current.measured.records
+    if records := current.measured.records:
+        summary, seen = "None of the file's rows would load.", f"{counted(records, 'row')}, all rejected or skipped"
+        cause = "See why the rows are rejected, or which filter of the spec skips them."
+    else:
+        summary, seen = "The file has a header and no rows.", "no rows"
+        cause = "The export failed or its filter matched nothing. If that is ordinary here, set the feed's allow_empty."
+    severity = Severity.WARNING if answered else Severity.VALUES
     return Finding(
-        kind="no-rows",
-        severity=Severity.WARNING if answered else Severity.VALUES,
-        summary="None of the file's rows would load." if records else "The file has a header and no rows.",
-        expected="at least one row",
-        seen=f"{counted(records, 'record')}, all rejected or skipped" if records else "no rows",
-        cause="See why the rows are rejected, or which filter of the spec skips them."
-        if records
-        else "The export failed or its filter matched nothing. If that is ordinary here, set the feed's allow_empty.",
+        kind="no-rows", severity=severity, summary=summary, expected="at least one row", seen=seen, cause=cause
     )
 
 
@@ -55,18 +55,23 @@ def row_count(current: Observed, earlier: Sequence[Observed], settings: DriftSet
         return
     rows, usual = current.rows, median(baseline.values)
     # A count of events varies by its square root. A list of the same things each time does not.
-    steady = (
-        len(baseline) >= _STEADY_DELIVERIES and max(baseline.values) - min(baseline.values) <= _STEADY_RANGE * usual
-    )
+    spread = max(baseline.values) - min(baseline.values)
+    steady = len(baseline) >= _STEADY_DELIVERIES and spread <= _STEADY_RANGE * usual
     floor = min(settings.few_rows, math.exp(-_NOISE_ERRORS * _noise([count for _, count in expected])))
 
     def apart(count: float) -> bool:
         return steady or abs(count - rows) > _COUNT_ERRORS * math.sqrt(count)
 
-    if "too-few-rows" not in settings.ignore and baseline.off(lambda count: rows < floor * count and apart(count)):
+    def is_too_few(count: float) -> bool:
+        return rows < floor * count and apart(count)
+
+    def has_changed(count: float) -> bool:
+        return max(rows / count, count / rows) >= settings.row_change and apart(count)
+
+    if "too-few-rows" not in settings.ignore and baseline.is_anomaly(is_too_few):
         kind, severity = "too-few-rows", Severity.VALUES
         cause = "The export was cut short or filtered, or it covers only a part of the period."
-    elif baseline.off(lambda count: max(rows / count, count / rows) >= settings.row_change and apart(count)):
+    elif baseline.is_anomaly(has_changed):
         kind, severity = "row-count", Severity.WARNING
         cause = "A busier or quieter period, or a change in what the export covers."
     else:
@@ -91,7 +96,8 @@ def _on_weekday_of(current: Observed, earlier: Sequence[Observed]) -> list[tuple
     usual = {weekday: median_high(rows) for weekday, rows in counts.items()}
     days = sorted({seen.day for seen in season})
     today = usual.get(current.day.weekday())
-    if not today or len(days) < _DAILY_DAYS or median((b - a).days for a, b in pairwise(days)) > 1:
+    is_daily = len(days) >= _DAILY_DAYS and median((b - a).days for a, b in pairwise(days)) <= 1
+    if not today or not is_daily:
         return [(seen, seen.rows) for seen in recent]
     return [(seen, seen.rows * today / usual.get(seen.day.weekday(), today)) for seen in recent]
 
@@ -108,15 +114,16 @@ def doubled(
     db: Engine, current: Observed, baseline: Baseline[Measures], spec: Spec, settings: DriftSettings
 ) -> Iterator[Finding]:
     now = current.measured
-    share = now.copies / max(now.records, 1)
+    share = now.copies_share
 
     def rose(before: Measures) -> bool:
-        usual = before.copies / max(before.records, 1)
+        usual = before.copies_share
         enough = share - usual >= settings.doubled_rows * (1 - usual)
-        return enough and usual < share and beyond_chance(share, now.records, usual, before.records * len(baseline))
+        return enough and usual < share and is_significant(share, now.records, usual, before.records * len(baseline))
 
-    if baseline.off(rose) if baseline else share >= _ALL_TWICE:
-        usual = median(before.copies / max(before.records, 1) for before in baseline.values) if baseline else 0
+    is_doubled = baseline.is_anomaly(rose) if baseline else share >= _ALL_TWICE
+    if is_doubled:
+        usual = median(before.copies_share for before in baseline.values) if baseline else 0
         yield Finding(
             kind="rows-doubled",
             severity=Severity.VALUES if baseline else Severity.WARNING,

@@ -9,7 +9,7 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.questions import QUESTION
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.domain.wording import counted, listed
-from schemagate_dagster.drift.columns import Kept, changes
+from schemagate_dagster.drift.columns import ComparedColumn, changes
 from schemagate_dagster.drift.renames import Rename, find_renames
 from schemagate_dagster.values import columns_beside, columns_used
 
@@ -25,30 +25,38 @@ def compare_shape(spec: Spec, profile: Profile, previous: Profile | None, strict
     renames = {rename.old: rename for rename in find_renames(spec, profile, previous)} if missing else {}
     approved_headers = Counter(header_key(proposal.header) for proposal in spec.proposals)
     headers = Counter(header_key(column.header) for column in profile.columns)
-    inferred = any(
-        name in each.layout.format.lower() for each in (profile, previous) if each for name in _UNTYPED_FORMATS
-    )
+    inferred = _infers_types(profile) or bool(previous and _infers_types(previous))
     units = previous.layout.units if previous else ()
     found = list(_questions(spec, profile))
     for key, proposal in read.items():
         header = header_key(proposal.header)
         if key in missing:
             found.append(_missing(proposal, renames.get(proposal.source), profile))
-        elif header and 0 < headers[header] != approved_headers[header] > 0:
+        elif header and headers[header] and approved_headers[header] not in (0, headers[header]):
             found.append(_ambiguous(proposal, approved_headers[header], headers[header]))
         else:
             was = previous.columns[before[key]] if previous and key in before else None
-            found += changes(Kept(spec, proposal, profile, profile.columns[now[key]], was, units, inferred), strict)
+            column = ComparedColumn(spec, proposal, profile, profile.columns[now[key]], was, units, inferred)
+            found += changes(column, strict)
     explained = {header_key(rename.new) for rename in renames.values() if header_key(rename.old) in read}
     explained |= {header_key(parent) for key in missing if (parent := _list_around(read[key].source, profile))}
     found += _unmapped(spec, profile, previous, read.keys() | explained)
-    if previous and previous.layout.footnotes and set(profile.layout.footnotes) - set(previous.layout.footnotes):
-        summary = "The notes under the table have changed. They may say that its figures now mean something else."
-        found.append(Finding(kind="notes-changed", severity=Severity.WARNING, summary=summary))
-    if previous and _states_figures(previous) and not _states_figures(profile):
-        summary = "The last file had a total or a count of its rows, and this one has none, so it may be cut short."
-        found.append(Finding(kind="total-gone", severity=Severity.WARNING, summary=summary))
+    if previous:
+        found += _footer_changes(profile, previous)
     return gravest_first(found)
+
+
+def _infers_types(profile: Profile) -> bool:
+    return any(name in profile.layout.format.lower() for name in _UNTYPED_FORMATS)
+
+
+def _footer_changes(profile: Profile, previous: Profile) -> Iterator[Finding]:
+    if previous.layout.footnotes and set(profile.layout.footnotes) - set(previous.layout.footnotes):
+        summary = "The notes under the table have changed. They may say that its figures now mean something else."
+        yield Finding(kind="notes-changed", severity=Severity.WARNING, summary=summary)
+    if _states_figures(previous) and not _states_figures(profile):
+        summary = "The last file had a total or a count of its rows, and this one has none, so it may be cut short."
+        yield Finding(kind="total-gone", severity=Severity.WARNING, summary=summary)
 
 
 def _states_figures(profile: Profile) -> bool:

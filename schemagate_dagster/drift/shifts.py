@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.wording import listed
-from schemagate_dagster.drift.baseline import Subject
+from schemagate_dagster.drift.baseline import ComparedField
 from schemagate_dagster.drift.measures import FieldMeasures, Texts
 from schemagate_dagster.drift.measuring import SAMPLE_ROWS
-from schemagate_dagster.drift.stats import beyond_chance, psi, shares_between
-from schemagate_dagster.drift.wording import figure, percent
+from schemagate_dagster.drift.stats import is_majority, is_significant, psi, shares_between
+from schemagate_dagster.drift.wording import EXAMPLES, figure, percent
 from schemagate_dagster.engine import literal
 
 _ENOUGH_VALUES = 20
@@ -20,16 +20,23 @@ _SEVERAL = 5
 _LEAST_SERIAL = 100
 """Smaller numbers are more likely counts than document numbers."""
 _SERIAL = re.compile(r"\d{3}")
+_SERIAL_GROWTH = 2
+"""A counter does not grow by more than this factor from one delivery to the next."""
+_NEW_SERIALS_ONE_IN = 3
+"""Numbered values of which one in so many is new are identifiers, and no categories."""
+_PSI_ALLOWANCE = 2
+"""The index must pass its limit by this many times what it averages by chance."""
+_CATEGORIES_SHOWN = 5
 
 
-def null_rate(field: Subject) -> Iterator[Finding]:
+def null_rate(field: ComparedField) -> Iterator[Finding]:
     now = field.now
 
     def moved(before: FieldMeasures) -> bool:
         far = abs(now.filled_share - before.filled_share) >= field.limits.null_rate
-        return far and beyond_chance(now.filled_share, now.rows, before.filled_share, before.rows)
+        return far and is_significant(now.filled_share, now.rows, before.filled_share, before.rows)
 
-    if field.baseline.off(moved):
+    if field.baseline.is_anomaly(moved):
         usual = field.baseline.last.filled_share
         emptier = now.filled_share < usual
         yield field.finding(
@@ -43,7 +50,7 @@ def null_rate(field: Subject) -> Iterator[Finding]:
         )
 
 
-def distinct_count(field: Subject) -> Iterator[Finding]:
+def distinct_count(field: ComparedField) -> Iterator[Finding]:
     now, limit = field.now, field.limits.distinct_change
 
     def moved(before: FieldMeasures) -> bool:
@@ -54,69 +61,71 @@ def distinct_count(field: Subject) -> Iterator[Finding]:
         is_far = min(ratios) >= limit or max(ratios) <= 1 / limit
         return abs(now.distinct - before.distinct) >= _SEVERAL and is_far
 
-    if field.baseline.off(moved):
+    if field.baseline.is_anomaly(moved):
         last = field.baseline.last
+        has_fewer = (now.distinct or 0) < (last.distinct or 0)
         yield field.finding(
             "distinct-count",
             Severity.WARNING,
-            f"has far {'fewer' if (now.distinct or 0) < (last.distinct or 0) else 'more'} distinct values than before",
+            f"has far {'fewer' if has_fewer else 'more'} distinct values than before",
             expected=f"{last.distinct:,} among {last.filled:,}",
             seen=f"{now.distinct:,} among {now.filled:,}",
             cause="A default took the place of real values, or the level of detail changed.",
         )
 
 
-def new_category(field: Subject) -> Iterator[Finding]:
-    now, baseline = field.now.texts, field.baseline.of(lambda before: before.texts)
+def new_category(field: ComparedField) -> Iterator[Finding]:
+    now, baseline = field.now.texts, field.baseline.select(lambda before: before.texts)
     if not now or not baseline or not all(before.is_category for before in baseline.values):
         return
     known = dict.fromkeys(value for before in reversed(baseline.values) for value in before.top)
     if not _is_open_ended(field) and (new := [value for value in now.top if value not in known]):
+        share = sum(now.top[value] for value in new)
         yield field.finding(
             "new-category",
             Severity.WARNING,
             f"has {'new values' if len(new) > 1 else 'a new value'}: {listed(new)}",
-            expected=f"one of {listed(known, 5)}",
-            seen=f"{listed(new, 5)} in {percent(sum(now.top[value] for value in new))} of the filled rows",
+            expected=f"one of {listed(known, _CATEGORIES_SHOWN)}",
+            seen=f"{listed(new, _CATEGORIES_SHOWN)} in {percent(share)} of the filled rows",
             cause="The sender added a category, or spells one differently.",
             rows=f"cell::VARCHAR IN ({', '.join(map(literal, new))})",
         )
 
 
-def _is_open_ended(field: Subject) -> bool:
+def _is_open_ended(field: ComparedField) -> bool:
     """New values are ordinary in it, as invoice numbers on invoice lines are, or a month's name."""
-    now, earlier = field.now.texts, field.baseline.of(lambda before: before.texts).values
+    now, earlier = field.now.texts, field.baseline.select(lambda before: before.texts).values
     if not now or not earlier:
         return False
     if len(earlier) > 1 and not earlier[-1].top.keys() & earlier[-2].top.keys():
         return True
     brought = [bool(_new_values(texts, earlier[:at])) for at, texts in enumerate(earlier) if at]
-    if len(brought) > 1 and 2 * sum(brought) > len(brought):
+    if len(brought) > 1 and is_majority(brought):
         return True
     new = _new_values(now, earlier)
     written_alike = now.patterns.keys() <= {pattern for texts in earlier for pattern in texts.patterns}
-    return written_alike and 3 * len(new) >= len(now.top) and all(map(_SERIAL.search, now.top))
+    return written_alike and _NEW_SERIALS_ONE_IN * len(new) >= len(now.top) and all(map(_SERIAL.search, now.top))
 
 
 def _new_values(texts: Texts, earlier: list[Texts]) -> set[str]:
     return set(texts.top).difference(*(before.top for before in earlier))
 
 
-def _counts_on(field: Subject) -> bool:
+def _is_counter(field: ComparedField) -> bool:
     """Whole numbers that carry on close behind the last delivery's, as document numbers and periods do."""
     now, last = field.now.numbers, field.baseline.last.numbers
     if field.now.type != "integer" or not now or not last:
         return False
-    return _LEAST_SERIAL <= last.deciles[5] < now.deciles[0] <= 2 * last.deciles[-1]
+    return _LEAST_SERIAL <= last.median < now.minimum <= _SERIAL_GROWTH * last.maximum
 
 
-def _is_habit(field: Subject, differ: Callable[[FieldMeasures, FieldMeasures], bool]) -> bool:
+def _usually_differs(field: ComparedField, differ: Callable[[FieldMeasures, FieldMeasures], bool]) -> bool:
     """Most accepted deliveries differed like this from the one before."""
     steps = [differ(later, before) for before, later in pairwise(field.baseline.values)]
-    return len(steps) > 1 and 2 * sum(steps) > len(steps)
+    return len(steps) > 1 and is_majority(steps)
 
 
-def distribution_shift(field: Subject) -> Iterator[Finding]:
+def distribution_shift(field: ComparedField) -> Iterator[Finding]:
     now = field.now
 
     def shifted(now: FieldMeasures, before: FieldMeasures) -> bool:
@@ -125,11 +134,11 @@ def distribution_shift(field: Subject) -> Iterator[Finding]:
             return False
         # Between two samples of one population, the index averages this.
         chance = (len(shares) - 1) * sum(1 / min(side.filled, SAMPLE_ROWS) for side in (now, before))
-        return psi(shares, usual) > field.limits.psi + 2 * chance
+        return psi(shares, usual) > field.limits.psi + _PSI_ALLOWANCE * chance
 
-    if _counts_on(field) or _is_open_ended(field) or _is_habit(field, shifted):
+    if _is_counter(field) or _is_open_ended(field) or _usually_differs(field, shifted):
         return
-    if field.baseline.off(lambda before: shifted(now, before)):
+    if field.baseline.is_anomaly(lambda before: shifted(now, before)):
         last = field.baseline.last
         yield field.finding(
             "distribution-shift",
@@ -143,7 +152,8 @@ def distribution_shift(field: Subject) -> Iterator[Finding]:
 
 def _bins(now: FieldMeasures, before: FieldMeasures) -> tuple[list[float], list[float]]:
     if now.numbers and before.numbers:
-        edges = sorted(set(before.numbers.deciles[2:-1:2]))
+        quintiles = before.numbers.inner_deciles[1::2]
+        edges = sorted(set(quintiles))
         return shares_between(edges, now.numbers.deciles), shares_between(edges, before.numbers.deciles)
     if now.texts and before.texts and before.texts.is_category and now.texts.top.keys() & before.texts.top.keys():
         shares = [now.texts.top.get(value, 0) for value in before.texts.top]
@@ -152,30 +162,27 @@ def _bins(now: FieldMeasures, before: FieldMeasures) -> tuple[list[float], list[
 
 
 def _described(measures: FieldMeasures) -> str:
-    if measures.numbers:
-        low, middle, high = map(figure, measures.numbers.deciles[::5])
-        return f"from {low} to {high}, with a median of {middle}"
-    top = list(measures.texts.top.items())[:3] if measures.texts else []
+    if numbers := measures.numbers:
+        return f"from {figure(numbers.minimum)} to {figure(numbers.maximum)}, with a median of {figure(numbers.median)}"
+    top = list(measures.texts.top.items())[:EXAMPLES] if measures.texts else []
     return ", ".join(f"'{value}' {percent(share)}" for value, share in top)
 
 
-def range_exceeded(field: Subject) -> Iterator[Finding]:
-    now, earlier = field.now.numbers, field.baseline.of(lambda before: before.numbers).values
+def range_exceeded(field: ComparedField) -> Iterator[Finding]:
+    now, earlier = field.now.numbers, field.baseline.select(lambda before: before.numbers).values
     if not now or not earlier or sum(before.filled for before in field.baseline.values) < _ENOUGH_VALUES:
         return
-    low, high = min(before.deciles[0] for before in earlier), max(before.deciles[-1] for before in earlier)
+    low, high = min(before.minimum for before in earlier), max(before.maximum for before in earlier)
     margin = field.limits.range_growth * (high - low)
-    if (
-        margin
-        and not (_counts_on(field) and now.deciles[-1] <= 2 * high)
-        and (now.deciles[0] < low - margin or now.deciles[-1] > high + margin)
-    ):
+    is_outside = now.minimum < low - margin or now.maximum > high + margin
+    has_counted_on = _is_counter(field) and now.maximum <= _SERIAL_GROWTH * high
+    if margin and is_outside and not has_counted_on:
         yield field.finding(
             "range-exceeded",
             Severity.WARNING,
             "has values far outside its usual range",
             expected=f"from {figure(low)} to {figure(high)}",
-            seen=f"from {figure(now.deciles[0])} to {figure(now.deciles[-1])}",
+            seen=f"from {figure(now.minimum)} to {figure(now.maximum)}",
             cause="A typing mistake, a placeholder such as 999999, or a real outlier.",
             rows=f"cell::DOUBLE NOT BETWEEN {low - margin} AND {high + margin}",
         )

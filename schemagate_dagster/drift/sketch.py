@@ -7,7 +7,11 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.engine import Engine, identifier, parquet
 
 _HASHES, _DIGITS = 24, 8
-_TIER_FIELDS = 20
+"""A sketch then takes under 200 characters of the audit log. Stored sketches depend on all these constants."""
+_SPARE_HASHES = 20 * _HASHES
+"""Equal rows take several of the lowest places. Asking for spare ones costs less than DISTINCT."""
+_TIER_FIELDS, _TIER_ONE_IN = 20, 31
+"""So many fields choose the first tier, which holds one row in so many. A prime does not favour round amounts."""
 
 
 def row_hash(fields: Iterable[str]) -> str:
@@ -23,8 +27,7 @@ def short(row_hash: str) -> str:
 
 def sketch(db: Engine, typed: Path, fields: Sequence[Field]) -> str:
     """Rows rank by tier, then hash. Both follow from a row's values, and a long file hashes only its first tier."""
-    # Equal rows take several of the lowest places. Asking for spare ones costs less than DISTINCT.
-    lowest = f"SELECT min({row_hash(field.name for field in fields)}, {_HASHES * 20}) FROM {parquet(typed)}"
+    lowest = f"SELECT min({row_hash(field.name for field in fields)}, {_SPARE_HASHES}) FROM {parquet(typed)}"
     first_tier, found = _first_tier(fields), list[int]()
     for tier in (first_tier, f"NOT {first_tier}"):
         if len(found) < _HASHES:
@@ -34,7 +37,7 @@ def sketch(db: Engine, typed: Path, fields: Sequence[Field]) -> str:
 
 
 def _first_tier(fields: Sequence[Field]) -> str:
-    """SQL that is true of about one row in 31, by arithmetic that costs far less than a hash."""
+    """SQL that is true of a few of the rows, by arithmetic that costs far less than a hash."""
     terms = []
     for field in sorted(fields, key=lambda field: field.name):
         name = identifier(field.name)
@@ -45,7 +48,7 @@ def _first_tier(fields: Sequence[Field]) -> str:
         elif field.type == "string":
             terms.append(f"strlen({name})")
     total = " + ".join(f"coalesce({term}, 0)::BIGINT" for term in terms[:_TIER_FIELDS]) or "0"
-    return f"(({total}) % 31 = 0)"
+    return f"(({total}) % {_TIER_ONE_IN} = 0)"
 
 
 def hashes(sketch: str) -> set[str]:

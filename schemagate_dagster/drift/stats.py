@@ -8,7 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_BEYOND_CHANCE = 14
+_SIGNIFICANT_G = 14
 """A G statistic that chance reaches about once in 5,000 times."""
 _EMPTY_BIN = 0.01
 """The share that an empty bin counts as, since the index takes its logarithm."""
@@ -18,7 +18,7 @@ def deciles(ordered: Sequence[T]) -> tuple[T, ...]:
     return tuple(ordered[round(step * (len(ordered) - 1) / 10)] for step in range(11))
 
 
-def beyond_chance(share: float, size: float, other_share: float, other_size: float) -> bool:
+def is_significant(share: float, size: float, other_share: float, other_size: float) -> bool:
     """Whether two shares differ by more than samples of these sizes explain, by a G-test."""
     if not size or not other_size:
         return False
@@ -27,7 +27,11 @@ def beyond_chance(share: float, size: float, other_share: float, other_size: flo
     def divergence(seen: float) -> float:
         return sum(p * math.log(p / q) for p, q in ((seen, pooled), (1 - seen, 1 - pooled)) if p > 0 and q > 0)
 
-    return 2 * (size * divergence(share) + other_size * divergence(other_share)) >= _BEYOND_CHANCE
+    return 2 * (size * divergence(share) + other_size * divergence(other_share)) >= _SIGNIFICANT_G
+
+
+def is_majority(votes: Sequence[bool]) -> bool:
+    return sum(votes) > len(votes) / 2
 
 
 def overlap(one: Mapping[str, float], other: Mapping[str, float]) -> float:
@@ -53,8 +57,10 @@ def shares_between(edges: Sequence[float], of_deciles: Sequence[float]) -> list[
 
     def up_to(edge: float) -> float:
         at = bisect_right(of_deciles, edge)
-        if at in (0, len(of_deciles)):
-            return float(at > 0)
+        if at == 0:
+            return 0
+        if at == len(of_deciles):
+            return 1
         low, high = of_deciles[at - 1], of_deciles[at]
         return (at - 1 + (edge - low) / (high - low)) / 10
 

@@ -1,7 +1,6 @@
 """Summaries of one field's sampled values."""
 
 import math
-import operator
 import re
 import zlib
 from collections import Counter
@@ -11,8 +10,9 @@ from itertools import combinations
 from typing import Any
 
 from schemagate_dagster import geo
-from schemagate_dagster.drift.measures import Box, Dates, Texts
-from schemagate_dagster.drift.stats import deciles
+from schemagate_dagster.domain.statistics import Box
+from schemagate_dagster.drift.measures import Dates, Texts
+from schemagate_dagster.drift.stats import deciles, is_majority
 
 TOP = 40
 """The most values that are kept of a field, and so the most that a category may have."""
@@ -21,6 +21,8 @@ _REPEATS = 3
 _STRAYS = 50
 """One shape in so many, on each side, is left out of an extent."""
 _PATTERNS = 12
+"""So many spellings are kept. Codes have fewer, and free text has too many to keep."""
+_MONTHS = 12
 _ORDERED_FIELDS, _ORDERED_ROWS = 40, 200
 """So many fields and rows are compared for their order, which bounds the cost."""
 _FEWEST_ORDERED, _OUT_OF_ORDER = 10, 0.1
@@ -38,15 +40,11 @@ def log_spread(sizes: Sequence[float]) -> float:
 
 
 def dates(values: Sequence[date]) -> Dates:
-    exchanged = (date(day.year, day.day, day.month) if day.day <= 12 else day for day in values)
+    exchanged = (date(day.year, day.day, day.month) if day.day <= _MONTHS else day for day in values)
     return Dates(
         deciles=deciles(sorted(day.toordinal() for day in values)),
         exchanged=deciles(sorted(day.toordinal() for day in exchanged)),
     )
-
-
-def is_category(counts: Mapping[str, int]) -> bool:
-    return 0 < len(counts) <= min(TOP, sum(counts.values()) / _REPEATS)
 
 
 def texts(counts: Mapping[str, int]) -> Texts:
@@ -58,7 +56,7 @@ def texts(counts: Mapping[str, int]) -> Texts:
     padded = sum(count for value, count in counts.items() if _ZERO_PADDED.fullmatch(value))
     return Texts(
         top=_commonest(counts, TOP),
-        is_category=is_category(counts),
+        is_category=0 < len(counts) <= min(TOP, lengths.total() / _REPEATS),
         patterns=_commonest(patterns, _PATTERNS),
         lengths=_deciles_of_counts(lengths),
         zero_padded=padded / lengths.total(),
@@ -93,7 +91,7 @@ def extent(shapes: Sequence[bytes]) -> Box | None:
         return None
     west, south, east, north = map(sorted, zip(*boxes, strict=True))
     strays = len(boxes) // _STRAYS
-    return west[strays], south[strays], east[-1 - strays], north[-1 - strays]
+    return Box(west[strays], south[strays], east[-1 - strays], north[-1 - strays])
 
 
 def exceeded(columns: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
@@ -102,8 +100,8 @@ def exceeded(columns: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {name: [] for name in columns}
     for one, other in combinations(list(thinned)[:_ORDERED_FIELDS], 2):
         pairs = zip(thinned[one], thinned[other], strict=True)
-        above = [operator.gt(a, b) for a, b in pairs if a is not None and b is not None and a != b]
+        above = [a > b for a, b in pairs if a is not None and b is not None and a != b]
         if len(above) >= _FEWEST_ORDERED and not _OUT_OF_ORDER < sum(above) / len(above) < 1 - _OUT_OF_ORDER:
-            high, low = (one, other) if 2 * sum(above) > len(above) else (other, one)
+            high, low = (one, other) if is_majority(above) else (other, one)
             found[high].append(low)
     return found

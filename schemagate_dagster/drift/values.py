@@ -6,29 +6,28 @@ from functools import partial
 from schemagate_dagster.domain.findings import ALREADY_LOADED, Finding, gravest_first
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.thresholds import DriftSettings
-from schemagate_dagster.drift import breaks, geometry, jumps, reloads, rows, shifts
-from schemagate_dagster.drift.additions import in_added_rows
-from schemagate_dagster.drift.baseline import Baseline, Observed, Subject
-from schemagate_dagster.drift.measures import FieldMeasures
-from schemagate_dagster.drift.measuring import DATES, NUMBERS
+from schemagate_dagster.drift import breaking, geometry, reloads, rows, shifts, unit_jumps
+from schemagate_dagster.drift.baseline import Baseline, ComparedField, Observed
+from schemagate_dagster.drift.cumulative import in_added_rows
+from schemagate_dagster.drift.measures import DATES, NUMBERS, FieldMeasures
 from schemagate_dagster.drift.swaps import swaps
 from schemagate_dagster.engine import Engine
 
-Check = Callable[[Subject], Iterator[Finding]]
+Check = Callable[[ComparedField], Iterator[Finding]]
 _BREAKS: tuple[Check, ...] = (
-    breaks.emptied,
-    breaks.zeroed,
-    breaks.defaulted,
-    jumps.unit_jump,
-    breaks.sign_flip,
-    breaks.zeros_lost,
-    breaks.kind_changed,
+    breaking.emptied,
+    breaking.zeroed,
+    breaking.defaulted,
+    unit_jumps.unit_jump,
+    breaking.sign_flip,
+    breaking.zeros_lost,
+    breaking.kind_changed,
 )
 """These can judge any part of a delivery's rows."""
 _CHECKS: tuple[Check, ...] = (
     *_BREAKS,
-    jumps.partial_jump,
-    breaks.dates_exchanged,
+    unit_jumps.partial_jump,
+    breaking.dates_exchanged,
     geometry.extent_moved,
     geometry.winding_flipped,
     geometry.invalid_shapes,
@@ -64,7 +63,7 @@ def compare_values(
     for name, now in current.measured.fields.items():
         limits = settings.of(name)
         baseline = _baseline(name, now, earlier[-limits.history :])
-        fields.append(Subject(db, current, spec, name, columns.get(name), now, baseline, limits))
+        fields.append(ComparedField(db, current, spec, name, columns.get(name), now, baseline, limits))
     explained: set[str] = set()
     for finding, names in swaps(fields):
         found.append(finding)
@@ -73,19 +72,19 @@ def compare_values(
         if field.name not in explained:
             found += _judge(field)
     explained |= {finding.field for finding in found if finding.field and finding.severity.holds}
-    sound = [field for field in fields if field.baseline and field.name not in explained]
-    found += in_added_rows(sound, earlier, partial(_run, _BREAKS))
+    unexplained = [field for field in fields if field.baseline and field.name not in explained]
+    found += in_added_rows(unexplained, earlier, partial(_run, _BREAKS))
     return gravest_first(found)
 
 
 def _baseline(name: str, now: FieldMeasures, recent: Sequence[Observed]) -> Baseline[FieldMeasures]:
     """An earlier spec may not have filled the field, or may have given it another type."""
     alike = next((types for types in (NUMBERS, DATES) if now.type in types), (now.type,))
-    known = Baseline([(seen, seen.measured) for seen in recent]).of(lambda measures: measures.fields.get(name))
-    return known.of(lambda before: before if before.type in alike else None)
+    known = Baseline([(seen, seen.measured) for seen in recent]).select(lambda measures: measures.fields.get(name))
+    return known.select(lambda before: before if before.type in alike else None)
 
 
-def _judge(field: Subject) -> list[Finding]:
+def _judge(field: ComparedField) -> list[Finding]:
     if not field.baseline:
         return _run([geometry.invalid_shapes], field)
     found = _run(_CHECKS, field)
@@ -93,5 +92,5 @@ def _judge(field: Subject) -> list[Finding]:
     return found if any(finding.severity.holds for finding in found) else found + _run(_SHIFTS, field)
 
 
-def _run(checks: Iterable[Check], field: Subject) -> list[Finding]:
+def _run(checks: Iterable[Check], field: ComparedField) -> list[Finding]:
     return [finding for check in checks for finding in check(field) if finding.kind not in field.limits.ignore]

@@ -77,7 +77,8 @@ def next_commands(suggestions: Sequence[Suggestion]) -> Metadata:
 
 def _finding(finding: Finding) -> list[str]:
     rows = "; ".join(map(str, finding.examples))
-    return [finding.severity, finding.summary, finding.expected, finding.seen, rows, finding.cause]
+    cause = " ".join([finding.cause, *(f"{step.sentence()}." for step in finding.next_steps)])
+    return [finding.severity, finding.summary, finding.expected, finding.seen, rows, cause]
 
 
 def _raw(delivery: Delivery, profile: Profile | None) -> Metadata:

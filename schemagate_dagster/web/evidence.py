@@ -12,7 +12,7 @@ from schemagate_dagster.domain.state import Delivery
 from schemagate_dagster.drift import FieldMeasures, Measures
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
-from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views import samples
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
 from schemagate_dagster.web import plots
 
@@ -77,9 +77,7 @@ class Evidence:
             column = next((column for column in staged.profile.columns if column.shapes), None) if staged else None
             if staged and column and column.shapes:
                 facts = [f"{staged.profile.layout.records:,} rows", " and ".join(column.shapes.types), column.crs]
-                panels.append(
-                    (name, ", ".join(filter(None, facts)), glimpses.shapes(self._project, staged, self._mask))
-                )
+                panels.append((name, ", ".join(filter(None, facts)), samples.shapes(self._project, staged, self._mask)))
         return plots.outlines(panels)
 
     @cached_property
@@ -91,10 +89,10 @@ class Evidence:
     def _measures(self) -> list[tuple[str, Measures]]:
         """Ending with this delivery's. Empty if it has none."""
         project, view = self._project, self._view
-        if view.delivery.purged or (own := glimpses.measures(project, view.verdict, self._mask)) is None:
+        if view.delivery.purged or (own := samples.measures(project, view.verdict, self._mask)) is None:
             return []
         earlier = [
-            (label(d), glimpses.measures(project, view.feed.verdict(d), self._mask))
+            (label(d), samples.measures(project, view.feed.verdict(d), self._mask))
             for d in self._earlier
             if not d.purged
         ]

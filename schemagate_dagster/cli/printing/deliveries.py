@@ -59,6 +59,8 @@ def print_finding(finding: Finding, details: bool, is_held: bool) -> None:
     for name, text in lines.items():
         if text:
             say(f"      {name}: {text}")
+    for step in finding.next_steps:
+        say(f"      {step.sentence()}")
 
 
 def print_consequences(found: Consequences | None) -> None:

@@ -13,7 +13,7 @@ from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.decisions import bulk, resolve
 from schemagate_dagster.pipeline.steps import propose, staging
 from schemagate_dagster.pipeline.steps.receive import Placement
-from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views import samples
 from schemagate_dagster.pipeline.views.consequences import consequences
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
 from schemagate_dagster.pipeline.views.sender_report import write_report
@@ -46,9 +46,9 @@ def show(visit: Visit) -> Response:
         findings=list(evidence.illustrated()),
         layout_change=evidence.layout_change() if for_shape else None,
         outlines=evidence.outlines() if profile else [],
-        good=glimpses.good_rows(project, kept, project.spec(spec), _GOOD_ROWS) if kept and spec else None,
-        bad=glimpses.bad_rows(project, view, _BAD_ROWS) if kept else None,
-        skipped=glimpses.skipped_rows(project, kept) if kept else [],
+        good=samples.good_rows(project, kept, project.spec(spec), _GOOD_ROWS) if kept and spec else None,
+        bad=samples.bad_rows(project, view, _BAD_ROWS) if kept else None,
+        skipped=samples.skipped_rows(project, kept) if kept else [],
         consequences=consequences(project, feed, number),
         story=[told(entry) for entry in reversed(entries)],
         may_review=visit.may("reviewer", feed.name),

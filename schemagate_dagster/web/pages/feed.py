@@ -17,7 +17,7 @@ from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.decisions.excuse import record_excuse
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import propose as proposing
-from schemagate_dagster.pipeline.views import glimpses
+from schemagate_dagster.pipeline.views import samples
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.status import status
 from schemagate_dagster.web import plots, uploads
@@ -135,7 +135,7 @@ def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
     series = [
         (label(delivery), measures, state.status(delivery) is DeliveryStatus.HELD)
         for delivery in deliveries
-        if (measures := glimpses.measures(project, state.verdict(delivery), mask))
+        if (measures := samples.measures(project, state.verdict(delivery), mask))
     ]
     if len(series) < 2:
         return

@@ -18,12 +18,12 @@ _MOST_SHAPES, _SHAPE_CHARACTERS = 1500, 8_000_000
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class RowSample:
     headers: list[str]
     rows: list[list[str | None]]
 
 
-def good_rows(project: Project, verdict: Judged, spec: Spec, most: int) -> Glimpse | None:
+def good_rows(project: Project, verdict: Judged, spec: Spec, most: int) -> RowSample | None:
     if not verdict.typed:
         return None
     filled = spec.filled
@@ -32,17 +32,19 @@ def good_rows(project: Project, verdict: Judged, spec: Spec, most: int) -> Glimp
     texts = (shape_sql(as_text(f)) if mask.hides_published(f.name, spec.contract) else as_text(f) for f in fields)
     cells = ", ".join(f"left({text}, {_CELL_CHARACTERS})" for text in texts)
     query = f"SELECT _row_number::VARCHAR, {cells} FROM {parquet(project.archive.path(verdict.typed))} LIMIT {most}"
-    return Glimpse(["Row", *(field.name for field in fields)], [list(r) for r in project.db.execute(query).fetchall()])
+    return RowSample(
+        ["Row", *(field.name for field in fields)], [list(r) for r in project.db.execute(query).fetchall()]
+    )
 
 
-def bad_rows(project: Project, view: DeliveryView, most: int) -> Glimpse | None:
+def bad_rows(project: Project, view: DeliveryView, most: int) -> RowSample | None:
     if (rejected := rejected_rows(project, view)) is None:
         return None
     cells = f"[left(cell, {_CELL_CHARACTERS}) FOR cell IN cells]"
     found = project.db.execute(f"SELECT {cells} FROM ({rejected.query}) ORDER BY place LIMIT {most}").fetchall()
     width = max((len(row) for (row,) in found), default=0)
     headers = rejected.headers + ["(no header)"] * (width - len(rejected.headers))
-    return Glimpse(headers, [row + [None] * (len(headers) - len(row)) for (row,) in found])
+    return RowSample(headers, [row + [None] * (len(headers) - len(row)) for (row,) in found])
 
 
 def skipped_rows(project: Project, verdict: Judged) -> list[tuple[str, int, list[int]]]:

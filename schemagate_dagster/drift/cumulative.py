@@ -6,19 +6,19 @@ from itertools import pairwise
 
 from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.drift.baseline import Baseline, Observed, Subject
-from schemagate_dagster.drift.measures import FieldMeasures
-from schemagate_dagster.drift.measuring import DATES, measure_fields
+from schemagate_dagster.drift.baseline import Baseline, ComparedField, Observed
+from schemagate_dagster.drift.measures import DATES, FieldMeasures
+from schemagate_dagster.drift.measuring import measure_fields
 from schemagate_dagster.engine import Engine, identifier, parquet, session_of
 
 _REPEATED = 0.5
 """A file is cumulative if at least this share of its rows were in the one before."""
-_HABIT_DELIVERIES = 10
+_EARLIER_DELIVERIES = 10
 """More than a week of daily files, so that a figure which is never given at weekends is asked about once."""
 
 
 def in_added_rows(
-    fields: Sequence[Subject], earlier: Sequence[Observed], breaks: Callable[[Subject], list[Finding]]
+    fields: Sequence[ComparedField], earlier: Sequence[Observed], breaks: Callable[[ComparedField], list[Finding]]
 ) -> Iterator[Finding]:
     """A break must show against the earlier files, and against the rows that they added when those were new.
 
@@ -29,8 +29,9 @@ def in_added_rows(
     with session_of(fields[0].db) as db:
         added = _added(db, fields, fields[0].delivery, earlier[-1])
         suspects = [field for field in added.values() if breaks(field)]
-        # Only now are older files opened.
-        steps = pairwise(earlier[-_HABIT_DELIVERIES - 1 :] if suspects else ())
+        if not suspects:
+            return
+        steps = pairwise(earlier[-_EARLIER_DELIVERIES - 1 :])
         history = [(seen, _added(db, fields, seen, before)) for before, seen in steps]
         for field in suspects:
             past = [(seen, found[field.name]) for seen, found in history if field.name in found]
@@ -39,16 +40,19 @@ def in_added_rows(
             usual = Baseline([(seen, each.now) for seen, each in past[-field.limits.history :]])
             for finding in breaks(replace(field, baseline=usual)):
                 summary = f"In the {counted(field.now.rows, 'row')} that the last delivery lacked, {finding.summary}"
-                yield finding.but(summary=summary)
+                expected = f"{finding.expected}, in the rows that earlier deliveries added"
+                yield finding.but(summary=summary, expected=expected, seen=f"{finding.seen}, in the new rows")
 
 
-def _may_be_cumulative(field: Subject, last: Observed) -> bool:
+def _may_be_cumulative(field: ComparedField, last: Observed) -> bool:
     """A snapshot of a moving window keeps its size. A file of changes to upsert does too, and is not worth opening."""
     load, rows = field.spec.terms.load, field.delivery.rows
-    return _REPEATED * rows <= last.rows and (load == "snapshot" or (load != "append" and rows > last.rows))
+    if load == "append" or last.rows < _REPEATED * rows:
+        return False
+    return load == "snapshot" or rows > last.rows
 
 
-def _added(db: Engine, fields: Sequence[Subject], seen: Observed, before: Observed) -> dict[str, Subject]:
+def _added(db: Engine, fields: Sequence[ComparedField], seen: Observed, before: Observed) -> dict[str, ComparedField]:
     """The fields, as they are in the rows of `seen` that `before` lacked. Empty unless `seen` is cumulative."""
     contract, known = fields[0].spec.contract, seen.measured.fields
     shared = {name: each for name, each in known.items() if _same_type(each, before.measured.fields.get(name))}
@@ -58,7 +62,8 @@ def _added(db: Engine, fields: Sequence[Subject], seen: Observed, before: Observ
         return {}
     row = f"hash({', '.join(map(identifier, identity))})"
     now, last = parquet(seen.typed()), parquet(before.typed())
-    table, is_new = f"added_by_{seen.delivery}", f"{row} NOT IN (SELECT {row} FROM {last})"
+    table = f"added_by_{seen.delivery}"
+    is_new = f"{row} NOT IN (SELECT {row} FROM {last})"
     [(rows,)] = db.execute(f"SELECT count(*) FROM {now} WHERE {is_new}").fetchall()
     if not 0 < rows <= (1 - _REPEATED) * seen.rows:
         return {}

@@ -7,11 +7,12 @@ from itertools import pairwise
 from statistics import fmean
 
 from schemagate_dagster.domain.findings import Finding, Severity
+from schemagate_dagster.domain.statistics import MEDIAN
 from schemagate_dagster.domain.wording import listed
-from schemagate_dagster.drift.baseline import Baseline, Subject
-from schemagate_dagster.drift.kinds import Kind, kind_of
-from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Texts, nonzero
-from schemagate_dagster.drift.stats import beyond_chance
+from schemagate_dagster.drift.baseline import Baseline, ComparedField
+from schemagate_dagster.drift.measures import Dates, FieldMeasures, Numbers, Texts
+from schemagate_dagster.drift.stats import is_significant
+from schemagate_dagster.drift.text_kinds import TextKind, kind_of
 from schemagate_dagster.drift.wording import figure, percent, typical
 from schemagate_dagster.values.parsing.words import MISSING
 
@@ -19,7 +20,13 @@ _SEVERAL = 5
 """So many values are more than a few strays."""
 _MANY = 20
 """So many rows do not share one value by chance."""
+_SEVERAL_IN_ALL = 10
+"""The same, over all deliveries of the baseline."""
 _NEARLY_ALL = 0.9
+"""It leaves room for a few odd cells."""
+_MOST = 0.5
+_SIGNS_OF_LOST_ZEROS = 2
+"""Of three. Each alone has a harmless explanation."""
 _STRAY_DAYS, _STRAY_FACTOR = 7, 10
 """Dates must lie so many days out on average, and so many times as far as with day and month exchanged."""
 _MONTH, _LONG_WEEKEND = 31, 3
@@ -27,8 +34,8 @@ _MONTH, _LONG_WEEKEND = 31, 3
 _PLACEHOLDERS = frozenset({*MISSING, "#ref!", "#value!", "#name?", "undefined", "[object object]"})
 
 
-def emptied(field: Subject) -> Iterator[Finding]:
-    if _wiped(field, _filled):
+def emptied(field: ComparedField) -> Iterator[Finding]:
+    if _has_vanished(field, _filled):
         yield field.finding(
             "column-emptied",
             Severity.VALUES,
@@ -40,30 +47,30 @@ def emptied(field: Subject) -> Iterator[Finding]:
         )
 
 
-def zeroed(field: Subject) -> Iterator[Finding]:
+def zeroed(field: ComparedField) -> Iterator[Finding]:
     now, last = field.now, field.baseline.last
-    if now.numbers and _wiped(field, nonzero) and not _wiped(field, _filled):
+    if now.numbers and _has_vanished(field, _nonzero) and not _has_vanished(field, _filled):
         yield field.finding(
             "column-zeroed",
             Severity.VALUES,
-            f"is now zero in {percent(1 - nonzero(now) / now.filled)} of its filled rows",
-            expected=f"{percent(nonzero(last) / last.rows)} of the rows with a number other than zero",
-            seen=percent(nonzero(now) / now.rows),
+            f"is now zero in {percent(1 - now.nonzero / now.filled)} of its filled rows",
+            expected=f"{percent(last.nonzero / last.rows)} of the rows with a number other than zero",
+            seen=percent(now.nonzero / now.rows),
             cause="A failed formula or lookup wrote zeros, or a larger unit rounded the values away.",
             rows="cell = 0",
         )
 
 
-def defaulted(field: Subject) -> Iterator[Finding]:
+def defaulted(field: ComparedField) -> Iterator[Finding]:
     """One value in place of the real ones empties a column too. Zero has its own finding."""
     now = field.now
-    if now.numbers and now.numbers.deciles[0] == now.numbers.deciles[-1] != 0:
-        value, varied = figure(now.numbers.deciles[0]), _is_varied
+    if now.numbers and now.numbers.minimum == now.numbers.maximum != 0:
+        value, varied = figure(now.numbers.minimum), _is_varied
     elif now.texts and all(text.lower() in _PLACEHOLDERS for text in now.texts.top):
         value, varied = listed(list(now.texts.top)), _has_real_texts
     else:
         return
-    if now.filled >= _MANY and field.baseline.off(varied):
+    if now.filled >= _MANY and field.baseline.is_anomaly(varied):
         yield field.finding(
             "column-emptied",
             Severity.VALUES,
@@ -95,67 +102,73 @@ def _filled(measures: FieldMeasures) -> int:
     return measures.filled
 
 
-def _wiped(field: Subject, count: Callable[[FieldMeasures], int]) -> bool:
+def _nonzero(measures: FieldMeasures) -> int:
+    return measures.nonzero
+
+
+def _has_vanished(field: ComparedField, count: Callable[[FieldMeasures], int]) -> bool:
     now, limits = field.now, field.limits
     share = count(now) / now.rows
     # Even sparse numbers do not vanish at once, if every delivery had several.
     counts = [count(before) if before.numbers else 0 for before in field.baseline.values]
-    plenty = min(counts) >= _SEVERAL and sum(counts) >= 2 * _SEVERAL
+    plenty = min(counts) >= _SEVERAL and sum(counts) >= _SEVERAL_IN_ALL
 
     def fell(before: FieldMeasures) -> bool:
         usual = count(before) / before.rows
         return (
             (usual >= limits.usually_filled or plenty)
             and share <= limits.emptied * usual
-            and beyond_chance(share, now.rows, usual, before.rows * len(field.baseline))
+            and is_significant(share, now.rows, usual, before.rows * len(field.baseline))
         )
 
-    return field.baseline.off(fell)
+    return field.baseline.is_anomaly(fell)
 
 
-def sign_flip(field: Subject) -> Iterator[Finding]:
+def sign_flip(field: ComparedField) -> Iterator[Finding]:
     now = field.now.numbers
-    baseline = field.baseline.of(lambda before: before.numbers if nonzero(before) else None)
+    baseline = field.earlier_nonzero_numbers
     if not now or not now.nonzero:
         return
     share = now.negative / now.nonzero
+    is_negative = share > _MOST
 
     def flipped(before: Numbers) -> bool:
         usual = before.negative / before.nonzero
         return (
             abs(share - usual) >= field.limits.sign_flip
-            and (share > 0.5) != (usual > 0.5)
-            and beyond_chance(share, now.nonzero, usual, before.nonzero * len(baseline))
+            and is_negative != (usual > _MOST)
+            and is_significant(share, now.nonzero, usual, before.nonzero * len(baseline))
         )
 
-    if baseline.off(flipped):
+    if baseline.is_anomaly(flipped):
         yield field.finding(
             "sign-flip",
             Severity.VALUES,
-            f"has changed sign: it is now mostly {'negative' if share > 0.5 else 'positive'}",
+            f"has changed sign: it is now mostly {'negative' if is_negative else 'positive'}",
             expected=f"{percent(baseline.last.negative / baseline.last.nonzero)} negative",
             seen=f"{percent(share)} negative",
             cause="The sender exchanged debit and credit, or sent reversals in place of entries.",
-            rows="cell < 0" if share > 0.5 else "cell > 0",
+            rows="cell < 0" if is_negative else "cell > 0",
         )
 
 
-def zeros_lost(field: Subject) -> Iterator[Finding]:
+def zeros_lost(field: ComparedField) -> Iterator[Finding]:
     now = field.now.texts
     if not now or now.zero_padded:
         return
-    baseline = field.baseline.of(lambda before: (before.texts, before.filled) if before.texts else None)
-    shortest = min((len(pattern) for pattern in now.patterns if pattern.isdigit()), default=math.inf)
+    baseline = field.baseline.select(lambda before: (before.texts, before.filled) if before.texts else None)
+    shortest = min(_digit_counts(now), default=math.inf)
 
     def lost(earlier: tuple[Texts, int]) -> bool:
         before, filled = earlier
         # A counter that passes 0999 also loses its zero, but keeps its width.
-        narrower = shortest < min((len(pattern) for pattern in before.patterns if pattern.isdigit()), default=0)
-        stripped = any(v.lstrip("0") in now.top and v.lstrip("0") not in before.top for v in before.top if v.isdigit())
-        unlikely = beyond_chance(0, field.now.filled, before.zero_padded, filled * len(baseline))
-        return bool(before.zero_padded) and (narrower + stripped + unlikely >= 2)
+        narrower = shortest < min(_digit_counts(before), default=0)
+        without_zeros = {value.lstrip("0") for value in before.top if value.isdigit()}
+        stripped = any(value in now.top and value not in before.top for value in without_zeros)
+        unlikely = is_significant(0, field.now.filled, before.zero_padded, filled * len(baseline))
+        return bool(before.zero_padded) and narrower + stripped + unlikely >= _SIGNS_OF_LOST_ZEROS
 
-    if baseline.off(lost):
+    if baseline.is_anomaly(lost):
         before = baseline.last[0]
         padded = [value for value in before.top if value.isdigit() and value.startswith("0")]
         yield field.finding(
@@ -169,13 +182,17 @@ def zeros_lost(field: Subject) -> Iterator[Finding]:
         )
 
 
-def kind_changed(field: Subject) -> Iterator[Finding]:
+def _digit_counts(texts: Texts) -> list[int]:
+    return [len(pattern) for pattern in texts.patterns if pattern.isdigit()]
+
+
+def kind_changed(field: ComparedField) -> Iterator[Finding]:
     """Names that became codes, or the reverse."""
 
-    def kind(measures: FieldMeasures) -> Kind | None:
+    def kind(measures: FieldMeasures) -> TextKind | None:
         texts = measures.texts if measures.type == "string" else None
         is_filled = _real_share(measures) >= field.limits.usually_filled
-        return kind_of(texts.patterns, texts.lengths[5]) if texts and is_filled else None
+        return kind_of(texts.patterns, texts.lengths[MEDIAN]) if texts and is_filled else None
 
     now, holds = field.now, kind(field.now)
     top = now.texts.top if now.texts else {}
@@ -183,10 +200,11 @@ def kind_changed(field: Subject) -> Iterator[Finding]:
     def differs(before: FieldMeasures) -> bool:
         # A file about `US` alone has no new kind of country.
         known = sum(share for text, share in top.items() if before.texts and text in before.texts.top)
-        is_other = kind(before) not in (holds, None) and known < 0.5
-        return is_other and beyond_chance(_NEARLY_ALL, now.filled, 1 - _NEARLY_ALL, before.filled * len(field.baseline))
+        is_other = kind(before) not in (holds, None) and known < _MOST
+        earlier_cells = before.filled * len(field.baseline)
+        return is_other and is_significant(_NEARLY_ALL, now.filled, 1 - _NEARLY_ALL, earlier_cells)
 
-    if holds and field.baseline.off(differs):
+    if holds and field.baseline.is_anomaly(differs):
         yield field.finding(
             "kind-changed",
             Severity.VALUES,
@@ -198,13 +216,13 @@ def kind_changed(field: Subject) -> Iterator[Finding]:
         )
 
 
-def dates_exchanged(field: Subject) -> Iterator[Finding]:
+def dates_exchanged(field: ComparedField) -> Iterator[Finding]:
     """Dates that all parse, but that follow on from the last delivery only with day and month exchanged."""
-    now, baseline = field.now.dates, field.baseline.of(lambda before: before.dates)
+    now, baseline = field.now.dates, field.baseline.select(lambda before: before.dates)
     if not now or not baseline or now.exchanged == now.deciles:
         return
     first = min(before.deciles[1] for before in baseline.values[-2:])
-    last = baseline.last.deciles[-2] + _days_on(field, baseline)
+    last = baseline.last.deciles[-2] + _days_ahead(field, baseline)
 
     def stray(days: tuple[int, ...]) -> float:
         return fmean(max(first - day, day - last, 0) for day in days[1:-1])
@@ -222,10 +240,12 @@ def dates_exchanged(field: Subject) -> Iterator[Finding]:
         )
 
 
-def _days_on(field: Subject, baseline: Baseline[Dates]) -> int:
+def _days_ahead(field: ComparedField, baseline: Baseline[Dates]) -> int:
     """How far past the last delivery's dates the current ones may well lie."""
     previous, dates = baseline.entries[-1]
-    steps = [abs(b.deciles[5] - a.deciles[5]) for a, b in pairwise(baseline.values)]
+    steps = [abs(b.median - a.median) for a, b in pairwise(baseline.values)]
     if not steps and not (previous.dated and field.delivery.dated):
         steps = [_MONTH]
-    return max((field.delivery.day - previous.day).days, dates.deciles[-2] - dates.deciles[1], *steps) + _LONG_WEEKEND
+    between_files = (field.delivery.day - previous.day).days
+    within_file = dates.deciles[-2] - dates.deciles[1]
+    return max(between_files, within_file, *steps) + _LONG_WEEKEND

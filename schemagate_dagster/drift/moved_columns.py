@@ -9,8 +9,8 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.once import once
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.spec import Spec
-from schemagate_dagster.drift.kinds import Kind, kind_of
 from schemagate_dagster.drift.stats import overlap
+from schemagate_dagster.drift.text_kinds import TextKind, kind_of
 
 _USUALLY_EMPTY = 0.5
 """So sparse a column is too changeable to judge."""
@@ -24,7 +24,7 @@ _MOST_HOLDERS = 20
 """A value or a spelling that more columns share points to none of them."""
 
 
-def new_home(spec: Spec, before: ColumnProfile, now: ColumnProfile, profile: Profile) -> ColumnProfile | None:
+def moved_to(spec: Spec, before: ColumnProfile, now: ColumnProfile, profile: Profile) -> ColumnProfile | None:
     """The unmapped column that holds what a column of text used to hold, if that holds it no longer."""
     former = _values(before)
     if before.null_rate > _USUALLY_EMPTY or len(former & _values(now)) > _LEFT * len(former):
@@ -50,7 +50,7 @@ def _values(column: ColumnProfile) -> set[str]:
     return {*column.samples, *column.top}
 
 
-def _kind(column: ColumnProfile) -> Kind | None:
+def _kind(column: ColumnProfile) -> TextKind | None:
     return kind_of(column.patterns, median(map(len, column.samples))) if column.samples else None
 
 
@@ -70,7 +70,7 @@ def _holders(profile: Profile) -> dict[str, list[int]]:
 
 
 @once
-def _by_kind(profile: Profile) -> dict[Kind | None, list[ColumnProfile]]:
+def _by_kind(profile: Profile) -> dict[TextKind | None, list[ColumnProfile]]:
     columns = defaultdict(list)
     for column in profile.columns:
         if column.null_rate <= _USUALLY_EMPTY:
