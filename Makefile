@@ -23,9 +23,16 @@ demo: $(READY)
 dev: $(READY)
 	$(BIN)/schemagate -C $(if $(wildcard demo/schemagate.yaml),demo,.) dev
 
-bench: $(READY) .peers/.installed
+bench: $(READY) .peers/.installed .bench/0.1.0
 	$(BIN)/python -m compileall -q schemagate_dagster
 	$(BIN)/python -m benchmarks.speed $(BENCH_ARGS)
+
+# Release 0.1.0 runs beside today's code, so that a slower machine cannot hide a slower product.
+.bench/0.1.0: | $(READY)
+	git cat-file -e ea56567
+	mkdir -p $@
+	git archive ea56567 schemagate_dagster | tar -x -C $@
+	$(BIN)/python -m compileall -q $@
 
 # Other tools get a venv of their own, with the same DuckDB, pandas and pandera as ours.
 .peers/.installed: $(UV) benchmarks/speed/peers.txt requirements.lock

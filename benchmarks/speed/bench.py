@@ -10,13 +10,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.speed import invoices
 from schemagate_dagster.cli import main
 
-SCHEMAGATE = [sys.executable, "-c", "import sys; from schemagate_dagster.cli import main; sys.exit(main())"]
+_MAIN = "import sys; from schemagate_dagster.cli import main; sys.exit(main())"
+_ROOT = Path(__file__).parents[2]
 FEED = "supplier"
 
 
@@ -34,6 +35,8 @@ class Result:
     beside: str = ""
     target: str = ""
     met: bool | None = None
+    released: str = ""
+    """The same work done by release 0.1.0."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Task:
     start: Path | None = None
     codes: Sequence[int] = (0,)
     """The exit codes that it may end with."""
+    prepare: Callable[[], object] | None = None
+    """Called before each run, and not timed."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,24 @@ class Bench:
     peers_python: Path
     rows: int
     repeats: int
+    released_source: Path
+    """A folder with the package of release 0.1.0."""
+    source: Path = _ROOT
+    """The folder with the package that is measured."""
+
+    @property
+    def released(self) -> "Bench":
+        """Runs release 0.1.0 on the same files and libraries, in projects that it has made itself."""
+        return replace(self, source=self.released_source)
+
+    @property
+    def python(self) -> list[object]:
+        # Without -P, the package in the working folder would come before the one that is measured.
+        return ["env", f"PYTHONPATH={self.source}{os.pathsep}{_ROOT}", sys.executable, "-P"]
+
+    @property
+    def schemagate(self) -> list[object]:
+        return [*self.python, "-c", _MAIN]
 
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         """Made once, and kept for later runs in the same folder."""
@@ -67,7 +90,26 @@ class Bench:
         return self.made(f"{write.__name__}-n{rows}-b{batch}.{suffix}", lambda path: write(path, rows, batch))
 
     def project(self, first: Path, settings: str = "") -> Path:
-        return self.made(f"project-{first.stem}", lambda root: onboard(root, first, settings))
+        """One feed, with an approved spec and `first` loaded."""
+        maker = "" if self.source == _ROOT else f"-{self.source.name}"
+        return self.made(f"project-{first.stem}{maker}", lambda root: self._onboard(root, first, settings))
+
+    def _onboard(self, root: Path, first: Path, settings: str) -> None:
+        self.command(root, "init")
+        (root / "schemas/invoice.yaml").write_text(invoices.SCHEMA)
+        (root / "schemagate.yaml").write_text(settings)
+        self.command(root, "ingest", "--feed", FEED, "--schema", "invoice", first)
+        spec = self.command(root, "propose", "--feed", FEED)
+        for question in spec.get("questions", []):
+            self.command(root, "answer", question["id"], question["choices"][0], actor="omar")
+        self.command(root, "approve", spec["spec"], actor="omar")
+        self.command(root, "materialize", "--feed", FEED)
+
+    def command(self, root: Path, *words: object, actor: str = "dana") -> dict:
+        return json.loads(output_of([*self.schemagate, "-C", root, "--actor", actor, *words, "--json"]))
+
+    def run(self, project: Path, *files: Path) -> Task:
+        return Task([*self.schemagate, "-C", "{}", "run", "--feed", FEED, *files], project)
 
     def peer(self, tool: str, file: Path, earlier: Path | None = None) -> Task:
         def command(source: Path, folder: object) -> list[object]:
@@ -91,16 +133,29 @@ class Bench:
             for runs in zip(*rounds, strict=True)
         ]
 
-    def _once(self, task: Task) -> Timing:
+    def fresh_copy(self, start: Path | None) -> Path:
         copy = self.folder / "work"
         shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(task.start, copy) if task.start else copy.mkdir()
+        if start:
+            shutil.copytree(start, copy)
+        else:
+            copy.mkdir()
         os.sync()
+        return copy
+
+    def _once(self, task: Task) -> Timing:
+        copy = self.fresh_copy(task.start)
+        if task.prepare:
+            task.prepare()
         return timed([str(word).replace("{}", str(copy)) for word in task.command], task.codes)
 
 
-def run_task(project: Path, *files: Path) -> Task:
-    return Task([*SCHEMAGATE, "-C", "{}", "run", "--feed", FEED, *files], project)
+def output_of(command: Sequence[object], codes: Sequence[int] = (0,)) -> str:
+    words = [str(word) for word in command]
+    ended = subprocess.run(words, capture_output=True, text=True)
+    if ended.returncode not in codes:
+        raise SystemExit(f"{' '.join(words)} failed:\n{ended.stdout[-2000:]}{ended.stderr[-2000:]}")
+    return ended.stdout
 
 
 def timed(command: Sequence[object], codes: Sequence[int] = (0,)) -> Timing:
@@ -111,31 +166,17 @@ def timed(command: Sequence[object], codes: Sequence[int] = (0,)) -> Timing:
         "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(seconds, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime); sys.exit(code)"
     )
-    ended = subprocess.run([sys.executable, "-c", meter, *map(str, command)], capture_output=True, text=True)
-    if ended.returncode not in codes:
-        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{ended.stderr[-2000:]}")
-    return Timing(*map(float, ended.stdout.split()))
+    return Timing(*map(float, output_of([sys.executable, "-c", meter, *command], codes).split()))
 
 
 def cli(root: Path, *words: object, actor: str = "dana") -> dict:
+    """Today's code, in this process, which makes a long set-up quicker."""
     out = io.StringIO()
     with contextlib.redirect_stdout(out):
         code = main(["-C", str(root), "--actor", actor, *map(str, words), "--json"])
     if code:
         raise SystemExit(f"schemagate {' '.join(map(str, words))} exited with {code}:\n{out.getvalue()[-2000:]}")
     return json.loads(out.getvalue())
-
-
-def onboard(root: Path, first: Path, settings: str = "") -> None:
-    cli(root, "init")
-    (root / "schemas/invoice.yaml").write_text(invoices.SCHEMA)
-    (root / "schemagate.yaml").write_text(settings)
-    cli(root, "ingest", "--feed", FEED, "--schema", "invoice", first)
-    spec = cli(root, "propose", "--feed", FEED)
-    for question in spec["questions"]:
-        cli(root, "answer", question["id"], question["choices"][0], actor="omar")
-    cli(root, "approve", spec["spec"], actor="omar")
-    cli(root, "materialize", "--feed", FEED)
 
 
 def seconds_of(work: Callable[[], object]) -> float:

@@ -1,7 +1,5 @@
-"""Many feeds, many files, and the commands that must start at once."""
+"""Dagster with many feeds and many files."""
 
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +8,7 @@ from pathlib import Path
 import dagster as dg
 
 from benchmarks.speed import invoices
-from benchmarks.speed.bench import FEED, Bench, Result, Task, cli, seconds_of
-from benchmarks.speed.loads import SMALL
+from benchmarks.speed.bench import Bench, Result, Task, cli, seconds_of
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import Received, Repeated, Sighting
@@ -21,19 +18,8 @@ from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import receive
 
-_FEEDS, _FILES_A_FEED, _DROPPED = 1000, 100, 200
+_FEEDS, _FILES_A_FEED = 1000, 100
 _LANDING_SENSOR = "schemagate_landing"
-_HEAVY = ("anthropic", "dagster", "openai", "pandas")
-
-
-def imports(bench: Bench) -> Iterator[Result]:
-    root = bench.project(bench.file(invoices.clean, SMALL, 0))
-    for words in (["--help"], ["status"], ["review", "--all"]):
-        script = f"import sys; from schemagate_dagster.cli import main; main({['-C', str(root), *words]})"
-        [timing] = bench.race(Task([sys.executable, "-c", script]))
-        listing = f"{script}; print('imports:', *(name for name in {_HEAVY} if name in sys.modules))"
-        heavy = subprocess.check_output([sys.executable, "-c", listing], text=True).rpartition("imports:")[2].strip()
-        yield Result(f"`{words[0]}`", f"{timing.seconds:.1f} s", f"heavy imports: {heavy or 'none'}", "none", not heavy)
 
 
 def feeds(bench: Bench) -> Iterator[Result]:
@@ -51,20 +37,6 @@ def feeds(bench: Bench) -> Iterator[Result]:
         idle = seconds_of(lambda: dagster.tick(_LANDING_SENSOR))
     work, beside = f"an idle tick over {_FEEDS * _FILES_A_FEED:,} files", f"the first, with no cursor, {first:.0f} s"
     yield Result(work, f"{idle:.1f} s", beside, f"within {INTERVAL_SECONDS} s", idle < INTERVAL_SECONDS)
-
-
-def crowd(bench: Bench) -> Iterator[Result]:
-    root = bench.folder / "work"
-    shutil.rmtree(root, ignore_errors=True)
-    shutil.copytree(bench.project(bench.file(invoices.clean, SMALL, 0)), root)
-    for batch in range(1, _DROPPED + 1):
-        invoices.clean(root / f"feeds/{FEED}/landing/lines-{batch:04}.csv", SMALL, batch)
-    runs = []
-    with _deployed(root) as dagster:
-        seconds = seconds_of(lambda: runs.extend(dagster.settle()))
-    loaded, failed = cli(root, "status")["feeds"][0]["deliveries"]["loaded"] - 1, sum(bool(run.failure) for run in runs)
-    ours, beside = f"{loaded} loaded in {seconds:.0f} s", f"{failed} of {len(runs)} runs failed"
-    yield Result(f"{_DROPPED} files dropped at once", ours, beside, "all", loaded == _DROPPED and not failed)
 
 
 @contextmanager

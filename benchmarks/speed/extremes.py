@@ -7,7 +7,7 @@ from pathlib import Path
 
 import openpyxl
 
-from benchmarks.speed.bench import FEED, SCHEMAGATE, Bench, Result, Task, cli, run_task
+from benchmarks.speed.bench import FEED, Bench, Result, Task, cli
 
 _COLUMNS, _CELL_BYTES = (300, 3000), (10**6, 10**7)
 _ROWS = 250
@@ -37,7 +37,7 @@ def refusals(bench: Bench) -> Iterator[Result]:
         ("reading a workbook with a stray cell at CQ1048576", "stray.xlsx", _stray_cell, 0),
     )
     for work, name, write, code in files:
-        [timing] = bench.race(Task([*SCHEMAGATE, "inspect", bench.made(name, write)], codes=[code]))
+        [timing] = bench.race(Task([*bench.schemagate, "inspect", bench.made(name, write)], codes=[code]))
         met = timing.cpu_seconds <= _REFUSAL_SECONDS and timing.peak_mib <= _MOST_MIB
         ours = f"{timing.cpu_seconds:.1f} s of CPU, {timing.peak_mib:,.0f} MiB"
         yield Result(work, ours, target=f"{_REFUSAL_SECONDS} s, 1 GiB", met=met)
@@ -66,12 +66,12 @@ def _steps(bench: Bench, name: str, width: int, cell_bytes: int) -> dict[str, Ta
     def after(steps: int) -> Path:
         return bench.made(f"project-{name}-{steps}", partial(prepare, steps))
 
-    command = [*SCHEMAGATE, "-C", "{}"]
+    command = [*bench.schemagate, "-C", "{}"]
     return {
         "`ingest`": Task([*command, *ingest], after(0)),
         "`propose`": Task([*command, "propose", "--feed", FEED], after(1)),
         "`review --json`": Task([*command, "review", "--spec", 1, "--json"], after(2)),
-        "`run`": run_task(after(4), second),
+        "`run`": bench.run(after(4), second),
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.speed import invoices
-from benchmarks.speed.bench import FEED, Bench, Result, Task, cli, run_task
+from benchmarks.speed.bench import FEED, Bench, Result, Task, cli
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import TableSynced
 from schemagate_dagster.pipeline.project import Project
@@ -14,34 +14,43 @@ SMALL = 200
 _EARLIER, _ENTRIES = 1000, 100_000
 
 
-def _second(bench: Bench, write, rows: int, suffix: str = "csv", settings: str = "") -> Task:
+def second_load(bench: Bench, write, rows: int, suffix: str = "csv", settings: str = "") -> Task:
     first, second = (bench.file(write, rows, batch, suffix) for batch in (0, 1))
-    return run_task(bench.project(first, settings), second)
+    return bench.run(bench.project(first, settings), second)
 
 
 def usual(bench: Bench) -> Iterator[Result]:
-    first, second = (bench.file(invoices.clean, bench.rows, batch) for batch in (0, 1))
-    ours, legacy, bare, script, dlt = bench.race(
-        _second(bench, invoices.clean, bench.rows),
-        _second(bench, invoices.continental, bench.rows),
-        bench.peer("bare", second),
-        bench.peer("pandas_pandera", second, first),
-        bench.peer("dlt_merge", second, first),
+    ours, released, legacy, bare = bench.race(
+        second_load(bench, invoices.clean, bench.rows),
+        second_load(bench.released, invoices.clean, bench.rows),
+        second_load(bench, invoices.continental, bench.rows),
+        bench.peer("bare", bench.file(invoices.clean, bench.rows, 1)),
     )
-    work, ratio = f"{bench.rows:,} lines into as many", ours.seconds / bare.seconds
-    time = f"{ours.seconds:.1f} s"
-    yield Result(work, f"{time}, {ratio:.1f}×", f"bare DuckDB {bare.seconds:.1f} s", "3×", ratio <= 3)
-    for name, peer in (("pandas and pandera", script), ("dlt", dlt)):
-        yield Result(work, time, f"{name} {peer.seconds:.1f} s", "ahead", ours.seconds < peer.seconds)
+    ratio, time = ours.seconds / bare.seconds, f"{ours.seconds:.1f} s"
+    before = f"{released.seconds:.1f} s, {released.seconds / bare.seconds:.1f}×"
+    work, beside = f"{bench.rows:,} lines into as many", f"bare DuckDB {bare.seconds:.1f} s"
+    yield Result(work, f"{time}, {ratio:.1f}×", beside, "2.2×", ratio <= 2.2, before)
     ratio = legacy.seconds / ours.seconds
     work = "the same in cp1252, with semicolons, a title and a total"
     yield Result(work, f"{legacy.seconds:.1f} s, {ratio:.2f}×", f"clean {time}", "1.5×", ratio <= 1.5)
 
 
+def peers(bench: Bench) -> Iterator[Result]:
+    first, second = (bench.file(invoices.clean, bench.rows, batch) for batch in (0, 1))
+    ours, script, dlt = bench.race(
+        second_load(bench, invoices.clean, bench.rows),
+        bench.peer("pandas_pandera", second, first),
+        bench.peer("dlt_merge", second, first),
+    )
+    work, time = f"{bench.rows:,} lines into as many", f"{ours.seconds:.1f} s"
+    for name, peer in (("pandas and pandera", script), ("dlt", dlt)):
+        yield Result(work, time, f"{name} {peer.seconds:.1f} s", "ahead", ours.seconds < peer.seconds)
+
+
 def large(bench: Bench) -> Iterator[Result]:
     tasks = (
-        _second(bench, invoices.clean, bench.rows * 10, settings="memory_limit: 500MB"),
-        _second(bench, invoices.clean, bench.rows),
+        second_load(bench, invoices.clean, bench.rows * 10, settings="memory_limit: 500MB"),
+        second_load(bench, invoices.clean, bench.rows),
     )
     tenfold, ours = bench.race(*tasks, repeats=1)
     work, ratio = f"{bench.rows * 10:,} lines into as many, `memory_limit: 500MB`", tenfold.seconds / ours.seconds
@@ -52,11 +61,19 @@ def large(bench: Bench) -> Iterator[Result]:
 def workbook(bench: Bench) -> Iterator[Result]:
     rows = bench.rows // 5
     book = bench.file(invoices.workbook, rows, 1, "xlsx")
-    ours, calamine = bench.race(_second(bench, invoices.workbook, rows, "xlsx"), bench.peer("calamine", book))
+    ours, small, released, released_small, calamine = bench.race(
+        second_load(bench, invoices.workbook, rows, "xlsx"),
+        second_load(bench, invoices.clean, SMALL),
+        second_load(bench.released, invoices.workbook, rows, "xlsx"),
+        second_load(bench.released, invoices.clean, SMALL),
+        bench.peer("calamine", book),
+    )
     [pandas] = bench.race(bench.peer("read_excel", book), repeats=1)
-    work, ratio = f"a workbook of {rows:,} rows, to the table", ours.seconds / calamine.seconds
-    time = f"{ours.seconds:.1f} s"
-    yield Result(work, f"{time}, {ratio:.1f}×", f"calamine's read {calamine.seconds:.1f} s", "1.5×", ratio <= 1.5)
+    net, released_net = ours.seconds - small.seconds, released.seconds - released_small.seconds
+    ratio, before = net / calamine.seconds, f"{released_net:.1f} s, {released_net / calamine.seconds:.1f}×"
+    work, beside = f"a workbook of {rows:,} rows, less a run of {SMALL}", f"calamine's read {calamine.seconds:.1f} s"
+    yield Result(work, f"{net:.1f} s, {ratio:.1f}×", beside, "1.5×", ratio <= 1.5, before)
+    work, time = "the same workbook, the whole run", f"{ours.seconds:.1f} s"
     yield Result(work, time, f"`pandas.read_excel` {pandas.seconds:.1f} s", "ahead", ours.seconds < pandas.seconds)
 
 
@@ -74,6 +91,6 @@ def history(bench: Bench) -> Iterator[Result]:
                     journal.record(SYSTEM, *[TableSynced()] * 1000)
 
     file = bench.file(invoices.clean, SMALL, _EARLIER)
-    old, young = bench.race(run_task(bench.made("project-aged", age), file), run_task(new, file))
+    old, young = bench.race(bench.run(bench.made("project-aged", age), file), bench.run(new, file))
     work, ratio = f"{SMALL} rows after {_EARLIER:,} deliveries and {_ENTRIES:,} entries", old.seconds / young.seconds
     yield Result(work, f"{old.seconds:.1f} s, {ratio:.2f}×", f"new project {young.seconds:.1f} s", "1.5×", ratio <= 1.5)

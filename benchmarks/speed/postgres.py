@@ -1,6 +1,7 @@
 """PostgreSQL as the warehouse and as the store, on the server that $SCHEMAGATE_TEST_POSTGRES names."""
 
 import os
+import statistics
 import sys
 import tempfile
 import uuid
@@ -14,7 +15,8 @@ from urllib.parse import urlsplit
 import psycopg
 
 from benchmarks.speed import invoices
-from benchmarks.speed.bench import SCHEMAGATE, Bench, Result, Task, run_task, seconds_of
+from benchmarks.speed.bench import Bench, Result, Task, output_of, seconds_of
+from benchmarks.speed.loads import second_load
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import TableSynced
 from schemagate_dagster.pipeline.project import Project
@@ -31,17 +33,40 @@ def postgres(bench: Bench) -> Iterator[Result]:
 
 
 def _warehouse(bench: Bench, server: str) -> Iterator[Result]:
-    first, second = (bench.file(invoices.clean, bench.rows, batch) for batch in (0, 1))
-    embedded = run_task(bench.project(first), second)
+    lines = bench.file(invoices.clean, bench.rows, 1)
+    with _into_postgres(bench, server) as today, _into_postgres(bench.released, server) as before:
+        ours, released, duckdb = bench.race(today, before, second_load(bench, invoices.clean, bench.rows))
     with _database(server) as url:
-        there = ["env", f"SCHEMAGATE_WAREHOUSE={url}"]
-        fill = Task([*there, *SCHEMAGATE, "-C", "{}", "rebuild"], embedded.start)
-        _, ours, duckdb = bench.race(fill, Task([*there, *embedded.command], embedded.start), embedded, repeats=1)
-        copy = seconds_of(lambda: _bare_copy(url, second))
+        copy = statistics.median(seconds_of(lambda: _bare_copy(url, lines)) for _ in range(bench.repeats))
     allowed = 2 * duckdb.seconds + copy
-    beside = f"into DuckDB {duckdb.seconds:.1f} s, bare `COPY` {copy:.1f} s"
-    work = f"{bench.rows:,} lines into as many in PostgreSQL"
-    yield Result(work, f"{ours.seconds:.1f} s", beside, f"2× DuckDB + `COPY`, {allowed:.1f} s", ours.seconds <= allowed)
+    yield Result(
+        f"{bench.rows:,} lines into as many in PostgreSQL",
+        f"{ours.seconds:.1f} s",
+        f"into DuckDB {duckdb.seconds:.1f} s, bare `COPY` {copy:.1f} s",
+        f"2× DuckDB + `COPY`, {allowed:.1f} s",
+        ours.seconds <= allowed,
+        f"{released.seconds:.1f} s",
+    )
+
+
+@contextmanager
+def _into_postgres(bench: Bench, server: str) -> Iterator[Task]:
+    """The second load, each time into a new copy of a database that holds the first."""
+    load = second_load(bench, invoices.clean, bench.rows)
+    with _database(server) as filled, _database(server) as url:
+        root = bench.fresh_copy(load.start)
+        output_of(["env", f"SCHEMAGATE_WAREHOUSE={filled}", *bench.schemagate, "-C", root, "rebuild"])
+        name, template = (urlsplit(each).path.lstrip("/") for each in (url, filled))
+
+        def renew() -> None:
+            with psycopg.connect(server, autocommit=True) as admin:
+                admin.execute(f"DROP DATABASE {name}")
+                admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+
+        # Each run starts from the record as the rebuild left it, which knows this warehouse.
+        with tempfile.TemporaryDirectory(dir=bench.folder) as kept:
+            start = root.rename(Path(kept, "project"))
+            yield Task(["env", f"SCHEMAGATE_WAREHOUSE={url}", *load.command], start, prepare=renew)
 
 
 def _store(server: str) -> Iterator[Result]:
@@ -89,6 +114,7 @@ def _database(server: str) -> Iterator[str]:
 def _bare_copy(url: str, file: Path) -> None:
     with psycopg.connect(url) as connection, file.open("rb") as lines:
         width = lines.readline().count(b",") + 1
+        connection.execute("DROP TABLE IF EXISTS bare")
         connection.execute(f"CREATE TABLE bare ({', '.join(f'c{at} text' for at in range(width))})")
         with connection.cursor().copy("COPY bare FROM STDIN (FORMAT csv)") as copy:
             while block := lines.read(2**20):
