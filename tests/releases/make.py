@@ -24,7 +24,7 @@ fields:
   - {name: card, sensitive: true, publish: pseudonym}
   - {name: amount, type: number, required: true}
 """
-REFUNDED = "Refund,Ref,Card,Amount\nR1,A,4111,12\nR2,B,4222,25\nR3,D,4333,31\nR4,E,4444,9\n,,Alles,77\n"
+REFUNDED = "Refund,Ref,Card,Amount\nR1,A,4111,12\nR2,B,4222,25\nR3,D,4333,31\nR4,E,4444,9\nAlles,,,77\n"
 
 
 def play(desk):
