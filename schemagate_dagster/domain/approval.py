@@ -6,6 +6,7 @@ from schemagate_dagster.domain.actor import SYSTEM, Actor, person
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 
 
 def require_person(actor: Actor) -> None:
@@ -16,8 +17,8 @@ def require_person(actor: Actor) -> None:
 def require_pending(state: SpecState) -> None:
     if state.status is not SpecStatus.PENDING:
         raise Refused(
-            f"Spec {state.number} is {state.status}, and only a pending spec can be changed or approved. "
-            "To start a new version: schemagate propose --feed FEED --force"
+            f"Spec {state.number} is {state.status}, and only a pending spec can be changed or approved.",
+            Suggestion("propose --feed FEED --force", "to start a new version"),
         )
 
 
@@ -49,8 +50,8 @@ def require_approver(state: SpecState, spec: Spec, actor: Actor, required: int) 
     require_reviewer(state, actor)
     if found := obstacles(state, spec):
         raise Refused(
-            f"Spec {state.number} cannot be approved yet: {'; '.join(found)}. "
-            f"See: schemagate review --spec {state.number}"
+            f"Spec {state.number} cannot be approved yet: {'; '.join(found)}.",
+            Suggestion(f"review --spec {state.number}", "to settle that"),
         )
     # If the table needs fewer approvers than it did, one who has approved may complete the approval.
     if actor.person in state.approvers and not is_enough(state, state.approvers, required):
@@ -73,4 +74,4 @@ def require_gate(state: SpecState) -> None:
     if not is_approved(state):
         raise Refused(f"Spec {state.number} is {state.status}, not approved, so nothing loads under it.")
     if not state.in_use:
-        raise Refused(f"Spec {state.number} is approved but not in use yet. Next: schemagate switch {state.number}")
+        raise Refused(f"Spec {state.number} is approved but not in use yet.", Suggestion(f"switch {state.number}"))

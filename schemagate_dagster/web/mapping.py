@@ -8,7 +8,7 @@ from datetime import date
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, ReadAs
-from schemagate_dagster.domain.rules import Filter, Rule
+from schemagate_dagster.domain.rules import Filter, Rule, ValueMap
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal, Spec
 from schemagate_dagster.pipeline.project import Project
@@ -45,6 +45,9 @@ class Column:
     """For a column that reads two ways: the same cells, under each answer."""
     change: str | None
     """How it differs from the spec that this one is based on."""
+    is_masked: bool
+    unknown: list[str]
+    """Its values that the field does not allow, and that no value map replaces."""
 
 
 class Mapping:
@@ -80,7 +83,7 @@ class Mapping:
         try:
             return visit.site.previews.rows(visit.project, spec, view.delivery)
         except (Invalid, NotFound) as error:
-            self.problem = str(error)  # the page must still open, or a rule that broke could not be removed
+            self.problem = error.message  # the page must still open, or a rule that broke could not be removed
             return []
 
     def _column(self, number: int, proposal: Proposal, profile: ColumnProfile | None) -> Column:
@@ -91,7 +94,10 @@ class Mapping:
         readings = self._readings(proposal) if proposal.choices else {}
         if readings and not proposal.read_as:
             samples = next(iter(readings.values())) or samples
-        return Column(number, proposal, profile, target, samples[: self._most], readings, self._change(proposal))
+        is_masked = self._view.mask.hides(proposal.source, proposal.target)
+        unknown = _unknown(profile, target) if profile and target and not is_masked else []
+        change = self._change(proposal)
+        return Column(number, proposal, profile, target, samples[: self._most], readings, change, is_masked, unknown)
 
     def _telling(self, cells: Sequence[PreviewCell]) -> list[Sample]:
         """Different from each other, and with one that is rejected if any is."""
@@ -121,6 +127,14 @@ class Mapping:
         if (old.read_as, old.shape) != (proposal.read_as, proposal.shape):
             return f"was read {old.read_as}" if old.read_as not in (None, proposal.read_as) else "new format"
         return None
+
+
+def _unknown(profile: ColumnProfile, target: Target) -> list[str]:
+    if not target.field.allowed_values or target.field.type != "string":
+        return []
+    replaced = (value for rule in target.rules if isinstance(rule, ValueMap) for value in rule.values)
+    known = {*target.field.allowed_values, *replaced}
+    return [value for value in dict.fromkeys([*profile.top, *profile.samples]) if value.strip() not in known]
 
 
 def _asking(spec: Spec, way: int) -> Spec:

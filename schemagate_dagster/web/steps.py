@@ -57,7 +57,7 @@ def on_site(suggestion: Suggestion) -> Step:
     command = suggestion.command.removeprefix("--actor NAME ")
     action, purpose = command.split()[0], suggestion.purpose
     number = _first(r"^(?:rule )?\w+ (\d+)\b", command) or _first(r"--(?:spec|delivery) (\d+)", command)
-    feed = _first(r"--feed ([\w.-]+)", command)
+    feed = _first(r"--feed (?!FEED\b)([\w.-]+)", command)
     if number and action in _ON_A_SPEC:
         return Step(f"{_ON_A_SPEC[action]} spec {number}", purpose, f"/specs/{number}")
     if number and action in _ON_A_DELIVERY:
@@ -65,6 +65,8 @@ def on_site(suggestion: Suggestion) -> Step:
         return Step(f"{_ON_A_DELIVERY[action]} delivery {number}", purpose, f"/deliveries/{number}{page}")
     if feed and action in _ON_A_FEED and not number:
         return Step(f"{_ON_A_FEED[action]} {feed}", purpose, f"/feeds/{feed}")
+    if action in _ON_A_FEED and "--feed FEED" in command:
+        return Step("Open the feed from the inbox", purpose, "/")
     if command in ("status", "review"):
         return Step("Open the inbox", purpose, "/")
     return Step(_WHO.get(action, "Whoever runs this project"), purpose, command=f"schemagate {command}")

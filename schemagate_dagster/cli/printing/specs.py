@@ -6,6 +6,9 @@ from schemagate_dagster.cli.printing.proposals import print_proposals
 from schemagate_dagster.cli.printing.questions import print_reading
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.changes import describe_rule
+from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.domain.suggestions import Suggestion
+from schemagate_dagster.pipeline.views.preview import loads_nothing
 from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
 
 
@@ -19,7 +22,7 @@ def print_spec(call: Invocation, view: SpecView, verbose: bool = False) -> None:
     say(f"Spec {state.number}: {spec.feed} → {state.table} ({spec.terms.load}), {state.status}", bold=True)
     say(f"Proposed by {state.proposer} from delivery {delivery.number} ({delivery.file}). Digest {state.digest[:12]}.")
     if view.base:
-        changes = view.changes or ["Nothing yet."]
+        changes = view.changes or ["No published value would differ yet."]
         say("\n  ".join([f"Changes from spec {state.proposed.based_on}:", *changes]))
     say()
     print_reading(view)
@@ -32,8 +35,19 @@ def print_spec(call: Invocation, view: SpecView, verbose: bool = False) -> None:
         say(f"Will be empty: {', '.join(empty)}")
     for note in spec.notes:
         say(note, color="yellow")
+    if state.is_open and view.profile and not view.obstacles:
+        _warn_if_nothing_loads(call, view)
     say(view.summary)
     call.suggest(view.suggestions)
+
+
+def _warn_if_nothing_loads(call: Invocation, view: SpecView) -> None:
+    try:
+        if loads_nothing(call.project, view.spec, view.delivery):
+            say(f"No row of {view.delivery.file} would load under it.", color="yellow")
+            call.suggest([Suggestion(f"preview {view.state.number}", "to see why")])
+    except (Invalid, NotFound) as error:
+        say(f"It cannot be tried. {error}", color="yellow")
 
 
 def report_spec(call: Invocation, number: int, done: str, as_json: bool) -> None:

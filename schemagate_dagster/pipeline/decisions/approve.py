@@ -15,6 +15,7 @@ from schemagate_dagster.domain.events import (
 from schemagate_dagster.domain.evolution import require_undropped
 from schemagate_dagster.domain.state import SpecState, SpecStatus
 from schemagate_dagster.domain.suggestions import Suggestion
+from schemagate_dagster.pipeline.decisions.spec_history import changed_since
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.policy import record_policy, required_approvers
 from schemagate_dagster.pipeline.project import Project
@@ -32,7 +33,7 @@ def approve(project: Project, actor: Actor, number: int, comment: str = "", dige
         state = journal.state.spec(number)
         spec = project.spec(state)
         if digest is not None and not (digest and state.digest.startswith(digest)):
-            raise Refused(f"Spec {number} has changed since you saw it. Review it again before you approve.")
+            raise changed_since(project, state, digest)
         required = required_approvers(project, shared.state, spec)
         approval.require_approver(state, spec, actor, required)
         require_undropped(shared.state, spec.contract)

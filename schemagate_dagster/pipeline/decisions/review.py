@@ -140,8 +140,8 @@ def _editing(
 def _answered(number: int, proposal: Proposal, read_as: Sequence[ReadAs]) -> Proposal:
     answers = [choice for choice in proposal.choices if choice in read_as]
     if len(answers) > 1 or (proposal.choices and not (answers or proposal.read_as)):
-        options = " or ".join(f"--read-as {choice}" for choice in proposal.choices)
-        raise Refused(f"Proposal {number} ('{proposal.source}') reads two ways. Accept it with {options}.")
+        ways = (Suggestion(f"accept {number} --read-as {way}", f"if it is {way}") for way in proposal.choices)
+        raise Refused(f"Proposal {number} ('{proposal.source}') reads two ways.", *ways)
     return proposal.but(read_as=answers[0]) if answers else proposal
 
 

@@ -7,9 +7,10 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.settings import Confidence
 from schemagate_dagster.domain.spec import FACT_TIERS, Proposal
-from schemagate_dagster.domain.state import SpecState
+from schemagate_dagster.domain.state import SpecState, SpecStatus
 from schemagate_dagster.pipeline.decisions import review
 from schemagate_dagster.pipeline.decisions.approve import approve, approve_and_switch
+from schemagate_dagster.pipeline.decisions.spec_history import changed_since
 from schemagate_dagster.pipeline.people.access import require_countable
 from schemagate_dagster.pipeline.project import Project
 
@@ -19,8 +20,8 @@ def as_seen(project: Project, number: int, digest: str) -> Iterator[SpecState]:
     """Keeps the feed locked, so that the spec stays as it was seen until the decision is on record."""
     with project.journal(project.feed_of_spec(number)) as journal:
         state = journal.state.spec(number)
-        if state.digest != digest:
-            raise Refused(f"Spec {number} has changed since you saw it, so nothing was done. Look at it again.")
+        if state.digest != digest or state.status is not SpecStatus.PENDING:
+            raise changed_since(project, state, digest)
         yield state
 
 

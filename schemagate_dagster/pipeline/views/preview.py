@@ -42,6 +42,13 @@ def _masked(row: values.PreviewRow, mask: Mask) -> values.PreviewRow:
     return replace(row, cells=tuple(cells), reason=row.reason and mask.sentence(row.reason))
 
 
+def loads_nothing(project: Project, spec: Spec, delivery: Delivery) -> bool:
+    """The whole file is typed only if no row of a sample loads."""
+    if any(row.outcome == "loaded" for row in sample_rows(project, spec, delivery)):
+        return False
+    return not trial(project, spec, delivery).counts.loaded
+
+
 def trial(project: Project, spec: Spec, delivery: Delivery) -> Trial:
     """Types the whole file."""
     staged = staging.required(project, delivery, spec.reading)

@@ -15,6 +15,7 @@ from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.pipeline.decisions.spec_history import shown
 from schemagate_dagster.pipeline.policy import required_approvers
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
@@ -37,16 +38,18 @@ class SpecView:
 
     @property
     def row_rules(self) -> list[RuleView]:
-        return list(row_rules(self._shown(self.spec), self.profile.layout if self.profile else None))
+        return list(row_rules(shown(self.spec, self.mask), self.profile.layout if self.profile else None))
 
     @property
     def changes(self) -> list[str]:
         """From the spec that it is based on, in words."""
-        return list(spec_changes(self._shown(self.base), self._shown(self.spec))) if self.base else []
-
-    def _shown(self, spec: Spec) -> Spec:
-        reading = spec.reading.but(rows=tuple(map(self.mask.row_rule, spec.reading.rows)))
-        return spec.but(reading=reading, questions=tuple(map(self.mask.question, spec.questions)))
+        if self.base is None:
+            return []
+        spec = shown(self.spec, self.mask)
+        # A question about rows is told by its row rule.
+        questions = [question.text for question in spec.open_questions if not question.chosen.row_rule]
+        questions += [f"Which way is '{p.source}' read?" for p in spec.proposals if p.choices and not p.read_as]
+        return [*spec_changes(shown(self.base, self.mask), spec), *(f"New question: {text}" for text in questions)]
 
     @property
     def reading(self) -> list[str]:
@@ -96,7 +99,11 @@ class SpecView:
             why = "past deliveries are in another table or load mode, or under a revoked spec"
             if not self.strays:
                 why = "if past deliveries, which keep the spec that loaded them, should follow it too"
-            return [*suggestions, Suggestion(f"backfill {number}", why)] if self.strays or self._mends else suggestions
+            return (
+                [*suggestions, Suggestion(f"backfill {number}", why)]
+                if self.strays or self._redoes_a_load
+                else suggestions
+            )
         if self.state.status is not SpecStatus.PENDING:
             return []
         if any(question.kind == "table" for question in self.spec.open_questions):
@@ -117,7 +124,7 @@ class SpecView:
         return [Suggestion(approve, self._who)]
 
     @property
-    def _mends(self) -> bool:
+    def _redoes_a_load(self) -> bool:
         """It was proposed from a delivery that has loaded under another spec."""
         delivery = self.delivery
         return delivery.is_live and not delivery.reload and self.state.number not in delivery.loads.values()

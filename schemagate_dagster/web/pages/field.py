@@ -7,13 +7,16 @@ import pydantic
 from starlette.responses import Response
 
 from schemagate_dagster.domain import rules
+from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.changes import describe_rule
 from schemagate_dagster.domain.errors import Invalid, NotFound
+from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.references import UNKNOWN_REFERENCE
 from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.state import SpecStatus
 from schemagate_dagster.pipeline.decisions import review
 from schemagate_dagster.pipeline.decisions.screened import as_seen
-from schemagate_dagster.pipeline.views import preview
+from schemagate_dagster.pipeline.steps.propose import propose
 from schemagate_dagster.pipeline.views.specs import SpecView
 from schemagate_dagster.web.mapping import Mapping
 from schemagate_dagster.web.pages.spec import context, view_of
@@ -40,29 +43,33 @@ def show(visit: Visit) -> Response:
         raise NotFound(f"Spec {view.state.number} has no such field.")
     column = next((column for column in mapping.columns if column.target is target), None)
     replaced = next((rule.values for rule in target.rules if isinstance(rule, rules.ValueMap)), {})
-    seen = [*column.profile.top, *column.profile.samples] if column and column.profile else []
+    seen = []
+    if column and column.profile and not column.is_masked:  # a masked value is no value to replace
+        seen = list(dict.fromkeys([*column.unknown, *column.profile.top, *column.profile.samples]))
     return visit.render(
         "field",
         **context(visit, view, mapping),
         target=target,
         column=column,
         replaced=replaced,
-        **_lookup(visit, view, target.field),
+        **_lookup(visit, view, mapping, target.field),
         values=list(dict.fromkeys([*replaced, *seen[:_MOST_VALUES]])),
         current={rule.kind: rule for rule in target.rules},
     )
 
 
-def _lookup(visit: Visit, view: SpecView, field: Field) -> dict[str, Any]:
+def _lookup(visit: Visit, view: SpecView, mapping: Mapping, field: Field) -> dict[str, Any]:
     """What the form of a lookup rule offers."""
     if not field.reference:
         return {}
     rule = next((rule for rule in view.spec.rules_of(field.name) if isinstance(rule, rules.Lookup)), None)
-    findings = (
-        preview.trial(visit.project, view.spec.answered(), view.delivery).findings if rule and view.profile else ()
-    )
+    findings: tuple[Finding, ...] = ()
+    if rule and not mapping.problem:
+        findings = visit.site.previews.trial(visit.project, view.spec.answered(), view.delivery).findings
     unknown = [finding for finding in findings if (finding.kind, finding.field) == (UNKNOWN_REFERENCE, field.name)]
     unmatched = [example.value for finding in unknown for example in finding.examples if example.value]
+    if rule and view.mask.hides(rule.column, field.name):
+        unmatched = []
     return {
         "master_fields": list(visit.project.files.schema(field.reference[0]).by_name),
         "spellings": list(dict.fromkeys([*(rule.spellings if rule else ()), *unmatched])),
@@ -82,6 +89,11 @@ def add_rule(visit: Visit) -> Response:
         rule: rules.Rule = pydantic.TypeAdapter(rules.Rule).validate_python({"kind": kind, **given})
     except pydantic.ValidationError as error:
         part = (error.errors()[0]["loc"] or ["kind"])[-1]
+        if part == "factor":
+            raise Invalid(
+                f"“{visit.text('factor')}” is not a factor. Write it with a decimal point, and without commas, spaces "
+                "or other signs: 0.01 for a hundredth, 1000 for a thousand."
+            ) from None
         raise Invalid(f"The rule's {part} is missing, or is not of the kind that it takes.") from None
     return _add(visit, view_of(visit), rule)
 
@@ -103,6 +115,21 @@ def save_map(visit: Visit) -> Response:
         if isinstance(rule, rules.ValueMap) and rule.field == field:
             return _remove(visit, view, position)
     raise Invalid("Fill in what at least one value becomes.")
+
+
+def map_for_delivery(visit: Visit) -> Response:
+    """From a file with values that a field does not know, to that field in a spec that is proposed from the file."""
+    project, number, field = visit.project, visit.number("delivery"), visit.text("field")
+    feed = visit.state(project.feed_of_delivery(number))
+    visit.require(feed.name, "reviewer", "operator")
+    if field not in project.files.config(feed.name).schema.by_name:
+        raise NotFound(f"The schema of {feed.name} has no field “{field}”.")
+    pending = (spec for spec in feed.open_specs() if spec.status is SpecStatus.PENDING)
+    spec = next((spec for spec in pending if spec.proposed.delivery == number), None)
+    spec = spec or propose(project, SYSTEM, feed.name, number, force=True)
+    fields = list(project.spec(spec).contract.by_name)
+    place = f"/fields/{fields.index(field)}" if field in fields else ""
+    return visit.done(f"/specs/{spec.number}{place}", f"Say what the values of {field} mean, in spec {spec.number}.")
 
 
 def remove_rule(visit: Visit) -> Response:
@@ -129,5 +156,6 @@ ROUTES = [
     page("/specs/{spec}/fields/{field}", show),
     action("/specs/{spec}/rules", add_rule),
     action("/specs/{spec}/rules/map", save_map),
+    action("/deliveries/{delivery}/map", map_for_delivery),
     action("/specs/{spec}/rules/remove", remove_rule),
 ]

@@ -7,17 +7,19 @@ from starlette.responses import Response
 
 from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import person
-from schemagate_dagster.domain.errors import Invalid, NotFound, SchemagateError
+from schemagate_dagster.domain.errors import Invalid, NotFound, Refused, SchemagateError, Unavailable
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.state import SpecStatus
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.decisions import answering, screened
 from schemagate_dagster.pipeline.decisions import approve as approving
+from schemagate_dagster.pipeline.decisions.spec_history import history
+from schemagate_dagster.pipeline.steps import baseline
+from schemagate_dagster.pipeline.views import spec_effects
 from schemagate_dagster.pipeline.views.preview import Trial
 from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
 from schemagate_dagster.web.mapping import Column, Mapping
-from schemagate_dagster.web.pages.feed import outcome_in_words
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
 from schemagate_dagster.web.wording import without_commands
 
@@ -53,6 +55,9 @@ def show(visit: Visit) -> Response:
     sources = {header_key(proposal.source) for proposal in spec.proposals}
     policy = visit.project.settings.confidence
     fresh = [c for c in mapping.columns if not c.proposal.decided_by and (c.change or not view.base)]
+    trial, forecast = _tried(visit, view, mapping)
+    layouts = [each for each in baseline.layouts(visit.project, view.feed) if each is not view.state]
+    filled_elsewhere = {name for each in layouts for name in visit.project.spec(each).filled}
     return visit.render(
         "spec",
         **context(visit, view, mapping),
@@ -60,10 +65,19 @@ def show(visit: Visit) -> Response:
         undecided=[column for column in mapping.columns if column.proposal.needs_decision],
         plain=[column for column in fresh if screened.is_plain_fact(column.proposal, policy)],
         empty=[target for name, target in mapping.targets.items() if name not in filled],
+        lacking=[name for name in mapping.targets if name in filled_elsewhere - filled],
+        layouts=layouts,
+        takes_files=view.state in baseline.layouts(visit.project, view.feed),
         changes=view.changes,
         gone=[p for p in view.base.proposals if header_key(p.source) not in sources] if view.base else [],
-        trial=_trial(visit, view, mapping),
+        trial=trial,
+        forecast=forecast,
+        ending=_ending(visit, view),
+        history=list(history(visit.project, view.state)),
         is_enough=approval.is_enough(view.state, view.state.approvers, view.required),
+        is_last=approval.is_enough(view.state, [*view.state.approvers, visit.actor.person], view.required),
+        is_first=not any(each.was_active for each in view.feed.specs.values()),
+        may_switch=_may_switch(view),
         may_operate=visit.may("operator", view.feed.name),
     )
 
@@ -94,45 +108,62 @@ def accept_in_bulk(visit: Visit) -> Response:
 
 
 def approve(visit: Visit) -> Response:
-    number = view_of(visit).state.number
+    view = view_of(visit)
+    number = view.state.number
     digest, comment, switches = visit.text("digest"), visit.text("comment"), visit.text("switch") == "yes"
     state = screened.approve_as_seen(visit.project, visit.actor, number, digest, comment, switches)
     if state.status is SpecStatus.ACTIVE:
-        return _load(visit, number, f"Spec {number} is approved and in use.")
+        return _load(visit, view, f"Spec {number} is approved and in use.")
     then = "Switch to it to load under it." if state.status is SpecStatus.APPROVED else "It needs another approver."
-    return visit.done(f"/specs/{number}#approval", f"You approved spec {number}. {then}")
+    return visit.done(f"/specs/{number}#approval", f"You approved spec {number}, and nothing has loaded yet. {then}")
 
 
 def reject(visit: Visit) -> Response:
     view = view_of(visit)
+    effect = spec_effects.rejection_effect(visit.project, view.feed, view.state)
     with screened.as_seen(visit.project, view.state.number, visit.text("digest")) as state:
         approving.reject(visit.project, visit.actor, state.number, visit.reason())
-    return visit.done(f"/feeds/{view.feed.name}", f"Spec {state.number} is rejected.")
+    return visit.done(f"/feeds/{view.feed.name}", f"Spec {state.number} is rejected. {effect}")
 
 
 def switch(visit: Visit) -> Response:
-    number = approving.switch(visit.project, visit.actor, view_of(visit).state.number).number
-    return _load(visit, number, f"Spec {number} is in use.")
+    view = view_of(visit)
+    approving.switch(visit.project, visit.actor, view.state.number)
+    return _load(visit, view, f"Spec {view.state.number} is in use.")
 
 
 def revoke(visit: Visit) -> Response:
     view = view_of(visit)
-    number = approving.revoke(visit.project, visit.actor, view.state.number, visit.reason()).number
-    live = sum(d.is_live and number in d.loads.values() for d in view.feed.deliveries.values())
-    left = f" Rows of {counted(live, 'delivery', 'deliveries')} stay published until you retract them." if live else ""
-    return visit.done(f"/feeds/{view.feed.name}", f"Spec {number} is revoked, and nothing more loads under it.{left}")
+    effect = spec_effects.revocation_effect(visit.project, view.feed, view.state)
+    approving.revoke(visit.project, visit.actor, view.state.number, visit.reason())
+    return visit.done(f"/feeds/{view.feed.name}", f"Spec {view.state.number} is revoked. {effect}")
 
 
-def _load(visit: Visit, number: int, decided: str) -> Response:
-    feed = visit.project.feed_of_spec(number)
+def _load(visit: Visit, before: SpecView, decided: str) -> Response:
+    feed = before.feed.name
     try:
         outcome = running.catch_up(visit.project, visit.actor, feed)
     except SchemagateError as error:
         # The decision stands, so this must not look like a refusal of it.
-        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(str(error))}", warn=True)
-    touched = [*outcome.loaded, *outcome.blocked]
-    path = f"/deliveries/{touched[0].number}" if len(touched) == 1 else f"/feeds/{feed}"
-    return visit.done(path, f"{decided} {outcome_in_words(outcome)}", warn=bool(outcome.blocked))
+        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(error.message)}", warn=True)
+    effect = spec_effects.switch_effect(visit.project, before.feed, outcome.state, before.state.table)
+    proposed = [f"Spec {spec.number} is proposed, and waits for review." for spec in outcome.proposed]
+    path = f"/deliveries/{effect.files[0].delivery}" if len(effect.files) == 1 else f"/feeds/{feed}"
+    return visit.done(path, " ".join([decided, *effect.sentences(done=True), *proposed]), warn=bool(outcome.blocked))
+
+
+def _may_switch(view: SpecView) -> bool:
+    was_left = view.state.status is SpecStatus.SUPERSEDED and view.state.was_active
+    return was_left or view.state.status is SpecStatus.APPROVED
+
+
+def _ending(visit: Visit, view: SpecView) -> str:
+    """What rejecting or revoking it would do, whichever is possible."""
+    if view.state.status is SpecStatus.PENDING:
+        return spec_effects.rejection_effect(visit.project, view.feed, view.state)
+    if approval.is_approved(view.state):
+        return spec_effects.revocation_effect(visit.project, view.feed, view.state)
+    return ""
 
 
 def _groups(view: SpecView, columns: list[Column]) -> list[Group]:
@@ -152,15 +183,18 @@ def _groups(view: SpecView, columns: list[Column]) -> list[Group]:
     return [group for group in groups if group.columns]
 
 
-def _trial(visit: Visit, view: SpecView, mapping: Mapping) -> Trial | None:
-    """It types the whole file, so it waits until there is something to approve."""
-    if not view.state.is_open or view.obstacles or mapping.problem:
-        return None
+def _tried(visit: Visit, view: SpecView, mapping: Mapping) -> tuple[Trial | None, spec_effects.SwitchEffect | None]:
+    """On its own file, and on all that wait. Whole files are typed, so this waits until there is something to decide."""
+    previews, trial = visit.site.previews, None
+    if view.obstacles or not (view.state.is_open or _may_switch(view)):
+        return None, None
     try:
-        return visit.site.previews.trial(visit.project, view.spec, view.delivery)
-    except (Invalid, NotFound) as error:
-        mapping.problem = str(error)
-        return None
+        if view.state.is_open and not mapping.problem:
+            trial = previews.trial(visit.project, view.spec, view.delivery)
+        return trial, previews.forecast(visit.project, view.feed, view.state)
+    except (Invalid, NotFound, Refused, Unavailable) as error:
+        mapping.problem = error.message
+        return trial, None
 
 
 ROUTES = [

@@ -1,0 +1,71 @@
+"""A project in which the steps can be tried. It reads the real record, and what they record is thrown away."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.events import AnyEvent, Entry
+from schemagate_dagster.domain.state import FeedState, ProjectState
+from schemagate_dagster.pipeline.journal import Journal, State
+from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.store import Archive
+
+
+class DryRun(Project):
+    """It takes no lock. Never publish in it: its warehouse is the real one."""
+
+    def __init__(self, real: Project) -> None:
+        super().__init__(real.files)
+        self._real = real
+        self._feeds: dict[str, Journal[FeedState]] = {}
+
+    @cached_property
+    def archive(self) -> Archive:
+        return _DryArchive(self._real.archive, self.scratch)
+
+    def read(self, feed: str) -> Journal[FeedState]:
+        if feed not in self._feeds:
+            self._feeds[feed] = _DryJournal(self._real.state(feed))
+        return self._feeds[feed]
+
+    @contextmanager
+    def journal(self, feed: str) -> Iterator[Journal[FeedState]]:
+        yield self.read(feed)
+
+    @contextmanager
+    def project_journal(self) -> Iterator[Journal[ProjectState]]:
+        yield _DryJournal(self.project_state())
+
+
+class _DryJournal(Journal[State]):
+    def __init__(self, state: State) -> None:
+        self.state: State = deepcopy(state)
+
+    def record(self, actor: Actor, *events: AnyEvent) -> None:
+        for event in events:
+            entry = Entry(
+                seq=0,
+                stream="",
+                previous=None,
+                previous_in_stream=None,
+                at=datetime.now(UTC),
+                actor=actor.name,
+                known_by=actor.known_by,
+                event=event,
+            )
+            self.state.apply(entry)
+
+
+class _DryArchive(Archive):
+    """New files stay in the scratch folder. In the real archive no entry would name them, so no purge would find them."""
+
+    def __init__(self, real: Archive, scratch: Path) -> None:
+        super().__init__(scratch / "archive", lambda: scratch)
+        self._real = real
+
+    def path(self, digest: str) -> Path:
+        return super().path(digest) if self._place(digest).exists() else self._real.path(digest)
