@@ -17,6 +17,7 @@ from schemagate_dagster.domain.feed import Feed, FeedConfig
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.settings import Settings
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import did_you_mean
 from schemagate_dagster.remotes import urls
 
@@ -58,8 +59,9 @@ class ProjectFiles:
             if (root / SETTINGS_FILE).is_file():
                 return cls(root)
         raise NotFound(
-            f"{folder or Path.cwd()} is not a schemagate project: it has no {SETTINGS_FILE}. "
-            "Make one with `schemagate init`, or name one with -C."
+            f"{folder or Path.cwd()} is not a schemagate project: it has no {SETTINGS_FILE}.",
+            Suggestion("init", "to make one"),
+            Suggestion("-C FOLDER status", "to use one elsewhere"),
         )
 
     @classmethod
@@ -127,7 +129,7 @@ class ProjectFiles:
     def require_feed(self, name: str) -> None:
         if not self.feed_path(name).is_file():
             hint = did_you_mean(name, self.feed_names())
-            raise NotFound(f"No feed '{name}'.{hint} To add it: schemagate feed add {name} --schema SCHEMA")
+            raise NotFound(f"No feed '{name}'.{hint}", Suggestion(f"feed add {name} --schema SCHEMA", "to add it"))
 
     def feed(self, name: str) -> Feed:
         self.require_feed(name)

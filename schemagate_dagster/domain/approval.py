@@ -26,8 +26,8 @@ def require_reviewer(state: SpecState, actor: Actor) -> None:
     require_pending(state)
     if actor.person == person(state.proposer):
         raise Refused(
-            f"{actor.name} proposed spec {state.number}, so someone else must review and approve it "
-            "(--actor NAME says who is acting)."
+            f"{actor.name} proposed spec {state.number}, so someone else must review and approve it.",
+            Suggestion(f"--actor NAME review --spec {state.number}", "as someone else"),
         )
 
 

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
+
+_GLOBAL_OPTIONS = ("--actor", "-C")
+"""They come before the command's name, each with a value."""
 
 
 @dataclass(frozen=True)
@@ -13,7 +17,26 @@ class Suggestion:
     @property
     def action(self) -> str:
         """The command's name, such as `release`."""
-        return self.command.split()[0]
+        return self._words[0]
+
+    @property
+    def number(self) -> int | None:
+        """Of the spec or the delivery that it is about. If it names several, the first."""
+        for before, word in pairwise(self._words):
+            if word.isdecimal() and (before in ("--spec", "--delivery") or not before.startswith("-")):
+                return int(word)
+        return None
+
+    @property
+    def feed(self) -> str | None:
+        """None also where the reader is to fill it in."""
+        feed = dict(pairwise(self._words)).get("--feed")
+        return None if feed in ("FEED", "NAME") else feed
+
+    @property
+    def _words(self) -> list[str]:
+        words = self.command.split()
+        return words[2:] if words[0] in _GLOBAL_OPTIONS else words
 
     def line(self, program: str = "schemagate") -> str:
         return f"{program} {self.command}" + (f"   # {self.purpose}" if self.purpose else "")

@@ -19,6 +19,7 @@ from schemagate_dagster.domain.layout import Reading
 from schemagate_dagster.domain.masking import Mask
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import FeedState, ProjectState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.remotes import urls
 from schemagate_dagster.store import Archive, Heads, Log, Remote, RemoteArchive, RemoteHeads
@@ -203,10 +204,11 @@ class Project:
             if 0 <= number - event.first_proposal < event.proposals:
                 if number not in self.state(self.feed_of_spec(event.spec)).spec(event.spec).proposal_ids:
                     raise NotFound(
-                        f"Proposal {number} was of another table. See: schemagate review --spec {event.spec}"
+                        f"Proposal {number} was of another table.",
+                        Suggestion(f"review --spec {event.spec}", "to list them"),
                     )
                 return event.spec
-        raise NotFound(f"There is no proposal {number}. To list them: schemagate review")
+        raise NotFound(f"There is no proposal {number}.", Suggestion("review", "to list them"))
 
     def next_proposal(self) -> int:
         """Ask under the log's lock."""
@@ -220,7 +222,7 @@ class Project:
     def _feed_of(self, entity_type: str, number: int) -> str:
         entries = self.log.search(1, entity_type=entity_type, entity_id=number)
         if not (entries and (feed := feed_of(entries[0].stream))):
-            raise NotFound(f"There is no {entity_type} {number}. To see what there is: schemagate status")
+            raise NotFound(f"There is no {entity_type} {number}.", Suggestion("status", "to see what there is"))
         return feed
 
     def _url(self, url: str) -> str:

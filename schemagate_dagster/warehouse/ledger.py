@@ -6,6 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from schemagate_dagster.domain.errors import Invalid, Refused, Tampered
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import literal
 from schemagate_dagster.warehouse.claims import Holding, Origin
 from schemagate_dagster.warehouse.columns import MARK_COLUMNS, Column, by_name, fold
@@ -96,7 +97,8 @@ class Ledger:
         if changed := [column for column in self.changed_by_hand() if fold(column.name) not in unless_dropped]:
             raise Tampered(
                 f"The column '{changed[0].name}' of '{self._table}' was dropped, renamed or given another type by "
-                f"hand. Run: schemagate rebuild {self._table}"
+                "hand.",
+                Suggestion(f"rebuild {self._table}", "to make the table again"),
             )
 
     def loads(self) -> list[StoredLoad]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.schema import LINEAGE, MARKS
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import connect, identifier, literal, parquet
 from schemagate_dagster.warehouse.columns import MARK_COLUMNS, Column
 from schemagate_dagster.warehouse.content import Content, as_text
@@ -163,7 +164,9 @@ def script(
     if dialect not in _WRITERS:
         raise Invalid(f"There is no dialect '{dialect}'. Choose one of: {', '.join(DIALECTS)}.")
     if not loads:
-        raise NotFound(f"No delivery is cleared for '{table}', so there is no script. `schemagate status` says why.")
+        raise NotFound(
+            f"No delivery is cleared for '{table}', so there is no script.", Suggestion("status", "to see why")
+        )
     if feed is not None and any(load.feed != feed or load.key_scope == "table" for load in loads):
         raise ValueError("where feeds share keys, a script needs the loads of them all, and no feed")
     spelling, write = _WRITERS[dialect]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from schemagate_dagster.domain.errors import SchemagateError, Tampered
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import Engine, identifier, literal
 from schemagate_dagster.warehouse.columns import Column
 from schemagate_dagster.warehouse.database import PULLED, PUSHED, Database
@@ -122,6 +123,6 @@ class SQLite(Database):
 
 def _misfit(table: str, column: str) -> Tampered:
     return Tampered(
-        f"A value that is not of its type was put in the column '{column}' of '{table}' by hand. "
-        f"Run: schemagate rebuild {table}"
+        f"A value that is not of its type was put in the column '{column}' of '{table}' by hand.",
+        Suggestion(f"rebuild {table}", "to make the table again"),
     )

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.events import Upserted
 from schemagate_dagster.domain.loads import Load
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.warehouse import ledger
 from schemagate_dagster.warehouse.claims import Claimant, Holding
 from schemagate_dagster.warehouse.columns import Column, fold
@@ -125,10 +126,12 @@ class Warehouse:
         with self._db.transaction(writing=False):
             known = ledger.Ledger(self._db, table)
             if not known.columns:
-                others = ", ".join(self.tables())
-                empty = "If nothing has loaded yet, `schemagate status` says why. Otherwise: schemagate rebuild"
-                advice = f"It has: {others}." if others else empty
-                raise NotFound(f"The warehouse has no published table '{table}'. {advice}")
+                missing = f"The warehouse has no published table '{table}'."
+                if others := self.tables():
+                    raise NotFound(f"{missing} It has: {', '.join(others)}.")
+                raise NotFound(
+                    missing, Suggestion("status", "if nothing has loaded yet"), Suggestion("rebuild", "if it has")
+                )
             yield known
 
     @contextmanager

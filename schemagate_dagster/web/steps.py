@@ -8,7 +8,6 @@ An error that a handler raises is shown so without more ado. To list suggestions
 When the site learns to do a further command, add it to one of the tables here.
 """
 
-import re
 from dataclasses import dataclass
 
 from schemagate_dagster.domain.suggestions import Suggestion
@@ -54,10 +53,7 @@ class Step:
 
 
 def on_site(suggestion: Suggestion) -> Step:
-    command = suggestion.command.removeprefix("--actor NAME ")
-    action, purpose = command.split()[0], suggestion.purpose
-    number = _first(r"^(?:rule )?\w+ (\d+)\b", command) or _first(r"--(?:spec|delivery) (\d+)", command)
-    feed = _first(r"--feed (?!FEED\b)([\w.-]+)", command)
+    action, number, feed, purpose = suggestion.action, suggestion.number, suggestion.feed, suggestion.purpose
     if number and action in _ON_A_SPEC:
         return Step(f"{_ON_A_SPEC[action]} spec {number}", purpose, f"/specs/{number}")
     if number and action in _ON_A_DELIVERY:
@@ -65,13 +61,6 @@ def on_site(suggestion: Suggestion) -> Step:
         return Step(f"{_ON_A_DELIVERY[action]} delivery {number}", purpose, f"/deliveries/{number}{page}")
     if feed and action in _ON_A_FEED and not number:
         return Step(f"{_ON_A_FEED[action]} {feed}", purpose, f"/feeds/{feed}")
-    if action in _ON_A_FEED and "--feed FEED" in command:
-        return Step("Open the feed from the inbox", purpose, "/")
-    if command in ("status", "review"):
+    if action in ("status", "review", "propose") and not number:
         return Step("Open the inbox", purpose, "/")
-    return Step(_WHO.get(action, "Whoever runs this project"), purpose, command=f"schemagate {command}")
-
-
-def _first(pattern: str, command: str) -> str:
-    found = re.search(pattern, command)
-    return found[1] if found else ""
+    return Step(_WHO.get(action, "Whoever runs this project"), purpose, command=f"schemagate {suggestion.command}")

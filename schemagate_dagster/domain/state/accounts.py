@@ -7,6 +7,7 @@ from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.actor import person
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.events import Grant, Role
+from schemagate_dagster.domain.suggestions import Suggestion
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Accounts:
     def get(self, name: str) -> Account:
         if account := self.find(name):
             return account
-        raise NotFound(f"There is no account '{name}'. To list them: schemagate user list")
+        raise NotFound(f"There is no account '{name}'.", Suggestion("user list", "to list them"))
 
     def linked_to(self, issuer: str, subject: str) -> Account | None:
         return next((account for account in self.by_person.values() if (issuer, subject) in account.subjects), None)

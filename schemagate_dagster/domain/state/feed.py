@@ -9,6 +9,7 @@ from schemagate_dagster.domain.dating import Days, Period, overlap, parse_period
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.state.deliveries import Delivery, DeliveryStatus
 from schemagate_dagster.domain.state.specs import SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 
 _ACCEPTED = (DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
 
@@ -34,9 +35,11 @@ class FeedState:
     def delivery(self, number: int | None = None) -> Delivery:
         """By default, the latest to arrive."""
         found = self.deliveries.get(max(self.deliveries, default=0) if number is None else number)
+        if found is None and number is None:
+            ingest = Suggestion(f"ingest --feed {self.name} FILE", "to add one")
+            raise NotFound(f"The feed '{self.name}' has no delivery yet.", ingest)
         if found is None:
-            which = f"no delivery yet. Add one: schemagate ingest --feed {self.name} FILE"
-            raise NotFound(f"The feed '{self.name}' has {which if number is None else f'no delivery {number}.'}")
+            raise NotFound(f"The feed '{self.name}' has no delivery {number}.")
         return found
 
     def spec(self, number: int) -> SpecState:

@@ -11,6 +11,7 @@ from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import CorrectionDrafted, CorrectionWithdrawn
 from schemagate_dagster.domain.masking import has_shape
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.checking import check
@@ -82,8 +83,8 @@ def correct(
 def require_standing(state: FeedState, delivery: Delivery) -> None:
     if (delivery.dismissed or delivery.retracted) and not delivery.purged:
         raise Refused(
-            f"Delivery {delivery.number} is {state.status(delivery)}, so its corrections stay as they are. "
-            f"First: schemagate restore {delivery.number} --reason TEXT"
+            f"Delivery {delivery.number} is {state.status(delivery)}, so its corrections stay as they are.",
+            Suggestion(f"restore {delivery.number} --reason TEXT", "first"),
         )
 
 
@@ -135,7 +136,7 @@ def _refuse_shapes(sent: SentRows, edit: Edit, cells: Mapping[str, str | None]) 
         if text and text != edit.now.get(name) and has_shape(text) and sent.hides(edit, name):
             raise Invalid(
                 f"The new '{name}' in {place_named(edit.place)} has the xxx or # of a masked cell, not its value. "
-                "Type the whole value. To move the cells of a row with a field too many, use --join or --remove."
+                "Type the whole value. In a row with a field too many, join two cells or remove one instead."
             )
 
 

@@ -20,6 +20,7 @@ from schemagate_dagster.domain.events import (
 from schemagate_dagster.domain.findings import Report
 from schemagate_dagster.domain.questions import QUESTION
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.pipeline.people.access import authorize
 from schemagate_dagster.pipeline.project import Project
@@ -51,7 +52,8 @@ def purge(project: Project, actor: Actor, number: int, reason: str) -> Purge:
         if not (delivery.dismissed or delivery.retracted):
             first = "retract" if delivery.loads else "dismiss"
             raise Refused(
-                f"Delivery {number} is {state.status(delivery)}. First: schemagate {first} {number} --reason TEXT"
+                f"Delivery {number} is {state.status(delivery)}.",
+                Suggestion(f"{first} {number} --reason TEXT", "first"),
             )
         if not delivery.purged and actor.person in delivery.purge_askers:
             raise Refused(f"{actor.name} has asked for this purge already. A second person must run it too.")

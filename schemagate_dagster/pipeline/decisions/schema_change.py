@@ -18,6 +18,7 @@ from schemagate_dagster.domain.rules import Filter
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.decisions import approve as approving
 from schemagate_dagster.pipeline.decisions import backfill
 from schemagate_dagster.pipeline.people.access import authorize
@@ -137,7 +138,7 @@ def order_backfill(project: Project, actor: Actor, name: str, reason: str = "") 
     """Each loaded delivery goes by the heir of the spec that loaded it, so no mapping changes. Returns the feeds."""
     contract, feeds = project.files.schema(name).contract(), _feeds(project, name)
     if (change := review(project, name)).pending:
-        raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
+        raise Refused(f"The change to {name} is not approved yet.", Suggestion(f"schema review {name}", "to see it"))
     held = (project.spec(spec).contract for feed in change.apart for spec in project.state(feed).specs.values())
     if feeds and change.apart == feeds and contract not in held:
         raise _unproposed(name)
@@ -167,7 +168,7 @@ def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
     """The specs of a feed's earlier layouts are switched to in passing, so that those layouts may still return."""
     change = _standing(project, name)
     if change.pending:
-        raise Refused(f"The change to {name} is not approved yet. See: schemagate schema review {name}")
+        raise Refused(f"The change to {name} is not approved yet.", Suggestion(f"schema review {name}", "to see it"))
     contract = project.files.schema(name).contract()
     for feed in dict(change.specs):
         authorize(project, actor, "operator", feed)
@@ -193,7 +194,7 @@ def _standing(project: Project, name: str) -> SchemaChange:
 
 
 def _unproposed(name: str) -> NotFound:
-    return NotFound(f"No change to {name} is proposed. After editing it: schemagate schema propose {name}")
+    return NotFound(f"No change to {name} is proposed.", Suggestion(f"schema propose {name}", "after editing it"))
 
 
 def _feeds(project: Project, name: str) -> list[str]:

@@ -9,10 +9,12 @@ from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import IdentitySet, Role
 from schemagate_dagster.domain.state import FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.state.accounts import Account, Accounts
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.pipeline.project import Project
 
-USE_A_TOKEN = "Set SCHEMAGATE_TOKEN to a token from your page on the site, or from: schemagate user token NAME"
+USE_A_TOKEN = "Set SCHEMAGATE_TOKEN to a token from your page on the site."
+NEW_TOKEN = Suggestion("user token NAME", "for a new one")
 
 
 def accounts(project: Project) -> Accounts:
@@ -40,7 +42,9 @@ def authorize(project: Project, actor: Actor, role: Role, feed: str) -> None:
     require_person(actor)
     known = record_requirement(project, actor)
     if known.required and not actor.is_proven:
-        raise Refused(f"This project requires identity, so the command line decides only with a token. {USE_A_TOKEN}")
+        raise Refused(
+            f"This project requires identity, so the command line decides only with a token. {USE_A_TOKEN}", NEW_TOKEN
+        )
     if actor.is_proven or known.find(actor.name):
         account = known.get(actor.name)
         if account.disabled:
@@ -69,7 +73,7 @@ def require_admin(known: Accounts, actor: Actor, to: str) -> None:
     if actor.is_proven and not known.get(actor.name).may("admin"):
         raise Refused(f"Only an admin can {to}, and {actor.name} is not one.")
     if not actor.is_proven and known.required and known.admins:
-        raise Refused(f"This project requires identity, so only an admin can {to}. {USE_A_TOKEN}")
+        raise Refused(f"This project requires identity, so only an admin can {to}. {USE_A_TOKEN}", NEW_TOKEN)
 
 
 def require_countable(project: Project, spec: SpecState) -> None:

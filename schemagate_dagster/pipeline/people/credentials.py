@@ -70,15 +70,9 @@ def token_holder(project: Project, token: str) -> Actor:
         issued = account.tokens.get(public)
         if issued and hmac.compare_digest(project.archive.model(issued.secret, _Secret).hash, _sha256(token)):
             if issued.expires <= datetime.now(UTC):
-                raise Refused(
-                    f"The token in SCHEMAGATE_TOKEN expired on {issued.expires:%Y-%m-%d}. "
-                    "For a new one: schemagate user token NAME"
-                )
+                raise Refused(f"The token in SCHEMAGATE_TOKEN expired on {issued.expires:%Y-%m-%d}.", access.NEW_TOKEN)
             return Actor(account.name, "token")
-    raise Refused(
-        "The token in SCHEMAGATE_TOKEN is not one of this project's, or was revoked. "
-        "For a new one: schemagate user token NAME"
-    )
+    raise Refused("The token in SCHEMAGATE_TOKEN is not one of this project's, or was revoked.", access.NEW_TOKEN)
 
 
 def subject_holder(project: Project, issuer: str, subject: str, verified_email: str | None) -> Actor | None:

@@ -18,7 +18,7 @@ def identify(project: Project | None, given: str | None, option: str = "--actor"
     token = os.environ.get("SCHEMAGATE_TOKEN", "").strip()
     was_typed = given is not None if token else name is not None
     if was_typed and access.is_required(project, access.accounts(project)):
-        raise Refused(f"This project requires identity, so {option} is refused. {access.USE_A_TOKEN}")
+        raise Refused(f"This project requires identity, so {option} is refused. {access.USE_A_TOKEN}", access.NEW_TOKEN)
     holder = credentials.token_holder(project, token) if token else claimed
     if was_typed and holder.person != claimed.person:
         raise Refused(f"SCHEMAGATE_TOKEN is {holder.name}'s, and {option} names someone else. Leave one out.")

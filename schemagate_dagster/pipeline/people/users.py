@@ -10,6 +10,7 @@ from schemagate_dagster.domain.actor import SYSTEM, Actor, person
 from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.events import Grant
 from schemagate_dagster.domain.state.accounts import Account, Accounts
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people import access, credentials
 from schemagate_dagster.pipeline.project import Project
 
@@ -28,10 +29,13 @@ def add(project: Project, actor: Actor, name: str, grants: Sequence[Grant], ways
         raise Invalid(f"'{name}' cannot name an account. Use up to 100 printable characters, and not '{SYSTEM.name}'.")
     with _managing(project, actor) as (known, events):
         if taken := known.find(name):
-            # Whoever was added by an address that the provider never vouches for ends up here.
-            link = f"If it is this person's: schemagate user link {shlex.quote(taken.name)} SUBJECT"
-            advice = link if ways.subject else "A name belongs to one person for good: choose another."
-            raise Refused(f"The account {taken.name} exists. {advice}")
+            exists = f"The account {taken.name} exists."
+            if ways.subject:
+                # Whoever was added by an address that the provider never vouches for ends up here.
+                raise Refused(
+                    exists, Suggestion(f"user link {shlex.quote(taken.name)} SUBJECT", "if it is this person's")
+                )
+            raise Refused(f"{exists} A name belongs to one person for good: choose another.")
         if ways.email and (other := known.with_email(ways.email)):
             raise Refused(f"{ways.email} is {other.name}'s address, and a person has one account.")
         events.append(ev.AccountAdded(account=name, grants=_checked(project, grants), email=ways.email))
@@ -78,7 +82,7 @@ def enable(project: Project, actor: Actor, name: str, reason: str) -> None:
 def revoke_token(project: Project, actor: Actor, token: str) -> None:
     holder = next((a for a in access.accounts(project).by_person.values() if token in a.tokens), None)
     if holder is None:
-        raise NotFound("There is no such token. To list them: schemagate user list")
+        raise NotFound("There is no such token.", Suggestion("user list", "to list them"))
     with _managing(project, actor, own=actor.is_proven and actor.person == person(holder.name)) as (_, events):
         events.append(ev.TokenRevoked(account=holder.name, token=token))
 
@@ -90,7 +94,10 @@ def relax(project: Project, actor: Actor, reason: str) -> None:
             raise Refused("schemagate.yaml still says identity: required. Take that line out first.")
         if known.required:
             if not actor.is_proven:
-                raise Refused("Only an admin can lift this, and there is none: schemagate user add NAME --role admin")
+                raise Refused(
+                    "Only an admin can lift this, and there is none.",
+                    Suggestion("user add NAME --role admin", "to add one"),
+                )
             events.append(ev.IdentitySet(required=False, reason=reason))
 
 

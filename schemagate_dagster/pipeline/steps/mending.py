@@ -12,6 +12,7 @@ from schemagate_dagster.domain.findings import Finding, Severity, gravest_first,
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.wording import listed, name_hint
 from schemagate_dagster.engine import literal, parquet
 from schemagate_dagster.pipeline.project import Project
@@ -60,8 +61,8 @@ class SentRows:
         spec = project.spec(state.spec(verdict.spec)) if verdict else None
         if not (verdict and spec and (staged := staging.stored(project, delivery, spec.reading))):
             raise Refused(
-                f"No approved spec has read delivery {number}, so its rows cannot be corrected yet. "
-                f"See what it waits for: schemagate drift --feed {state.name} --delivery {number}"
+                f"No approved spec has read delivery {number}, so its rows cannot be corrected yet.",
+                Suggestion(f"drift --feed {state.name} --delivery {number}", "to see what it waits for"),
             )
         return cls(project, state, delivery, verdict, spec, staged)
 
@@ -111,8 +112,8 @@ class SentRows:
         if given in sheets or (given is None and len(sheets) < 2):
             return given or next(iter(sheets), None)
         if not sheets:
-            raise Invalid(f"{self.delivery.file} has no sheets. Leave out --sheet.")
-        raise Invalid(f"Name one of the sheets of {self.delivery.file}, as with --sheet: {listed(sheets, 20)}.")
+            raise Invalid(f"{self.delivery.file} has no sheets, so name none.")
+        raise Invalid(f"Name one of the sheets of {self.delivery.file}: {listed(sheets, 20)}.")
 
     def at(self, places: Collection[Place]) -> dict[Place, Edit]:
         """Each as an edit that changes nothing yet."""

@@ -12,6 +12,7 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.questions import QUESTION, Illustrations
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.policy import record_policy
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
@@ -134,8 +135,8 @@ def _example(project: Project, actor: Actor, state: FeedState, pending: SpecStat
     usable = state.with_status(*_USABLE) or [d for d in state.with_status(DeliveryStatus.RETRACTED) if not d.purged]
     if not usable:
         raise NotFound(
-            f"The feed '{state.name}' has no readable delivery to propose from. "
-            f"Add one: schemagate ingest --feed {state.name} FILE"
+            f"The feed '{state.name}' has no readable delivery to propose from.",
+            Suggestion(f"ingest --feed {state.name} FILE", "to add one"),
         )
     if state.active is None:
         return (state.with_status(DeliveryStatus.WAITING) or usable[-1:])[0]

@@ -7,6 +7,7 @@ from schemagate_dagster.domain import approval
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.events import Scripted
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.checking import check
 from schemagate_dagster.pipeline.steps.publish import after, pass_gate
@@ -22,7 +23,9 @@ def script(
         state = journal.state
         chosen = state.active if spec is None else state.spec(spec)
         if chosen is None:
-            raise Refused(f"The feed '{feed}' has no active spec, so there is no script. See: schemagate status")
+            raise Refused(
+                f"The feed '{feed}' has no active spec, so there is no script.", Suggestion("status", "to see why")
+            )
         approval.require_gate(chosen)
         check(project, actor, feed)
         future, table = after(state, pass_gate(state, state.loadable())), chosen.table

@@ -9,6 +9,7 @@ from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.project import Project
 
 CANNOT_HOLD = "warehouse-cannot-hold"
@@ -25,9 +26,10 @@ def findings(project: Project, spec: Spec, typed: Path) -> list[Finding]:
     return [_finding(spec, misfit) for misfit in warehouse.misfits(project.db, project.warehouse_url, typed, key)]
 
 
-def require_fit(project: Project, delivery: int, spec: Spec, typed: str, advice: str) -> None:
+def require_fit(project: Project, delivery: int, spec: Spec, typed: str, advice: str | Suggestion) -> None:
     if found := findings(project, spec, project.archive.path(typed)):
-        raise Refused(f"Delivery {delivery} cannot load. {found[0].summary} {advice}")
+        problem = f"Delivery {delivery} cannot load. {found[0].summary}"
+        raise Refused(f"{problem} {advice}") if isinstance(advice, str) else Refused(problem, advice)
 
 
 def require_all_fit(project: Project, loads: Iterable[Load]) -> None:
@@ -35,7 +37,7 @@ def require_all_fit(project: Project, loads: Iterable[Load]) -> None:
     for load in loads:
         state = project.state(load.feed)
         way_out = "retract" if state.delivery(load.delivery).is_live else "dismiss"
-        advice = f"To go on without it: schemagate {way_out} {load.delivery} --reason TEXT"
+        advice = Suggestion(f"{way_out} {load.delivery} --reason TEXT", "to go on without it")
         require_fit(project, load.delivery, project.spec(state.spec(load.spec)), load.typed, advice)
 
 

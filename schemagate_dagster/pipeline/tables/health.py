@@ -7,6 +7,7 @@ from schemagate_dagster import warehouse
 from schemagate_dagster.domain.errors import Tampered
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.tables.implied import implied_loads
 from schemagate_dagster.pipeline.tables.ownership import Claimant
@@ -41,12 +42,14 @@ def require_sound(project: Project, state: FeedState, seen: Mapping[str, Seen], 
         found = {load for load in seen[table].loads if load[0] == state.name} if table in seen else set()
         if found == implied or table.lower() in project.project_state().dropped_tables:
             continue
+        rebuild = Suggestion(f"rebuild {table}", "to make the table again")
         if table not in seen:
-            raise Tampered(f"The table {table} is on record, but not in the warehouse. Run: schemagate rebuild {table}")
+            raise Tampered(f"The table {table} is on record, but not in the warehouse.", rebuild)
         if not _is_loading(project, state):
             raise Tampered(
                 f"The table {table} holds other deliveries of {state.name} than the record says, as an older copy of "
-                f"the warehouse would. Run: schemagate rebuild {table}"
+                "the warehouse would.",
+                rebuild,
             )
 
 

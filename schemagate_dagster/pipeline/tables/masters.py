@@ -90,7 +90,9 @@ def _schemas(files: ProjectFiles, contract: Schema) -> dict[str, Schema]:
     try:
         return {name: files.schema(name) for name in contract.masters}
     except SchemagateError as error:
-        raise Invalid(f"The references of {contract.name} cannot be checked. {error}") from error
+        raise Invalid(
+            f"The references of {contract.name} cannot be checked. {error.message}", *error.next_steps
+        ) from error
 
 
 def _published(project: Project, schema: Schema) -> tuple[MasterSeen, list[Load]]:

@@ -14,6 +14,7 @@ import pydantic
 from schemagate_dagster import warehouse
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.model import Stored
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.store.heads import Head
 
@@ -61,8 +62,10 @@ class Claimant:
             setting = "warehouse" if self.what == "table" else "mirror"
             raise Refused(
                 f"The {self.what} {self.table} belongs to another log, and was left as it is: {reason}. Give this "
-                f"project a `{setting}` of its own. Or, to replace all those rows with this project's: "
-                f"schemagate rebuild {self.table} --take-over"
+                f"project a `{setting}` of its own.",
+                Suggestion(
+                    f"rebuild {self.table} --take-over", "to replace all those rows with this project's instead"
+                ),
             )
         return Claim.of(self.project, self.file).model_dump_json()
 

@@ -9,6 +9,7 @@ from schemagate_dagster.domain.errors import Refused, Tampered, Unavailable
 from schemagate_dagster.domain.events import Rebuilt, Upserted
 from schemagate_dagster.domain.loads import Load
 from schemagate_dagster.domain.state import FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.tables import capacity
 from schemagate_dagster.pipeline.tables.implied import (
@@ -92,11 +93,12 @@ def mirror(project: Project, table: str, take_over: bool = False) -> None:
                 claim = _claim_mirror(project, table, take_over)
                 warehouses.mirror(warehouse, table, project.root / project.settings.mirror, claim)
         except Refused as error:
-            raise MirrorBehind(f"{behind} {error}") from error
+            raise MirrorBehind(f"{behind} {error.message}", *error.next_steps) from error
         except warehouses.Damaged:
             raise
         except Unavailable as error:
-            raise MirrorBehind(f"{behind} {error} The next load writes it, and so does: schemagate rebuild") from error
+            now = Suggestion("rebuild", "to write it now")
+            raise MirrorBehind(f"{behind} {error.message} The next load writes it.", *error.next_steps, now) from error
 
 
 def _claim_mirror(project: Project, table: str, take_over: bool = False) -> str:

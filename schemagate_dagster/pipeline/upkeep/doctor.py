@@ -17,6 +17,7 @@ from schemagate_dagster.config.files import SETTINGS_FILE
 from schemagate_dagster.config.parsing import parse
 from schemagate_dagster.domain.errors import Invalid, SchemagateError, Tampered
 from schemagate_dagster.domain.settings import Settings
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.matching.providers import load_provider
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import receive
@@ -34,7 +35,7 @@ class Diagnosis:
     summary: str
 
 
-class Doubt(Exception):
+class Doubt(SchemagateError):
     """Work goes on, but somebody should look."""
 
 
@@ -103,15 +104,16 @@ def _store(project: Project) -> str:
     with closing(store.Database(project.store_url, project.settings.wait_seconds)) as database:
         if not database.is_current():
             raise Doubt(
-                f"{database.name} is empty, or from an older schemagate. The next command will set it up. "
-                "To bring an existing log there, take the setting out again and run: schemagate move --store URL"
+                f"{database.name} is empty, or from an older schemagate. The next command will set it up.",
+                Suggestion("move --store URL", "to bring an existing log there, after taking the setting out again"),
             )
         if database.is_retired():
             raise Invalid(f"The log has moved out of {database.name}. Set `store` to its new address.")
         if not database.is_append_only():
             raise Tampered(
-                f"The triggers that keep audit_log append-only in {database.name} are gone or switched off. Run "
-                "`schemagate audit verify`, then `schemagate move --store URL` to a new database."
+                f"The triggers that keep audit_log append-only in {database.name} are gone or switched off.",
+                Suggestion("audit verify", "first"),
+                Suggestion("move --store URL", "then, to a new database"),
             )
         return f"{database.name} answers, is migrated and is append-only."
 
@@ -119,7 +121,10 @@ def _store(project: Project) -> str:
 def _archive(project: Project) -> str:
     if not (remote := project.remote):
         if project.store_url.startswith("postgres"):
-            raise Doubt("The store is shared, but the archive is on this machine. For more: schemagate move --archive")
+            raise Doubt(
+                "The store is shared, but the archive is on this machine.",
+                Suggestion("move --archive URL", "for more machines"),
+            )
         return f"In {project.state_folder / 'archive'}."
     probe = uuid.uuid4().hex
     remote.mark(f"probes/{probe}")
@@ -148,7 +153,8 @@ def _log(project: Project) -> str:
     if streams and not known:
         raise Invalid(
             "The archive has none of this log's heads, so it is not the one that the log was kept with. Set `archive` "
-            "as the other machines do. To change it, set it back and run: schemagate move --archive URL"
+            "as the other machines do.",
+            Suggestion("move --archive URL", "to change it, after setting it back"),
         )
     for name in {*streams, *known}:
         log.read(name)
@@ -162,7 +168,10 @@ def _warehouse(project: Project, has_log: bool) -> str:
         if table in found:
             Claimant.of_table(project, table)(found[table])
         if table not in found and all_implied_loads(project, table):
-            raise Invalid(f"The table {table} is on record, but not in the warehouse. Run: schemagate rebuild {table}")
+            raise Invalid(
+                f"The table {table} is on record, but not in the warehouse.",
+                Suggestion(f"rebuild {table}", "to make the table again"),
+            )
     return f"It answers. Tables: {', '.join(sorted(found)) or 'none yet'}."
 
 

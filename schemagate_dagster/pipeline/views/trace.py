@@ -10,10 +10,13 @@ from schemagate_dagster.domain.events import DeliveryEvent, Entry, SpecEvent
 from schemagate_dagster.domain.layout import Unpivot, header_key
 from schemagate_dagster.domain.masking import Mask, shape
 from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import identifier, literal, parquet, plain_decimal
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.warehouse import Column
+
+_VERIFY = Suggestion("audit verify --tables", "to compare the tables with the record")
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,12 @@ def _text(column: Column) -> str:
 
 def _trace(project: Project, row: dict[str, str]) -> Trace:
     if not (row["_delivery_id"] and row["_spec_id"] and row["_row_number"]):
-        raise NotFound("That row has no lineage, so it was added by hand. See: schemagate audit verify --tables")
+        raise NotFound("That row has no lineage, so it was added by hand.", _VERIFY)
     feed = project.feed_of_delivery(int(row["_delivery_id"]))
     state = project.state(feed)
     delivery = state.delivery(int(row["_delivery_id"]))
     if not (delivery.is_live and int(row["_spec_id"]) in delivery.loads.values()):
-        raise NotFound("That row's lineage is not on record. See: schemagate audit verify --tables")
+        raise NotFound("That row's lineage is not on record.", _VERIFY)
     approved = state.spec(int(row["_spec_id"]))
     spec, raws = project.spec(approved), []
     if staged := staging.stored(project, delivery, spec.reading):
