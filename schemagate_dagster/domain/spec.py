@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Literal, Self
 
+import pydantic
+
 from schemagate_dagster.domain.layout import Layout, Reading, ReadOptions, header_key
 from schemagate_dagster.domain.model import Model, Stored
 from schemagate_dagster.domain.once import once
@@ -13,8 +15,6 @@ from schemagate_dagster.domain.schema import Schema
 
 LoadMode = Literal["upsert", "append", "snapshot", "period"]
 MODEL_DOUBT = "A model proposed it."
-UNIT_DOUBT = "Its unit may differ:"
-"""How a doubt begins that accepting alone does not mend."""
 
 
 class Tier(StrEnum):
@@ -70,16 +70,14 @@ class Proposal(Model):
     model: ModelTrace | None = None
     doubts: tuple[str, ...] = ()
     """Why it needs a decision of its own, apart from `choices`."""
+    doubts_its_unit: bool = pydantic.Field(default=False, exclude_if=lambda doubted: not doubted)
+    """One of the doubts is that it is in another unit than its field, which accepting alone does not mend."""
     choices: tuple[ReadAs, ...] = ()
     """Offered if the column reads two ways and nothing settles it."""
     read_as: ReadAs | None = None
     drops_time: bool = False
     shape: SourceShape = SourceShape()
     decided_by: str | None = None
-
-    @property
-    def doubts_its_unit(self) -> bool:
-        return any(doubt.startswith(UNIT_DOUBT) for doubt in self.doubts)
 
     @property
     def needs_decision(self) -> bool:

@@ -165,11 +165,18 @@ class Chain:
             doubts.append(MODEL_DOUBT)
         elif confidence < policy.gate_threshold:
             doubts.append(f"Its confidence is under {policy.gate_threshold:g}: {fitting}")
-        doubts += unit_doubts(column, field, self._layout)
+        units = unit_doubts(column, field, self._layout)
+        doubts += units
         if value_map(column, field):
             doubts.append(f"A proposed value map turns its values into the allowed values of {field.name}.")
         evidence = (*proposal.evidence, fitting if column.distinct else "The column is empty, so it fits any field.")
-        return proposal.but(target=field.name, confidence=confidence, evidence=evidence, doubts=tuple(doubts))
+        return proposal.but(
+            target=field.name,
+            confidence=confidence,
+            evidence=evidence,
+            doubts=tuple(doubts),
+            doubts_its_unit=bool(units),
+        )
 
     def _award(self, claims: list[_Claim]) -> None:
         """Higher confidence wins, then the stronger tier. Equals are put in a likely order, and marked as a tie."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from schemagate_dagster.domain.layout import Layout
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import Field
-from schemagate_dagster.domain.spec import UNIT_DOUBT
 from schemagate_dagster.domain.units import at_odds
 from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.matching.names import UNITS, split_unit
@@ -22,7 +21,7 @@ _MULTIPLIER = re.compile(
 def unit_doubts(column: ColumnProfile, field: Field, layout: Layout) -> tuple[str, ...]:
     if field.type not in ("number", "integer"):
         return ()
-    return tuple(f"{UNIT_DOUBT} {reason}." for reason in _reasons(column, field, layout))
+    return tuple(f"Its unit may differ: {reason}." for reason in _reasons(column, field, layout))
 
 
 def _reasons(column: ColumnProfile, field: Field, layout: Layout) -> Iterator[str]:

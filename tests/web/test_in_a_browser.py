@@ -122,6 +122,29 @@ def test_two_reviewers_take_the_demos_files_from_upload_to_published_rows(browse
     desk.ok("audit", "verify")
 
 
+def test_a_spec_is_reviewed_on_a_phone(browser, desk):
+    header = "Ref,The customer to whom it was sold as the ledger names them,Amount,Sold On"
+    desk.ingest("jan.csv", sales("a,Alder and Daughters of the Long Valley Ltd,1,01/02/2026", header=header))
+    desk.propose()
+    add_user(desk, "omar", "reviewer", password=PASSWORD)
+    with serving(desk) as url:
+        omar = Tab(browser, url, viewport={"width": 390, "height": 664}).sign_in("omar")
+        for path in ("/specs/1/columns/2", "/specs/1/fields/1", "/specs/1"):
+            omar.page.goto(path)
+            assert omar.page.evaluate("document.documentElement.scrollWidth") == 390
+        column = omar.page.locator("tbody.open", has_text="The customer")
+        column.scroll_into_view_if_needed()
+        for part in ("th bdi", "a.field", "button.primary"):
+            expect(column.locator(part)).to_be_in_viewport(ratio=1)
+        omar.is_accessible()
+        omar.press("Accept: The customer")
+        omar.press("Day first")
+        omar.sees("It would load 1 row into sales, from 'jan.csv'.")
+        assert omar.page.evaluate("document.documentElement.scrollWidth") == 390
+        omar.press("Approve")
+        omar.sees("Loaded 1 row into sales, from 'jan.csv'.")
+
+
 def test_three_hundred_columns_are_decided_by_keyboard(browser, tmp_path):
     fields = [{"name": f"note_{n}"} for n in range(298)] + [{"name": name, "type": "date"} for name in ("due", "paid")]
     desk = Desk(tmp_path, yaml.safe_dump({"name": "wide", "fields": fields}))

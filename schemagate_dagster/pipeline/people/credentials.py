@@ -9,7 +9,7 @@ from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused
 from schemagate_dagster.domain.events import Linked, TokenIssued
 from schemagate_dagster.domain.model import Stored
-from schemagate_dagster.pipeline.people.access import accounts
+from schemagate_dagster.pipeline.people.access import NEW_TOKEN, accounts
 from schemagate_dagster.pipeline.project import Project
 
 SHORTEST_PASSWORD = 12
@@ -70,9 +70,9 @@ def token_holder(project: Project, token: str) -> Actor:
         issued = account.tokens.get(public)
         if issued and hmac.compare_digest(project.archive.model(issued.secret, _Secret).hash, _sha256(token)):
             if issued.expires <= datetime.now(UTC):
-                raise Refused(f"The token in SCHEMAGATE_TOKEN expired on {issued.expires:%Y-%m-%d}.", access.NEW_TOKEN)
+                raise Refused(f"The token in SCHEMAGATE_TOKEN expired on {issued.expires:%Y-%m-%d}.", NEW_TOKEN)
             return Actor(account.name, "token")
-    raise Refused("The token in SCHEMAGATE_TOKEN is not one of this project's, or was revoked.", access.NEW_TOKEN)
+    raise Refused("The token in SCHEMAGATE_TOKEN is not one of this project's, or was revoked.", NEW_TOKEN)
 
 
 def subject_holder(project: Project, issuer: str, subject: str, verified_email: str | None) -> Actor | None:

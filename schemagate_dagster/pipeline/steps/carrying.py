@@ -84,5 +84,6 @@ def doubted(spec: Spec, doubts: Sequence[tuple[str, str]]) -> Spec:
 def _asked(proposal: Proposal, doubts: list[str]) -> Proposal:
     if not doubts:
         return proposal
-    still_open = () if proposal.decided_by else proposal.doubts
-    return proposal.but(doubts=tuple(dict.fromkeys((*still_open, *doubts))), decided_by=None)
+    if proposal.decided_by:
+        proposal = proposal.but(doubts=(), doubts_its_unit=False, decided_by=None)
+    return proposal.but(doubts=tuple(dict.fromkeys((*proposal.doubts, *doubts))))

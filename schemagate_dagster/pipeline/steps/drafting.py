@@ -190,9 +190,12 @@ def _carried(
                 resolver="rename",
                 rationale=rename.rationale,
                 doubts=(f"It seems to be the former '{proposal.header}'.", *units),
+                doubts_its_unit=bool(units),
             )
         elif proposal.source in changes and proposal.target:
-            proposal = proposal.but(doubts=(changes[proposal.source], *units), decided_by=None)
+            proposal = proposal.but(
+                doubts=(changes[proposal.source], *units), doubts_its_unit=bool(units), decided_by=None
+            )
         carried[column.name] = proposal.but(source=column.name, header=column.header)
     return carried
 

@@ -61,7 +61,7 @@ class _DryJournal(Journal[State]):
 
 
 class _DryArchive(Archive):
-    """New files stay in the scratch folder. In the real archive no entry would name them, so no purge would find them."""
+    """New files stay in the scratch folder. In the real archive, no entry would lead a purge to them."""
 
     def __init__(self, real: Archive, scratch: Path) -> None:
         super().__init__(scratch / "archive", lambda: scratch)

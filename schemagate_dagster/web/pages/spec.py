@@ -184,7 +184,7 @@ def _groups(view: SpecView, columns: list[Column]) -> list[Group]:
 
 
 def _tried(visit: Visit, view: SpecView, mapping: Mapping) -> tuple[Trial | None, spec_effects.SwitchEffect | None]:
-    """On its own file, and on all that wait. Whole files are typed, so this waits until there is something to decide."""
+    """On its own file, and on all that wait. It types whole files, so it waits until nothing is undecided."""
     previews, trial = visit.site.previews, None
     if view.obstacles or not (view.state.is_open or _may_switch(view)):
         return None, None
