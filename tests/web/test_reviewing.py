@@ -64,10 +64,10 @@ def test_unknown_values_lead_to_a_map_that_survives_a_typo(desk, omar):
 
     omar.headers["referer"] = str(field.url)
     form = {"kind": "map", "field": "customer", "old": ['"A."', '"B."']}
-    refused = omar.send_form(field.url, "/specs/2/rules/map", new=["Alder", "Brich"], **form)
+    refused = omar.send_form(field.url, "/specs/2/rules/map", new=["Alder", "Brich", ""], **form)
     assert 'id="refused"' in refused.text
     assert re.findall(r'name="new"[^>]* value="(\w+)"', refused.text) == ["Alder", "Brich"]
-    omar.send_form(field.url, "/specs/2/rules/map", new=["Alder", "Birch"], **form)
+    omar.send_form(field.url, "/specs/2/rules/map", new=["Alder", "Birch", ""], **form)
     assert "It would load 2 rows" in words(omar.get("/specs/2"))
 
 
