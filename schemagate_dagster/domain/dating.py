@@ -2,9 +2,10 @@
 
 import calendar
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
 import pydantic
@@ -30,6 +31,7 @@ _NUMBERED = re.compile(
 )
 _MOST_NUMBERS = {"P": 16, "Q": 4}
 """A ledger has up to 13 periods, and a few more for adjustments."""
+_USUAL_NUMBERS = {"P": 12, "Q": 4}
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,22 @@ class Period:
     def days(self) -> Days:
         return self.start, self.end
 
+    @property
+    def series(self) -> str:
+        """The same for numbered periods that follow one another, such as `2020-21 P12` and `2021-22 P1`."""
+        return re.sub(r"\d+", "#", self.label)
+
+    def covers(self, days: Days) -> bool:
+        return self.start <= days[0] and days[1] <= self.end
+
+    def next(self) -> "Period":
+        """In the calendar."""
+        return Period.around(self.end + timedelta(1), self.grain)
+
+    def previous(self) -> "Period":
+        """In the calendar."""
+        return Period.around(self.start - timedelta(1), self.grain)
+
     def __str__(self) -> str:
         quarter = (self.start.month + 2) // 3
         layouts = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": f"%Y-Q{quarter}", "year": "%Y"}
@@ -72,6 +90,34 @@ class Period:
 
 def overlap(one: Days, other: Days) -> bool:
     return one[0] <= other[1] and other[0] <= one[1]
+
+
+def period_of(days: Days) -> Period | None:
+    """The period that has just these days, if one does."""
+    candidates = (Period.around(days[0], grain) for grain in get_args(Grain))
+    return next((period for period in candidates if period.days == days), None)
+
+
+def periods_back(days: Days, grain: Grain) -> Iterator[Period]:
+    """Those that touch the days, newest first."""
+    period = Period.around(days[1], grain)
+    while period.end >= days[0]:
+        yield period
+        period = period.previous()
+
+
+def numbered_run(known: Iterable[Period]) -> list[Period]:
+    """The numbered periods in order, with those that must lie between the first and the last of them."""
+    run = set(known)
+    if not run:
+        return []
+    first, last = min(period.start for period in run), max(period.start for period in run)
+    for period in list(run):
+        years, _, part = period.label.partition(" ")
+        kind = part[:1]
+        siblings = (numbered(f"{years} {kind}{number + 1}") for number in range(_USUAL_NUMBERS.get(kind, 0)))
+        run.update(sibling for sibling in siblings if sibling and first < sibling.start < last)
+    return sorted(run, key=lambda period: (period.start, period.label))
 
 
 def _known_zone(name: str) -> str:

@@ -58,6 +58,11 @@ class Guarantees(Model):
             raise ValueError(f"'{given}' is not a length of time such as 2d, 6h or 1h 30m")
         return timedelta(**{unit: int(count) for unit, count in found.groupdict("0").items()})
 
+    @property
+    def is_stated(self) -> bool:
+        """Whether they say when files come."""
+        return bool(self.due or self.every) or self.max_gap_days is not None
+
     def over(self, defaults: Self) -> Self:
         return defaults.but(**{name: getattr(self, name) for name in self.model_fields_set}) if self.inherit else self
 

@@ -30,8 +30,11 @@ class Suggestion:
     @property
     def feed(self) -> str | None:
         """None also where the reader is to fill it in."""
-        feed = dict(pairwise(self._words)).get("--feed")
+        feed = self.option("--feed")
         return None if feed in ("FEED", "NAME") else feed
+
+    def option(self, name: str) -> str | None:
+        return dict(pairwise(self._words)).get(name)
 
     @property
     def _words(self) -> list[str]:

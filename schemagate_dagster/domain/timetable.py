@@ -16,7 +16,12 @@ BreachKind = Literal["late", "missing", "gap"]
 _DAY, _INSTANT = timedelta(days=1), timedelta(seconds=1)
 _GRAIN_DAYS: dict[Grain, int] = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _NOT_COME = (DeliveryStatus.UNREADABLE, DeliveryStatus.DISMISSED, DeliveryStatus.RETRACTED)
-_PERIODS_BACK, _DAYS_BACK, _ARRIVALS_BACK = 400, 3660, 30
+PERIODS_BACK = 400
+"""How far back missing files are looked for: over a year of daily ones, and still quick."""
+_DAYS_BACK = 3660
+"""Ten years, which is the nearer limit for months and longer periods."""
+_ARRIVALS_BACK = 30
+"""Older arrivals no longer change which due time the newest one counts for."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,10 @@ class Timetable:
         come = [d for d in deliveries if state.status(d) not in _NOT_COME or d.number in replaced]
         return cls(config.guarantees, config.feed.timezone, come, state.excused, now)
 
+    @cached_property
+    def today(self) -> date:
+        return self._day(self.now)
+
     def breaches(self) -> list[Breach]:
         overdue = self._unfilled_periods() if self.guarantees.every else self._silence()
         return [*overdue, *self._gaps()]
@@ -58,8 +67,7 @@ class Timetable:
             return delivery.period.days
         day = self._day(delivery.arrived)
         if grain := self.guarantees.every:
-            period = self._step(Period.around(day, grain), -self.guarantees.lag)
-            return period.days
+            return self._step(Period.around(day, grain), -self.guarantees.lag).days
         return day, day
 
     def in_calendar(self, delivery: Delivery) -> bool:
@@ -71,14 +79,17 @@ class Timetable:
 
     def next_deadline(self, days: Days) -> datetime | None:
         """The first one still ahead for a file for these days."""
+        first, last = days
+        first = max(first, self.guarantees.since or first)
         if self.guarantees.every:
-            periods = self._periods(max(days[0], self.guarantees.since or days[0]), days[1])
+            periods = self._periods(first, last)
             deadlines = (self._deadline(period) for period in periods if self._is_owed(period))
             return next((deadline for deadline in deadlines if deadline >= self.now), None)
         if self.guarantees.due:
-            start = self._start(max(days[0], self.guarantees.since or days[0])) - _INSTANT
-            due = self._unexcused(max(start, self.now - self.guarantees.grace, self._last_due_met() or start), days[1])
-            return due + self.guarantees.grace if self._day(due) <= days[1] else None
+            start = self._start(first) - _INSTANT
+            settled_until = max(start, self.now - self.guarantees.grace, self._last_due_met or start)
+            due = self._unexcused(settled_until, last)
+            return due + self.guarantees.grace if self._day(due) <= last else None
         return None
 
     def expects(self, days: Days) -> bool:
@@ -87,7 +98,7 @@ class Timetable:
             return False
         if self.guarantees.every:
             return any(self._periods(*days))
-        return not self.guarantees.due or self._day(self._due_after(self._start(days[0]) - _INSTANT)) <= days[1]
+        return not self.guarantees.due or self._day(self._first_due_from(days[0])) <= days[1]
 
     def shown(self, moment: datetime) -> str:
         return f"{moment.astimezone(ZoneInfo(self.zone)):%Y-%m-%d %H:%M} {self.zone}"
@@ -105,7 +116,7 @@ class Timetable:
             newest = self._step(newest, -1)
         # Until its first file, a feed that names no start owes only the newest period.
         first = self.guarantees.since or min((start for start, _ in self._covered), default=newest.start)
-        horizon = newest.start - timedelta(min(_PERIODS_BACK * _GRAIN_DAYS[grain], _DAYS_BACK))
+        horizon = newest.start - timedelta(min(PERIODS_BACK * _GRAIN_DAYS[grain], _DAYS_BACK))
         bare = _uncovered((max(first, horizon), newest.end), [*self._covered, *self.excused])
         for period in filter(self._is_owed, dict.fromkeys(p for days in bare for p in self._periods(*days))):
             kind: BreachKind = "late" if period == newest else "missing"
@@ -120,7 +131,7 @@ class Timetable:
     def _silence(self) -> Iterator[Breach]:
         if not self.guarantees.due:
             return
-        grace, met = self.guarantees.grace, self._last_due_met()
+        grace, met = self.guarantees.grace, self._last_due_met
         latest = self._due_before(self.now - grace)
         if self.guarantees.since:
             start = self._start(self.guarantees.since) - _INSTANT
@@ -135,27 +146,31 @@ class Timetable:
         """The next due time that is not excused, or else the first one past `last`."""
         due = self._due_after(after)
         while (day := self._day(due)) <= last and self.is_excused((day, day)):
-            due = self._due_after(self._start(day + _DAY) - _INSTANT)
+            due = self._first_due_from(day + _DAY)
         return due
 
+    @cached_property
     def _last_due_met(self) -> datetime | None:
         """A file counts for the next due time, unless it is in the grace of the last one, or makes up for that."""
         met: datetime | None = None
-        for arrived in list(self._news())[-_ARRIVALS_BACK:]:
+        for arrived in list(self._fresh_arrivals())[-_ARRIVALS_BACK:]:
             before, after = self._due_before(arrived), self._due_after(arrived - _INSTANT)
-            is_owed = (met is None or met < before) and not self.is_excused((day := self._day(before), day))
+            due_day = self._day(before)
+            is_owed = (met is None or met < before) and not self.is_excused((due_day, due_day))
             makes_up = is_owed and arrived - before < after - arrived
             counts_for = before if makes_up or arrived <= before + self.guarantees.grace else after
             met = max(met or counts_for, counts_for)
         return met
 
-    def _news(self) -> Iterator[datetime]:
+    def _fresh_arrivals(self) -> Iterator[datetime]:
         """The arrivals, without those of corrections and old files."""
         newest = date.min
         for delivery in self.deliveries:
             period = delivery.period
-            if period is None or period.start > newest or (period.start == newest and period.grain == "day"):
-                newest = period.start if period else newest
+            if period is None:
+                yield delivery.arrived
+            elif period.start > newest or (period.start == newest and period.grain == "day"):
+                newest = period.start
                 yield delivery.arrived
 
     def _gaps(self) -> Iterator[Breach]:
@@ -167,7 +182,7 @@ class Timetable:
         if covered:
             # Files follow the days that they are for, so the open gap counts from the last arrival.
             end = max(end for _, end in covered)
-            covered.append((end, max(end, self._day(max(self._news())))))
+            covered.append((end, max(end, self._day(max(self._fresh_arrivals())))))
         yesterday = self._day(self.now - self.guarantees.grace) - _DAY
         for start, end in _uncovered((first, yesterday), [*covered, *self.excused]):
             if (length := (end - start).days + 1) > most:
@@ -185,9 +200,9 @@ class Timetable:
         """Along the periods that have a file. With no step, the first such period from this one on."""
         due = self.guarantees.due
         if steps == 0 and due:
-            return Period.around(self._day(self._due_after(self._start(period.start) - _INSTANT)), period.grain)
+            return Period.around(self._day(self._first_due_from(period.start)), period.grain)
         for _ in range(steps):
-            period = self._step(Period.around(period.end + _DAY, period.grain), 0)
+            period = self._step(period.next(), 0)
         for _ in range(-steps):
             day = self._day(self._due_before(self._start(period.start))) if due else period.start - _DAY
             period = Period.around(day, period.grain)
@@ -197,8 +212,11 @@ class Timetable:
         """Without a schedule, a file may come at any time in the period in which it is due."""
         later = self._step(period, self.guarantees.lag)
         if self.guarantees.due:
-            return self._due_after(self._start(later.start) - _INSTANT) + self.guarantees.grace
+            return self._first_due_from(later.start) + self.guarantees.grace
         return self._start(later.end + _DAY) + self.guarantees.grace
+
+    def _first_due_from(self, day: date) -> datetime:
+        return self._due_after(self._start(day) - _INSTANT)
 
     def _due_after(self, moment: datetime) -> datetime:
         return tick(self.guarantees.due or "", self.zone, moment)
@@ -229,7 +247,8 @@ def tick(schedule: str, zone: str, moment: datetime, backwards: bool = False) ->
     times = croniter(schedule, wall)
     while True:
         found = _instant((times.get_prev if backwards else times.get_next)(datetime), place)
-        if found < moment if backwards else found > moment:
+        is_beyond = found < moment if backwards else found > moment
+        if is_beyond:
             return found
 
 

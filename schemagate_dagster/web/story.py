@@ -63,7 +63,8 @@ def _of_feed(event: ev.Event) -> str | None:
         case ev.Loaded():
             return f"Loaded {counted(event.rows, 'row')} into {event.table} under spec {event.spec}"
         case ev.Excused():
-            return f"A file is {'owed again' if event.withdrawn else 'not owed'} from {event.first} to {event.last}"
+            when = f"for {event.label}" if event.label else f"from {event.first} to {event.last}"
+            return f"A file is {'owed again' if event.withdrawn else 'not owed'} {when}"
         case ev.Revealed():
             return f"Saw '{event.column}' in row {event.row}" + (f" of {event.sheet}" if event.sheet else "")
         case ev.Redacted():

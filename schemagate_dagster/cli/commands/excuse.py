@@ -8,7 +8,7 @@ from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
 from schemagate_dagster.cli.printing.terminal import print_json, say
 from schemagate_dagster.domain.dating import Period
-from schemagate_dagster.pipeline.decisions.excuse import record_excuse
+from schemagate_dagster.pipeline.decisions.excuse import excuse_period
 
 
 @click.command()
@@ -31,8 +31,10 @@ def excuse(
     """Record that a feed owes no file for a day or period."""
     if period is None:
         raise click.UsageError("Say what is excused with --period, such as --period 2026-07.")
-    first, last = period.start, through.date() if through else period.end
-    record_excuse(call.project, call.actor, feed, (first, last), reason, withdraw)
+    last_day = through.date() if through else None
+    excuses = excuse_period(call.project, call.actor, feed, period, reason, last_day, withdraw)
     if as_json:
-        return print_json({"feed": feed, "first": first, "last": last, "excused": not withdraw})
-    return say(f"{feed} is {'no longer ' * withdraw}excused for {f'{first} to {last}' if through else period}.")
+        last = last_day or period.end
+        return print_json({"feed": feed, "first": period.start, "last": last, "excused": not withdraw})
+    named = " and ".join(map(str, excuses))
+    return say(f"{feed} is no longer excused for {named}." if withdraw else f"{feed} is excused for {named}.")

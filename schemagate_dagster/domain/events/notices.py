@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
+import pydantic
+
 from schemagate_dagster.domain.events.base import Event, FeedEvent
 
 
@@ -20,6 +22,8 @@ class Excused(FeedEvent):
     last: date
     reason: str
     withdrawn: bool = False
+    label: str = pydantic.Field(default="", exclude_if=lambda label: not label)
+    """Of a numbered period, which is then what it is for."""
 
 
 class Untaken(FeedEvent):

@@ -5,9 +5,10 @@ from itertools import takewhile
 
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.actor import PROOFS, person
-from schemagate_dagster.domain.dating import Days, Period, overlap, parse_period, period_in
+from schemagate_dagster.domain.dating import Days, Period, parse_period, period_in
 from schemagate_dagster.domain.errors import NotFound
 from schemagate_dagster.domain.state.deliveries import Delivery, DeliveryStatus
+from schemagate_dagster.domain.state.excuses import Excuse
 from schemagate_dagster.domain.state.specs import SpecState, SpecStatus
 from schemagate_dagster.domain.suggestions import Suggestion
 
@@ -26,11 +27,15 @@ class FeedState:
     active: SpecState | None = None
     unsynced: bool = False
     """The warehouse may hold rows that the record no longer implies, or lack some that it does."""
-    excused: list[Days] = field(default_factory=list)
+    excuses: list[Excuse] = field(default_factory=list)
     overdue: set[str] = field(default_factory=set)
     """The breaches of its guarantees that are on record, by key."""
     position: int | None = None
     """The number of its newest entry."""
+
+    @property
+    def excused(self) -> list[Days]:
+        return [excuse.days for excuse in self.excuses if not excuse.label]
 
     def delivery(self, number: int | None = None) -> Delivery:
         """By default, the latest to arrive."""
@@ -145,6 +150,8 @@ class FeedState:
             self._apply_to_delivery(self.deliveries[event.delivery], event, entry.actor)
         elif isinstance(event, ev.SpecEvent):
             self._apply_to_spec(self.specs[event.spec], event, entry)
+        elif isinstance(event, ev.Excused):
+            self._apply_excuse(event, entry)
         else:
             self._apply_to_feed(event)
 
@@ -158,10 +165,13 @@ class FeedState:
                 self.untaken.pop(event.file, None)
             case ev.Overdue():
                 self.overdue.add(event.breach)
-            case ev.Excused() if event.withdrawn:
-                self.excused = [days for days in self.excused if not overlap(days, (event.first, event.last))]
-            case ev.Excused():
-                self.excused.append((event.first, event.last))
+
+    def _apply_excuse(self, event: ev.Excused, entry: ev.Entry) -> None:
+        days = event.first, event.last
+        if event.withdrawn:
+            self.excuses = [excuse for excuse in self.excuses if not excuse.touches(days, event.label)]
+        else:
+            self.excuses.append(Excuse(days, event.label, event.reason, entry.actor, entry.at))
 
     def _apply_correction(self, delivery: Delivery, event: ev.CorrectionEvent, entry: ev.Entry) -> None:
         before, delivery.corrections = delivery.corrections, delivery.corrections.after(entry, delivery.loaded_by)

@@ -1,26 +1,24 @@
 """A feed's rows in the tables for BI. A file is opened only for a delivery or a period that has changed."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from datetime import date, datetime, timedelta
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 
 from schemagate_dagster.domain import reports
-from schemagate_dagster.domain.dating import Grain, Period, overlap
+from schemagate_dagster.domain.dating import Period, periods_back
 from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
-from schemagate_dagster.domain.timetable import Timetable
+from schemagate_dagster.domain.timetable import PERIODS_BACK
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.tables.implied import implied_loads
-from schemagate_dagster.pipeline.views.periods import FeedPeriod, add_up, period_status
+from schemagate_dagster.pipeline.views.periods import FeedPeriod, FeedPeriods, add_up
 from schemagate_dagster.pipeline.views.rejected import masked_left_out
 from schemagate_dagster.warehouse import FeedReport, Stamps
 
 _WITH_CELLS = (DeliveryStatus.HELD, DeliveryStatus.CLEARED, DeliveryStatus.LOADED)
-_MOST_PERIODS = 400
-"""How far back periods without a file are listed. The timetable looks no further for missing ones."""
 
 
 def feed_report(
@@ -30,12 +28,8 @@ def feed_report(
     report = FeedReport(state.name, state.position or 0, before, {"delivery_id": {}, "period": {}})
     next_table = state.active.table if state.active else config.schema.table if config else ""
     _add_deliveries(project, report, state, next_table)
-    dated = [delivery.period for delivery in state.deliveries.values() if delivery.period and not delivery.dismissed]
-    all_numbered = bool(dated) and all(period.label for period in dated)
-    if config and (all_numbered or not config.guarantees.every):
-        _add_numbered_periods(project, report, state, config, next_table, now)
-    if config and not all_numbered:
-        _add_periods(project, report, state, config, next_table, now)
+    if config:
+        _add_periods(report, FeedPeriods(project, state, config, now), next_table)
     return report
 
 
@@ -83,34 +77,17 @@ def _describe(state: FeedState, delivery: Delivery) -> dict[str, object]:
     }
 
 
-def _add_periods(
-    project: Project, report: FeedReport, state: FeedState, config: FeedConfig, table: str, now: datetime
-) -> None:
-    timetable = Timetable.of(state, config, now)
-    breaches, settings = timetable.breaches(), _digest(table, config.owner, config.guarantees, timetable.zone)
-    for period, deliveries in _periods(state, timetable).items():
-        causes = (
-            settings,
-            [report.after["delivery_id"][str(delivery.number)] for delivery in deliveries],
-            [breach.kind for breach in breaches if overlap(breach.days, period.days)],
-            timetable.is_excused(period.days),
-            not deliveries and timetable.next_deadline(period.days),
-            deliveries and period.end >= now.date() - timedelta(1) and timetable.next_deadline(period.days),
-        )
-        if _is_news(report, "period", str(period), *causes):
-            _add_period(report, period, table, period_status(project, period, now, [state.name])[0])
-
-
-def _add_numbered_periods(
-    project: Project, report: FeedReport, state: FeedState, config: FeedConfig, table: str, now: datetime
-) -> None:
-    stamps = defaultdict(list)
-    for delivery in state.deliveries.values():
-        if delivery.period and delivery.period.label and not delivery.dismissed:
-            stamps[delivery.period].append(report.after["delivery_id"][str(delivery.number)])
-    for period in stamps:
-        if _is_news(report, "period", str(period), table, config.owner, stamps[period]):
-            _add_period(report, period, table, period_status(project, period, now, [state.name])[0])
+def _add_periods(report: FeedReport, feed: FeedPeriods, table: str) -> None:
+    periods: dict[Period, list[Delivery]] = {}
+    if feed.is_numbered or not feed.timetable.guarantees.every:
+        periods |= _numbered_periods(feed.state)
+    if not feed.is_numbered:
+        periods |= _calendar_periods(feed)
+    settings = _digest(table, feed.config.owner, feed.config.guarantees, feed.timetable.zone)
+    for period, deliveries in periods.items():
+        stamps = [report.after["delivery_id"][str(delivery.number)] for delivery in deliveries]
+        if _is_news(report, "period", str(period), settings, stamps, feed.status(period).status):
+            _add_period(report, period, table, feed.in_full(period))
 
 
 def _add_period(report: FeedReport, period: Period, table: str, line: FeedPeriod) -> None:
@@ -118,8 +95,8 @@ def _add_period(report: FeedReport, period: Period, table: str, line: FeedPeriod
         report.after["period"][str(period)] += " fault"  # so that the next refresh tries again
     about: dict[str, object] = {"table_name": table, "period": str(period)}
     figures = {"deliveries": len(line.deliveries), "rows_loaded": line.rows, "rows_rejected": line.rejected}
-    standing = {"status": line.status, "owner": line.owner}
-    report.rows[reports.PERIODS.name].append({**about, **_days(period), **standing, **figures})
+    outcome = {"status": line.status, "owner": line.owner}
+    report.rows[reports.PERIODS.name].append({**about, **_days(period), **outcome, **figures})
     report.rows[reports.PERIOD_TOTALS.name] += _totals(about, line.totals)
 
 
@@ -128,34 +105,27 @@ def _days(period: Period | None) -> dict[str, date | None]:
     return {"period_start": first, "period_end": last}
 
 
-def _periods(state: FeedState, timetable: Timetable) -> dict[Period, list[Delivery]]:
-    """Each with the deliveries that touch it. They are of one length, so that no row is counted in two."""
-    promised = timetable.guarantees
-    grain = promised.every or _usual_grain(state)
+def _numbered_periods(state: FeedState) -> dict[Period, list[Delivery]]:
     found = defaultdict(list)
     for delivery in state.deliveries.values():
-        if timetable.in_calendar(delivery) and not delivery.dismissed:
-            for period in _backwards(*timetable.days_of(delivery), grain):
+        if delivery.period and delivery.period.label and not delivery.dismissed:
+            found[delivery.period].append(delivery)
+    return found
+
+
+def _calendar_periods(feed: FeedPeriods) -> dict[Period, list[Delivery]]:
+    """Each with the deliveries that touch it. They are of one length, so that no row is counted in two."""
+    promised = feed.timetable.guarantees
+    found = defaultdict(list)
+    for covered, delivery in feed.placed:
+        if not delivery.dismissed:
+            for period in periods_back(covered, feed.grain):
                 found[period].append(delivery)
     days = [period.start for period in found]
     days += [promised.since] if promised.since else []
-    days += [timetable.now.date()] if promised.every or promised.due or promised.max_gap_days else []
-    span = islice(_backwards(min(days), max(days), grain), _MOST_PERIODS) if days else ()
+    days += [feed.timetable.now.date()] if promised.is_stated else []
+    span = islice(periods_back((min(days), max(days)), feed.grain), PERIODS_BACK) if days else ()
     return {period: [] for period in span} | found
-
-
-def _usual_grain(state: FeedState) -> Grain:
-    """A date in a name does not promise a file for each day, so days and weeks count by the month."""
-    grains = Counter(delivery.period.grain for delivery in state.deliveries.values() if delivery.period)
-    usual = max(grains, key=lambda grain: grains[grain], default="month")
-    return "quarter" if usual == "quarter" else "year" if usual == "year" else "month"
-
-
-def _backwards(first: date, last: date, grain: Grain) -> Iterator[Period]:
-    period = Period.around(last, grain)
-    while period.end >= first:
-        yield period
-        period = Period.around(period.start - timedelta(1), grain)
 
 
 def _is_news(report: FeedReport, subject: str, key: str, *causes: object) -> bool:
