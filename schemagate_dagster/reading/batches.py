@@ -1,7 +1,8 @@
 """Rows on their way through a reader, column by column, and the file in which they wait."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,9 +12,11 @@ from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.job import Job
 
 BATCH_CELLS = 400_000
-
+_THREADS = 2
+"""Each holds a batch in memory, and the one thread that takes their results keeps up with no more."""
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass
@@ -72,6 +75,19 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
             coming = pool.submit(next, items, None)
             yield item
             item = coming.result()
+
+
+def with_results(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+    """Each item in its turn, with the result of `work`, which other threads do a few items ahead."""
+    waiting: deque[tuple[T, Future[R]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for item in items:
+            waiting.append((item, pool.submit(work, item)))
+            if len(waiting) > _THREADS:
+                oldest, future = waiting.popleft()
+                yield oldest, future.result()
+        for item, future in waiting:
+            yield item, future.result()
 
 
 def texts(cells: Sequence[str | None]) -> pa.Array:

@@ -19,7 +19,7 @@ from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, ahead, numbered, texts
+from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, numbered, texts, with_results
 from schemagate_dagster.reading.formats import aligned, encoding
 from schemagate_dagster.reading.formats.dialect import Dialect, Line, Parser, sniff
 from schemagate_dagster.reading.grids.cells import VALUES, Look, filled, look
@@ -150,7 +150,8 @@ class _Text:
         return copy
 
     def _recoded(self, block: bytes) -> bytes:
-        if any(mark in block for mark in _MARKS):
+        # The search for one byte is many times quicker.
+        if any(mark[-1:] in block and mark in block for mark in _MARKS):
             block = _MARK_AT_START.sub(rb"\1", block)
         if b"\xc2" not in block:
             return block
@@ -163,13 +164,16 @@ class _Text:
         usual = max(lengths, key=lengths.__getitem__, default=header.width)
         parser = Parser(self.dialect)
         done = 0
-        for block, last in ahead(self._blocks(self.block_bytes, apart=header.end)):
-            self.job.within("cell_bytes", len(parser.rest), f"the cell whose quote opens in row {done + 1}")
-            block = parser.rest.encode("utf-8", "surrogateescape") + block
-            if done >= header.end and not last and (batch := self._regular(block, done, usual, header.width)):
-                parser.rest = ""
-                done += len(batch)
-                yield batch
+        blocks = self._blocks(self.block_bytes, apart=header.end)
+        for (block, last), cells in with_results(lambda each: self._regular(each[0], usual, header.width), blocks):
+            if parser.rest:  # The block begins inside a quote, so it was parsed from the wrong place.
+                self.job.within("cell_bytes", len(parser.rest), f"the cell whose quote opens in row {done + 1}")
+                block = parser.rest.encode("utf-8", "surrogateescape") + block
+                cells = self._regular(block, usual, header.width)
+            if cells and done >= header.end and not last:
+                parser.rest, rows = "", len(cells[0])
+                yield Batch(cells, numbered(done + 1, rows), fields=pa.repeat(pa.scalar(usual, pa.int32()), rows))
+                done += rows
                 continue
             text = block.decode("utf-8", "surrogateescape")
             lines = parser.parse(text, final=last)
@@ -180,8 +184,8 @@ class _Text:
                 yield self._careful(some[above:], done + above, header, usual, text, cut_off)
                 done += len(some)
 
-    def _regular(self, block: bytes, done: int, fields: int, width: int) -> Batch | None:
-        """The block's rows, if all have the usual number of fields and are quoted by the book."""
+    def _regular(self, block: bytes, fields: int, width: int) -> list[pa.Array] | None:
+        """The block's columns, if all rows have the usual number of fields and are quoted by the book."""
         dialect = self.dialect
         if dialect.padded or dialect.escape != dialect.quote or not (dialect.delimiter + dialect.quote).isascii():
             return None
@@ -206,17 +210,13 @@ class _Text:
         except pa.ArrowInvalid:
             return None
         cells = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in rows.columns]
-        if any(column.null_count < len(column) for column in cells[width:]):
+        if not len(rows) or any(column.null_count < len(column) for column in cells[width:]):
             return None
         if quoted and block.count(b"\n") != len(rows):
             broken = (column.filter(pc.match_substring(column, "\n")).to_pylist() for column in cells)
             if any(self._swallows_rows(cell, fields) for cell in chain.from_iterable(broken)):
                 return None
-        return Batch(
-            cells=cells[:width] + [pa.nulls(len(rows), pa.string())] * (width - fields),
-            numbers=numbered(done + 1, len(rows)),
-            fields=pa.repeat(pa.scalar(fields, pa.int32()), len(rows)),
-        )
+        return cells[:width] + [pa.nulls(len(rows), pa.string())] * (width - fields)
 
     def _careful(self, lines: list[Line], done: int, header: Header, usual: int, text: str, cut_off: bool) -> Batch:
         width, named = header.width, header.named_width

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemagate_dagster.reading.batches import Batch
+from schemagate_dagster.reading.batches import Batch, with_results
 from schemagate_dagster.reading.grids import words
 from schemagate_dagster.reading.grids.records import SAMPLE_ROWS, Line, Records
 from schemagate_dagster.reading.table import Table
@@ -55,13 +55,16 @@ def pick(
     # The longest word of a label is enough to pick its rows.
     sought = "|".join(re.escape(max(label.split(), key=len)) for label in labels if label)
     texts = [at for at in range(width) if at not in records.typed]
-    for batch, after_blank in _batches(table, width):
+
+    def is_odd(batch: Batch) -> pa.Array:
         first = pc.dictionary_encode(pc.utf8_trim(pc.coalesce(*batch.cells), SPACE).fill_null(""))
         hinted = pc.match_substring_regex(first.dictionary, _HINTS, ignore_case=True)
         odd = pc.or_(hinted, pc.is_in(pc.utf8_lower(first.dictionary), known)).take(first.indices)
         for at in (*texts, *(at for at in records.identity if at not in texts)) if sought else ():
             odd = pc.or_(odd, pc.match_substring_regex(batch.cells[at], sought, ignore_case=True).fill_null(False))
-        odd = pc.or_(odd, _is_sparse(batch, records))
+        return pc.or_(odd, _is_sparse(batch, records))
+
+    for (batch, after_blank), odd in with_results(lambda each: is_odd(each[0]), _batches(table, width)):
         after_odd = pa.concat_arrays([pa.array([True]), odd[:-1]])  # a header may follow a title
         places = pc.indices_nonzero(pc.and_(reduce(pc.or_, (odd, after_odd, after_blank)), batch.skips.is_null()))
         picked += _lines(batch, places, after_blank)
