@@ -38,6 +38,8 @@ class Loader:
         self._files = TypedFiles(db.engine, fetch, dropped)
         self._ledger = Ledger(db, table)
         self._ledger.require_ours_or_free()
+        self._pushed: dict[str, str] = {}
+        """The SELECT of keys that the database got last, and where it has them."""
 
     def sync(
         self, wanted: Sequence[StoredLoad], feed: str | None, force: Collection[int], counted: Collection[int]
@@ -116,17 +118,17 @@ class Loader:
         offered = self._files.all_rows(joining, columns)
         published = f"FROM ({offered}) LIMIT 0"
         if len(joining) < len(loads):
-            found = f"{self._having_keys(key, offered)} AND {self._ledger.rivals(loads[0], '<=')}"
+            having = self._having_keys(key, self._files.all_rows(joining, key))
+            found = f"{having} AND {self._ledger.rivals(loads[0], '<=')}"
             published = f"FROM {db.pull(self._table, columns, found)}"
         return count_upserts(db.engine, key, loads, new, offered, published)
 
     def _having_keys(self, key: Sequence[Column], rows: str) -> str:
         """A condition on the table's rows. It lasts until the next one is made."""
-        pushed, listed = (
-            self._db.push(self._table, key, f"SELECT {names(key)} FROM ({rows})"),
-            self._db.dialect.names(key),
-        )
-        return f"({listed}) IN (SELECT {listed} FROM {pushed})"
+        select, listed = f"SELECT {names(key)} FROM ({rows})", self._db.dialect.names(key)
+        if select not in self._pushed:
+            self._pushed = {select: self._db.push(self._table, key, select)}
+        return f"({listed}) IN (SELECT {listed} FROM {self._pushed[select]})"
 
     def _delete(self, leaving: Sequence[StoredLoad], kept: Sequence[StoredLoad]) -> dict[str, _FreedKeys]:
         """Returns, by contest, the keys that an older load may now supply."""
@@ -155,23 +157,23 @@ class Loader:
             refills = freed is not None and load.rank < freed.below
             if load.delivery not in new and not refills:
                 continue
-            rows = self._files.implied(run, self._ledger.columns)
+            rows, keys = self._files.implied(run, self._ledger.columns), self._files.all_rows(run, key)
             if freed and load.delivery not in new:
-                rows = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
+                rows = keys = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
                 if not engine.execute(f"{rows} LIMIT 1").fetchall():
                     continue
             replaces = load.delivery in new and oldest_kept is not None and oldest_kept < load.rank
-            self._merge(run, rows, replaces=replaces, yields=load is not loads[0])
+            self._merge(run, rows, keys, replaces=replaces, yields=load is not loads[0])
             if freed:
                 engine.execute(f"DELETE FROM {freed.table} AS freed USING ({rows}) AS offered WHERE {same_key}")
         if key:
             self._index(key)
 
-    def _merge(self, run: Sequence[StoredLoad], rows: str, *, replaces: bool, yields: bool) -> None:
-        """The rows replace those of lower rank, and yield to those of higher."""
+    def _merge(self, run: Sequence[StoredLoad], rows: str, keys: str, *, replaces: bool, yields: bool) -> None:
+        """The rows replace those of lower rank, and yield to those of higher. `keys` is a SELECT with their keys."""
         db, key = self._db, self._key(run[0])
         if key and (replaces or yields):
-            offered = self._having_keys(key, rows)
+            offered = self._having_keys(key, keys)
             if replaces:
                 lower = self._ledger.rivals(run[-1], "<")
                 db.execute(f"DELETE FROM {self._quoted} WHERE {offered} AND {lower}")
