@@ -1,5 +1,6 @@
 """The command group."""
 
+import ast
 import atexit
 import gc
 import importlib
@@ -8,8 +9,7 @@ from pathlib import Path
 
 import click
 
-from schemagate_dagster.cli import exits, options
-from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli import exits
 
 SECTIONS = {
     "Set up": {"init": "setup", "feed": "setup", "schema": "schemas", "validate": "validate"},
@@ -56,18 +56,28 @@ class Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
-            commands = [(name, command) for name in section if (command := self.get_command(ctx, name))]
+            docstrings = {module: _docstrings(module) for module in set(section.values())}
+            commands = [click.Command(name, help=docstrings[module][name]) for name, module in section.items()]
             with formatter.section(title):
-                formatter.write_dl([(name, command.get_short_help_str(90)) for name, command in commands])
+                formatter.write_dl([(str(command.name), command.get_short_help_str(90)) for command in commands])
+
+
+def _docstrings(module: str) -> dict[str, str | None]:
+    """By the command's name. They are read from the source, since importing every command takes a second."""
+    source = Path(__file__).with_name("commands").joinpath(f"{module}.py").read_bytes()
+    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return {function.name.removesuffix("_command"): ast.get_docstring(function) for function in functions}
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.option("-C", "--project", "folder", type=options.PATH, metavar="DIR", help="The project's folder.")
+@click.option("-C", "--project", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The project's folder.")
 @click.option("--actor", metavar="NAME", help="Who is acting. Defaults to $SCHEMAGATE_ACTOR, then the OS user.")
 @click.version_option(package_name="schemagate-dagster", prog_name="schemagate")
 @click.pass_context
 def schemagate(ctx: click.Context, folder: Path | None, actor: str | None) -> None:
     """Senders' files into typed tables, only under mappings that people approved."""
+    from schemagate_dagster.cli.invocation import Invocation
+
     ctx.obj = Invocation(ctx, folder, actor)
 
 

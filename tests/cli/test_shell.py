@@ -4,14 +4,23 @@ import subprocess
 import sysconfig
 from importlib.metadata import version
 
+import click
 import pytest
 
+from schemagate_dagster.cli.app import schemagate
 from tests.support import cli
 
 
 def test_the_version_is_the_distributions():
     reply = cli("--version")
     assert reply.code == 0 and version("schemagate-dagster") in reply.out
+
+
+def test_the_help_lists_each_command_with_its_own_summary():
+    shown, context = " ".join(cli("--help").out.split()), click.Context(schemagate)
+    for name in schemagate.list_commands(context):
+        command = schemagate.get_command(context, name)
+        assert command.hidden or f"{name} {command.get_short_help_str(90)}" in shown
 
 
 @pytest.mark.parametrize("shell", ["zsh", "fish"])

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
-import pydantic_core
 
 from schemagate_dagster.domain.wording import visible
 
@@ -35,6 +34,8 @@ def warn(text: object) -> None:
 
 def print_json(document: Any) -> None:
     """Takes models, dataclasses, dates and paths as well as plain values."""
+    import pydantic_core
+
     click.echo(json.dumps(pydantic_core.to_jsonable_python(document, inf_nan_mode="null"), indent=2))
 
 
