@@ -18,7 +18,7 @@ from pydantic.fields import FieldInfo
 
 import schemagate_dagster
 from schemagate_dagster.cli.app import SECTIONS, schemagate
-from schemagate_dagster.exchange.json_schemas import FILES
+from schemagate_dagster.exchange.json_schemas import FILES, descriptions
 
 PAGE = Path(__file__).with_name("reference.md")
 _TYPES = {str: "text", int: "integer", float: "number", Decimal: "number", bool: "boolean", date: "date"}
@@ -70,8 +70,9 @@ def _files() -> Iterator[str]:
 
 def _keys(model: type[pydantic.BaseModel], prefix: str, seen: dict[type, str]) -> Iterator[Sequence[str]]:
     model.model_rebuild()
+    meanings = descriptions(model)
     for name, field in model.model_fields.items():
-        key, meaning = prefix + (field.alias or name), field.description or ""
+        key, meaning = prefix + (field.alias or name), meanings[field.alias or name]
         inner, step = _inner_model(field.annotation)
         twin = next((path for known, path in seen.items() if inner and issubclass(known, inner)), None)
         if twin:

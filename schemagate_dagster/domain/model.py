@@ -11,7 +11,6 @@ class Model(BaseModel):
         extra="forbid",
         populate_by_name=True,
         defer_build=True,
-        use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
         protected_namespaces=(),
     )
