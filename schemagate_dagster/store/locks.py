@@ -4,15 +4,14 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import filelock
-import sqlalchemy as sa
 
 from schemagate_dagster.domain.errors import Unavailable
 from schemagate_dagster.store.database import Database
 
 _POLL_SECONDS = 0.02
-_TIMED_OUT = "55P03"
 # By default the server would keep the locks of a machine that has lost power for two hours.
 _SESSION = (
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; "
@@ -28,7 +27,7 @@ class Locks:
         self._folder = folder
         self._wait_seconds = wait_seconds
         self._held: set[str] = set()
-        self._session: sa.Connection | None = None
+        self._session: Any = None
 
     @contextmanager
     def hold(self, name: str) -> Iterator[None]:
@@ -55,42 +54,38 @@ class Locks:
 
     @contextmanager
     def _advisory(self, name: str, key: int) -> Iterator[None]:
-        number = sa.literal(key, sa.BigInteger)
+        from psycopg.errors import LockNotAvailable
+
         with self._database.explaining():
             session = self._connected()
             try:
-                session.execute(sa.select(sa.func.pg_advisory_lock(number)))  # waiters are served in turn
-            except sa.exc.OperationalError as error:
-                if getattr(error.orig, "sqlstate", None) == _TIMED_OUT:
-                    raise self._busy(name) from None
-                raise
+                session.execute("SELECT pg_advisory_lock(%s::bigint)", [key])  # waiters are served in turn
+            except LockNotAvailable:
+                raise self._busy(name) from None
         try:
             yield
         finally:
             with suppress(Unavailable), self._database.explaining():  # a lost connection has given its locks up
-                session.execute(sa.select(sa.func.pg_advisory_unlock(number)))
+                session.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
 
     def confirm(self) -> None:
         """Raises Unavailable if the locks were lost with their connection, as in a restart of the database."""
         if self._session and self._held:
             with self._database.explaining():
-                self._session.execute(sa.select(1))
+                self._session.execute("SELECT 1")
 
-    def _connected(self) -> sa.Connection:
+    def _connected(self) -> Any:
         """While it holds a lock, a session is never replaced: the new one would not hold it."""
-        if self._session and not self._held:
-            try:
-                self._session.execute(sa.select(1))
-            except (sa.exc.DBAPIError, sa.exc.PendingRollbackError):
-                self.close()
+        if self._session and not self._held and not self._database.answers(self._session):
+            self.close()
         if self._session is None:
-            self._session = self._database.session()
-            self._session.exec_driver_sql(f"SET lock_timeout = {max(1, round(self._wait_seconds * 1000))}; {_SESSION}")
+            self._session = self._database.connect()
+            self._session.autocommit = True
+            self._session.execute(f"SET lock_timeout = {max(1, round(self._wait_seconds * 1000))}; {_SESSION}")
         return self._session
 
     def close(self) -> None:
         if self._session:
-            self._session.invalidate()  # its settings must not reach the pool
             self._session.close()
             self._session = None
 

@@ -1,17 +1,14 @@
 """Reading and appending to the audit log."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
-
-import sqlalchemy as sa
 
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Tampered, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry, KeyRotated
-from schemagate_dagster.store.database import AUDIT_LOG, Database
+from schemagate_dagster.store.database import Database
 from schemagate_dagster.store.heads import Head, Heads
 from schemagate_dagster.store.keys import SigningKey
 from schemagate_dagster.store.locks import Locks
@@ -19,7 +16,7 @@ from schemagate_dagster.store.rows import LogFault, Row
 
 LOG_LOCK = "the log"
 _BATCH = 5000
-_C = AUDIT_LOG.c
+_COLUMNS = ", ".join(Row._fields)
 
 
 @dataclass
@@ -86,7 +83,7 @@ class Log:
 
     def _read(self, name: str) -> Stream:
         key, heads = self.key().public, self.heads.of(name)  # before the rows: a head is written after its commit
-        rows = self._select(sa.select(AUDIT_LOG).where(_C.stream == name).order_by(_C.seq))
+        rows = self._select({"stream =": name})
         stream = Stream(name)
         for row in rows:
             entry = row.opened(key)
@@ -168,47 +165,48 @@ class Log:
 
     def insert(self, rows: Iterable[Row]) -> None:
         """In one transaction."""
-        remaining = iter(rows)
-        with self.database.transaction() as connection:
-            while batch := [row._asdict() for row in islice(remaining, _BATCH)]:
-                connection.execute(sa.insert(AUDIT_LOG), batch)
+        marks = ", ".join("?" for _ in Row._fields)
+        with self.database.transaction() as cursor:
+            cursor.executemany(self.database.spelled(f"INSERT INTO audit_log ({_COLUMNS}) VALUES ({marks})"), rows)
 
     def head(self, stream: str | None = None) -> Head | None:
         row = self._last(stream)
         return Head(row.seq, row.hash) if row else None
 
     def first(self) -> Head | None:
-        rows = self._select(sa.select(AUDIT_LOG).order_by(_C.seq).limit(1))
+        rows = self._select({}, limit=1)
         return Head(rows[0].seq, rows[0].hash) if rows else None
 
     def holds(self, head: Head) -> bool:
-        return bool(self._select(sa.select(AUDIT_LOG).where(_C.seq == head.seq, _C.hash == head.hash)))
+        return bool(self._select({"seq =": head.seq, "hash =": head.hash}))
 
     def _last(self, stream: str | None = None) -> Row | None:
-        query = sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(1)
-        return next(iter(self._select(query.where(_C.stream == stream) if stream else query)), None)
+        return next(iter(self._select({"stream =": stream}, "seq DESC", limit=1)), None)
 
     def positions(self) -> dict[str, int]:
         """Each stream's newest entry, by number: a cheap way to see what has changed."""
-        with self.database.transaction() as connection:
-            found = connection.execute(sa.select(_C.stream, sa.func.max(_C.seq)).group_by(_C.stream))
-            return {str(stream): int(seq) for stream, seq in found}
+        return dict(self.database.query("SELECT stream, max(seq) FROM audit_log GROUP BY stream"))
 
     def search(self, limit: int | None = None, before: int | None = None, **equal: str | int | None) -> list[Entry]:
         """The newest entries whose columns have these values, newest first. For look-ups and display, not decisions."""
-        query = sa.select(AUDIT_LOG).order_by(_C.seq.desc()).limit(limit)
-        query = query.where(*(_C[name] == value for name, value in equal.items() if value is not None))
+        if unknown := equal.keys() - Row._fields:
+            raise KeyError(unknown)
+        conditions = {f"{column} =": value for column, value in equal.items()} | {"seq <": before or None}
         key = self.key().public
-        return [row.opened(key) for row in self._select(query.where(_C.seq < before) if before else query)]
+        return [row.opened(key) for row in self._select(conditions, "seq DESC", limit)]
 
     def rows(self, action: str | None = None) -> Iterator[Row]:
         """In order."""
-        query = sa.select(AUDIT_LOG).where(*([_C.action == action] if action else [])).order_by(_C.seq).limit(_BATCH)
-        batch = self._select(query)
-        while batch:
+        after = None
+        while batch := self._select({"action =": action, "seq >": after}, limit=_BATCH):
             yield from batch
-            batch = self._select(query.where(_C.seq > batch[-1].seq))
+            after = batch[-1].seq
 
-    def _select(self, query: sa.Executable) -> list[Row]:
-        with self.database.transaction() as connection:
-            return [Row(*row) for row in connection.execute(query)]
+    def _select(self, conditions: Mapping[str, object], order: str = "seq", limit: int | None = None) -> list[Row]:
+        """Each condition is a column with a comparison, and its value. One whose value is None is left out."""
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        where = " AND ".join(f"{condition} ?" for condition in given) or "true"
+        query = f"SELECT {_COLUMNS} FROM audit_log WHERE {where} ORDER BY {order}"
+        if limit is not None:
+            query += f" LIMIT {limit:d}"
+        return [Row(*row) for row in self.database.query(query, list(given.values()))]

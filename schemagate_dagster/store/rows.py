@@ -11,6 +11,8 @@ from schemagate_dagster.store.keys import SigningKey, is_signed
 
 
 class Row(NamedTuple):
+    """`entry` is the truth. The columns before it repeat parts of it, as an index."""
+
     seq: int
     stream: str
     action: str
