@@ -33,4 +33,4 @@ def rejected_keys(
     texts = ", ".join(f"{typed[name]}::VARCHAR" for name in spec.contract.key)
     with plan.session(db) as session:
         query = f"SELECT [{texts}] AS key FROM ({plan.explained(rejected)})"
-        return session.execute(query, pseudonyms.parameters(key) if hashed else {}).to_arrow_table()
+        return session.sql(query, params=pseudonyms.parameters(key) if hashed else {}).to_arrow_table()
