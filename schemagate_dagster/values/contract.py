@@ -1,10 +1,12 @@
-"""The contract as a pandera schema, which alone judges required fields, patterns, allowed values and ranges."""
+"""The contract's required fields, patterns, allowed values and ranges.
 
-import importlib
+Each rule is one function of an Arrow array. A run calls it directly, since pandera's import costs more than a small
+file's load, and the pandera schema that users import calls the same function.
+"""
+
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from functools import partial
@@ -20,6 +22,8 @@ from schemagate_dagster.values.parsing.words import FALSE, TRUE
 if TYPE_CHECKING:
     from pandera.pandas import DataFrameSchema
 
+_Test = Callable[[Any], Any]
+"""From an Arrow array to which of its values pass."""
 _BATCH = 250_000
 _REQUIRED = "is required but empty"
 
@@ -32,7 +36,7 @@ def pandera_schema(schema: Schema) -> "DataFrameSchema":
     columns = {
         field.name: pandera.Column(
             pandas.ArrowDtype(_arrow_type(field)),
-            checks=[pandera.Check(test, error=reason) for reason, test in _tests(field).items()],
+            checks=[pandera.Check(partial(_test_series, test), error=reason) for reason, test in _tests(field).items()],
             required=schema.is_required(field),  # A new field has no column until the next load.
             nullable=not schema.is_required(field),
             description=field.description or None,
@@ -42,52 +46,42 @@ def pandera_schema(schema: Schema) -> "DataFrameSchema":
     return pandera.DataFrameSchema(columns, name=schema.name, description=schema.description or None)
 
 
-@contextmanager
-def warming_up(schema: Schema) -> Iterator[None]:
-    """Imports pandera while DuckDB works, if it is sure to be needed."""
-    thread = threading.Thread(target=importlib.import_module, args=["pandera.pandas"])
-    if needed := any(map(_is_constrained, schema.fields)):
-        thread.start()
-    try:
-        yield
-    finally:
-        if needed:
-            thread.join()
+def _test_series(test: _Test, column: Any) -> Any:
+    import pandas
+    import pyarrow
+
+    values = pyarrow.table({"values": column})["values"].combine_chunks()
+    return pandas.Series(test(values).fill_null(True).to_numpy(zero_copy_only=False), index=column.index)
 
 
 def failures(db: Engine, draft: Path, schema: Schema) -> Iterator[Any]:
-    """Arrow tables of `_record`, `field` and `reason`, with one row for each record that breaks the contract."""
+    """Arrow tables of `_record`, `field` and `reason`, with the first rule that each record breaks."""
     fields = _fields_to_check(db, draft, schema)
     if not fields:
         return
-    import pandas
+    import pyarrow.compute as pc
     import pyarrow.parquet
-    from pandera.errors import SchemaErrors
 
-    names, start = [field.name for field in fields], 0
-    checker = pandera_schema(schema.but(fields=fields))
+    rules: list[tuple[str, str, _Test]] = []
+    for field in fields:
+        if schema.is_required(field):
+            rules.append((field.name, _REQUIRED, pc.is_valid))
+        rules += [(field.name, reason, test) for reason, test in _tests(field).items()]
+    start = 0
     with pyarrow.parquet.ParquetFile(draft) as file:
-        for batch in file.iter_batches(_BATCH, columns=[*names, "_row_number"]):
-            frame = batch.to_pandas(types_mapper=pandas.ArrowDtype)
-            frame.index += start
-            start += len(frame)
-            if batch["_row_number"].null_count:
-                frame = frame[frame["_row_number"].notna()]
-            try:
-                checker.validate(frame, lazy=True, inplace=True)
-            except SchemaErrors as errors:
-                cases = errors.failure_cases
-                if cases["index"].isna().any():  # Not about a row: a fault of ours, which must not pass.
-                    raise
-                cases = cases.sort_values("column", key=lambda c: c.map(names.index), kind="stable")
-                cases = cases.drop_duplicates("index").replace({"check": {"not_nullable": _REQUIRED}})
-                yield pyarrow.table(
-                    {"_record": cases["index"].astype("int64"), "field": cases["column"], "reason": cases["check"]}
-                )
+        for batch in file.iter_batches(_BATCH, columns=[*(field.name for field in fields), "_row_number"]):
+            is_sound = batch["_row_number"].is_valid()  # The others could not be typed, and have their reason.
+            for name, reason, test in rules:
+                breaks = pc.and_not(is_sound, test(batch[name]).fill_null(True))
+                if count := breaks.true_count:
+                    is_sound = pc.and_not(is_sound, breaks)
+                    records = pc.add(pc.indices_nonzero(breaks).cast(pyarrow.int64()), start)
+                    yield pyarrow.table({"_record": records, "field": [name] * count, "reason": [reason] * count})
+            start += len(batch)
 
 
 def _fields_to_check(db: Engine, draft: Path, schema: Schema) -> tuple[Field, ...]:
-    """A field that is only required needs pandera only if it has a null. The import costs more than a small file."""
+    """A field that is only required is read only if it has a null."""
     required = [field.name for field in schema.fields if schema.is_required(field)]
     counts = "".join(f", count(*) > count({identifier(name)})" for name in required)
     [(_, *nulls)] = db.execute(
@@ -115,21 +109,24 @@ def _arrow_type(field: Field) -> Any:
     }[field.type]
 
 
-def _tests(field: Field) -> dict[str, Any]:
-    """Functions from a column to which of its values pass, by the reason for those that do not."""
-    tests: dict[str, Any] = {}
+def _tests(field: Field) -> dict[str, _Test]:
+    """By the reason for the values that do not pass. A null passes, or gives null."""
+    import pyarrow
+    import pyarrow.compute as pc
+
+    tests: dict[str, _Test] = {}
     if field.pattern is not None:
         tests[f"does not match the pattern {field.pattern}"] = partial(_match, field.pattern)
     if field.allowed_values is not None:
         shown = ", ".join(field.allowed_values[:8]) + (", ..." if field.allowed_values[8:] else "")
-        allowed = allowed_values(field)
-        tests[f"is not one of the allowed values ({shown})"] = lambda column: column.isin(allowed)
+        allowed = pyarrow.array([*allowed_values(field), None], _arrow_type(field))
+        tests[f"is not one of the allowed values ({shown})"] = lambda values: pc.is_in(values, allowed)
     if field.min is not None:
-        low = _bound(field, field.min, upper=False)
-        tests[f"is below the minimum of {field.min}"] = lambda column: column >= low
+        low = pyarrow.scalar(_bound(field, field.min, upper=False), _arrow_type(field))
+        tests[f"is below the minimum of {field.min}"] = lambda values: pc.greater_equal(values, low)
     if field.max is not None:
-        high = _bound(field, field.max, upper=True)
-        tests[f"is above the maximum of {field.max}"] = lambda column: column <= high
+        high = pyarrow.scalar(_bound(field, field.max, upper=True), _arrow_type(field))
+        tests[f"is above the maximum of {field.max}"] = lambda values: pc.less_equal(values, high)
     return tests
 
 
@@ -173,19 +170,17 @@ def _bound(field: Field, bound: Decimal | date, upper: bool) -> Any:
     return int(exact) if field.type == "integer" else exact
 
 
-def _match(pattern: str, column: Any) -> Any:
+def _match(pattern: str, values: Any) -> Any:
     """Arrow's engine passes most values quickly. Python's, which the pattern is written for, judges the rest."""
-    import pandas
-    import pyarrow.compute
+    import pyarrow
+    import pyarrow.compute as pc
 
-    texts = pyarrow.compute.cast(pyarrow.array(column), pyarrow.string())
-    passed = pandas.Series(False, index=column.index)
+    texts = values.cast(pyarrow.string())
+    passed = texts.is_null()
     # The two engines differ on what is a letter, a digit or a space outside ASCII.
     with suppress(pyarrow.ArrowInvalid):
-        quick = pyarrow.compute.match_substring_regex(texts, f"^(?:{pattern})$")
-        quick = pyarrow.compute.and_(quick, pyarrow.compute.string_is_ascii(texts)).fill_null(True)
-        passed = pandas.Series(quick.to_numpy(zero_copy_only=False), index=column.index)
-    if not passed.all():
-        rest = texts.filter(pyarrow.array(~passed)).to_pylist()
-        passed[~passed] = [text is None or re.fullmatch(pattern, text) is not None for text in rest]
-    return passed
+        quick = pc.match_substring_regex(texts, f"^(?:{pattern})$")
+        passed = pc.and_(quick, pc.string_is_ascii(texts)).fill_null(True)
+    in_doubt = pc.invert(passed)
+    judged = [re.fullmatch(pattern, text) is not None for text in texts.filter(in_doubt).to_pylist()]
+    return pc.replace_with_mask(passed, in_doubt, pyarrow.array(judged, pyarrow.bool_()))

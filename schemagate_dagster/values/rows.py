@@ -8,7 +8,7 @@ from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import Engine, literal, parquet
-from schemagate_dagster.values import contract, exclusions, pseudonyms, reports
+from schemagate_dagster.values import exclusions, pseudonyms, reports
 from schemagate_dagster.values.meanings.asking import new_questions
 from schemagate_dagster.values.parsing.sql import first, side_by_side
 from schemagate_dagster.values.plan import Plan
@@ -44,8 +44,7 @@ def type_rows(
     draft, rows, left_out = out / "draft.parquet", out / "rows.parquet", out / "left_out.parquet"
     plan = Plan(db, Source(profile, spec, file_name, masters or {}), staged)
     with plan.session(db) as session:
-        with contract.warming_up(spec.contract):
-            loaded = _write(session, plan.draft(), draft)
+        loaded = _write(session, plan.draft(), draft)
         exclusions.find(session, plan, draft)
         [(excluded,)] = session.execute("SELECT count(*) FROM exclusions").fetchall()
         _write(session, _left_out_sql(plan, excluded > 0), left_out)

@@ -29,7 +29,7 @@ fields:
 NO_STATISTICS = {"ignore": list(get_args(Ignorable))}
 """Random rows would be held for their values, which other tests cover."""
 
-_IMPORTED = ["pytest", "pandera.pandas", "pyarrow.parquet", "sqlalchemy.dialects.sqlite"]
+_IMPORTED = ["pytest", "pandas", "pyarrow.parquet"]
 _IMPORTED += [f"schemagate_dagster.cli.commands.{name}" for name in ("loading", "resolving", "backfill", "reviewing")]
 
 

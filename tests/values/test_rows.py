@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pandas
 import pytest
+from pandera.errors import SchemaError
 
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.findings import Severity
@@ -89,6 +90,8 @@ def test_users_can_check_a_typed_file_with_the_pandera_schema(tmp_path):
     spec = staged.spec({**NUMBER, "unit": "eur", "min": 0}, *({"name": kind, "type": kind} for kind in kinds))
     frame = pandas.read_parquet(staged.type(spec).typed.rows, dtype_backend="pyarrow")
     assert pandera_schema(spec.contract).validate(frame)["v"][0] == Decimal("1.5")
+    with pytest.raises(SchemaError, match="is below the minimum of 0"):
+        pandera_schema(spec.contract).validate(frame.assign(v=-frame["v"]))
 
 
 def test_equal_rows_under_a_key_collapse_and_unequal_ones_are_rejected(tmp_path):
