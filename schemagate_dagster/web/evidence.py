@@ -1,10 +1,12 @@
 """A delivery beside the accepted ones before it: the plots for its findings, and how its columns differ."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from schemagate_dagster.domain.errors import MissingExtra
 from schemagate_dagster.domain.findings import Finding
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import ColumnProfile
@@ -12,11 +14,14 @@ from schemagate_dagster.domain.state import Delivery
 from schemagate_dagster.drift import FieldMeasures, Measures
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
-from schemagate_dagster.pipeline.views import samples
+from schemagate_dagster.pipeline.views import layers, samples
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
-from schemagate_dagster.web import plots
+from schemagate_dagster.web import maps, plots
 
-_EARLIER, _MOST_PLOTTED = 5, 12
+_EARLIER = 5
+"""As many deliveries as a baseline has by default."""
+_MOST_PLOTTED = 12
+"""Findings. A wide file can have hundreds."""
 _ABOUT_ROWS = ("too-few-rows", "row-count", "rows-doubled", "no-rows")
 _NOT_ABOUT_VALUES = (
     "rows-rejected",
@@ -42,8 +47,7 @@ def label(delivery: Delivery) -> str:
 class Evidence:
     def __init__(self, project: Project, view: DeliveryView) -> None:
         self._project, self._view, self._mask = project, view, project.mask(view.feed)
-        others = [d for d in view.feed.accepted() if d is not view.delivery]
-        self._earlier = ([d for d in others if d.rank < view.delivery.rank] or others)[-_EARLIER:]
+        self._earlier = [d for d in view.feed.accepted() if d.rank < view.delivery.rank][-_EARLIER:]
 
     def illustrated(self) -> Iterator[tuple[Finding, list[plots.Plot]]]:
         """A plot that fits several findings goes with the first."""
@@ -71,14 +75,23 @@ class Evidence:
         old, new = (list(map(self._mask.column, columns)) for columns in (old, new))
         return LayoutChange(old, new) if old or new else None
 
-    def outlines(self) -> list[plots.Outline]:
-        panels = []
-        for name, staged in zip(("Before", "This file"), self._stagings, strict=True):
-            column = next((column for column in staged.profile.columns if column.shapes), None) if staged else None
-            if staged and column and column.shapes:
-                facts = [f"{staged.profile.layout.records:,} rows", " and ".join(column.shapes.types), column.crs]
-                panels.append((name, ", ".join(filter(None, facts)), samples.shapes(self._project, staged, self._mask)))
-        return plots.outlines(panels)
+    def outlines(self) -> list[maps.Map]:
+        """None without the extra `geo`, which whoever read the file may have had."""
+        staged_before, staged_now = self._stagings
+        if not (now := self._layer(self._view.delivery, staged_now)):
+            return []
+        with suppress(MissingExtra):
+            if self._earlier and (before := self._layer(self._earlier[-1], staged_before)):
+                name = f"Before: {label(self._earlier[-1])}"
+                return maps.side_by_side(self._project.db, name, before, now, self._mask)
+            return [maps.alone(self._project.db, now)]
+        return []
+
+    def _layer(self, delivery: Delivery, staged: staging.Staging | None) -> layers.Layer | None:
+        feed = self._view.feed
+        verdict = feed.verdict(delivery)
+        spec = feed.spec(verdict.spec) if verdict else feed.active
+        return layers.layer_of(staged, self._project.spec(spec) if spec else None, self._mask)
 
     @cached_property
     def _stagings(self) -> tuple[staging.Staging | None, staging.Staging | None]:

@@ -1,4 +1,4 @@
-"""A few rows or shapes of a delivery, for showing beside its findings. Nothing is recorded."""
+"""A few rows of a delivery, for showing beside its findings. Nothing is recorded."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,11 @@ from schemagate_dagster.domain.masking import Mask, shape_sql
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.pipeline.steps.staging import Staging
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
 from schemagate_dagster.pipeline.views.rejected import rejected_rows
 from schemagate_dagster.values import as_text
 
 _CELL_CHARACTERS = 200
-_MOST_SHAPES, _SHAPE_CHARACTERS = 1500, 8_000_000
 
 
 @dataclass(frozen=True)
@@ -61,15 +59,3 @@ def measures(project: Project, verdict: Judged | None, mask: Mask) -> drift.Meas
         return None
     found = project.archive.model(verdict.measures, drift.Measures)
     return found.but(fields={name: each for name, each in found.fields.items() if not mask.hides_field(name)})
-
-
-def shapes(project: Project, staged: Staging, mask: Mask) -> list[str]:
-    """As WKT in the sender's coordinates: an even spread of the first geometry column, of bounded size."""
-    at = next((at for at, column in enumerate(staged.profile.columns) if column.shapes), None)
-    if at is None or mask.hides_column(staged.profile.columns[at].name):
-        return []
-    step = staged.profile.layout.rows // _MOST_SHAPES + 1
-    found = project.db.execute(f"""
-        SELECT c{at} FROM {parquet(staged.path)} WHERE c{at} IS NOT NULL AND file_row_number % {step} = 0
-        QUALIFY sum(length(c{at})) OVER (ORDER BY file_row_number) <= {_SHAPE_CHARACTERS}""").fetchall()
-    return [text for (text,) in found]

@@ -18,6 +18,8 @@ _DIMENSIONS = {2: "", 3: " Z", 4: " ZM"}
 class Extent:
     beyond_degrees: str | None = None
     """A position that cannot be a longitude and a latitude."""
+    fits_swapped: bool = True
+    """Every position could be a latitude and then a longitude."""
 
 
 def wkt(geometry: Any, extent: Extent) -> str:
@@ -36,6 +38,8 @@ def wkt(geometry: Any, extent: Extent) -> str:
         x, y = map(float, numbers[:2])
         if not (-360 <= x <= 360 and -90.001 <= y <= 90.001):
             extent.beyond_degrees = extent.beyond_degrees or " ".join(numbers)
+        if abs(x) > 90 or abs(y) > 180:
+            extent.fits_swapped = False
         return " ".join(numbers)
 
     def nested(items: Any, depth: int) -> str:
@@ -60,10 +64,16 @@ def crs(job: Job, table: Table, envelope: dict[str, Any], extent: Extent) -> str
         case _:
             found = crs_name(job.options.crs or LONGITUDE_LATITUDE)
     if found == LONGITUDE_LATITUDE and extent.beyond_degrees:
-        summary = f"The position {extent.beyond_degrees} is not a longitude and a latitude, and no other CRS is named."
-        table.report(
-            "crs-unknown", Severity.VALUES, summary, cause="The coordinates are projected. Set the feed's crs."
-        )
+        if extent.fits_swapped:
+            summary = f"The position {extent.beyond_degrees} seems to have its x and y exchanged."
+            cause = "The export wrote latitude before longitude. If these are not degrees, set the feed's crs."
+            table.report("axes-swapped", Severity.VALUES, summary, cause=cause)
+        else:
+            summary = (
+                f"The position {extent.beyond_degrees} is not a longitude and a latitude, and no other CRS is named."
+            )
+            cause = "The coordinates are projected. Set the feed's crs."
+            table.report("crs-unknown", Severity.VALUES, summary, cause=cause)
         return None
     table.detected = table.detected.but(crs=found)
     return found

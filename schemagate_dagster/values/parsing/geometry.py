@@ -36,7 +36,7 @@ def _libraries() -> tuple[ModuleType, ModuleType]:
     return geo.library("numpy", "A geometry field"), geo.library("shapely", "A geometry field")
 
 
-def _parse(texts: list[str | None]) -> Any:
+def parse_wkt(texts: list[str | None]) -> Any:
     numpy, shapely = _libraries()
     # GEOS reads curves, which shapely cannot hold.
     straight = [None if text and any(word in text[:40].upper() for word in _CURVES) else text for text in texts]
@@ -54,7 +54,7 @@ def shapes(db: Engine, query: str) -> Shapes | None:
     count = invalid = rings = clockwise = 0
     rows = db.execute(query)
     while batch := rows.fetchmany(_BATCH):
-        found = _parse([text for (text,) in batch])
+        found = parse_wkt([text for (text,) in batch])
         found = found[~shapely.is_missing(found) & ~shapely.is_empty(found)]
         if not len(found):
             continue
@@ -95,7 +95,7 @@ def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
     in_degrees = source is not None and geo.crs(source).is_geographic
 
     def convert(texts: Any) -> Any:
-        found = _parse(texts.to_pylist())
+        found = parse_wkt(texts.to_pylist())
         if in_degrees:  # Some senders count longitude from 0 to 360.
             found[(numpy.abs(shapely.bounds(found)) > [360, 90.000001, 360, 90.000001]).any(axis=1)] = None
         if "drop-z" in steps:

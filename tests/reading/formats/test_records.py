@@ -112,6 +112,10 @@ def test_geojson_geometry_is_staged_intact(wkt):
     assert staged.layout.columns[1].crs == "EPSG:4326"
 
 
+def test_latitude_before_longitude_is_not_called_a_lost_crs():
+    assert read(features({"type": "Point", "coordinates": [37.8, -122.4]})).holds == ["axes-swapped"]
+
+
 def test_projected_geojson_needs_a_crs():
     point = {"type": "Point", "coordinates": [530000, 180000]}
     assert read(features(point)).holds == ["crs-unknown"]
