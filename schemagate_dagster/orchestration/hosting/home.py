@@ -75,11 +75,25 @@ def open_instance(files: ProjectFiles) -> dg.DagsterInstance:
         settings = yaml.safe_load(source.read_bytes()) or {}
         sqlite = settings.get("storage", {}).get("sqlite", {})
         if isinstance(sqlite.get("base_dir"), str):
-            sqlite["base_dir"] = str(files.root / sqlite["base_dir"])
+            del settings["storage"]
+            settings |= _sqlite_storages(files.root / sqlite["base_dir"])
         (home / source.name).write_text(yaml.safe_dump({"telemetry": {"enabled": False}} | settings))
         return dg.DagsterInstance.from_config(str(home))
     except (yaml.YAMLError, AttributeError, dg.DagsterError) as error:
         raise Invalid(f"{source} is not a Dagster configuration: {error}") from error
+
+
+def _sqlite_storages(folder: Path) -> dict[str, object]:
+    """The files that `storage.sqlite` stands for, with the faster event log."""
+    storages = {
+        "run_storage": ("dagster._core.storage.runs", "SqliteRunStorage", "history"),
+        "event_log_storage": (f"{__package__}.event_log", "EventLog", "history/runs"),
+        "schedule_storage": ("dagster._core.storage.schedules", "SqliteScheduleStorage", "schedules"),
+    }
+    return {
+        key: {"module": module, "class": name, "config": {"base_dir": str(folder / subfolder)}}
+        for key, (module, name, subfolder) in storages.items()
+    }
 
 
 def fail_abandoned_runs(instance: dg.DagsterInstance) -> None:
