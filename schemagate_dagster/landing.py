@@ -93,8 +93,23 @@ def growing(folder: str, arrivals: Sequence[Arrival]) -> set[str]:
     if not arrivals or not systems.has_folders(folder):
         return set()
     time.sleep(_REMOTE_QUIET_SECONDS if urls.is_url(folder) else max(map(_quiet_in, arrivals)))
-    stamps = {arrival.name: arrival.stamp for arrival in scan(folder).files}
+    stamps = _stamps(folder)
     return {arrival.name for arrival in arrivals if stamps.get(arrival.name, arrival.stamp) != arrival.stamp}
+
+
+def left_alone(folder: str, arrivals: Sequence[Arrival], seconds: float, after: float, listed_at: float) -> set[str]:
+    """The names of the local files that stay unchanged for so long. It waits for the rest of that time.
+
+    The files arrived between `after` and `listed_at`. If a disk's clock disagrees, the time counts from the listing.
+    """
+    if not arrivals:
+        return set()
+    changes = [_last_change(arrival) for arrival in arrivals]
+    is_credible = all(after <= change <= listed_at for change in changes)
+    quiet_since = max(changes) if is_credible else listed_at
+    time.sleep(max(quiet_since + seconds - time.time(), 0))
+    stamps = _stamps(folder)  # listed again, since a shapefile may have gained a part
+    return {arrival.name for arrival in arrivals if stamps.get(arrival.name) == arrival.stamp}
 
 
 def has_changed(arrival: Arrival, copy: Path) -> bool:
@@ -153,13 +168,22 @@ def _entry_of(path: Path) -> _Entry:
     return _Entry(path.name, str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_mtime)
 
 
-def _quiet_in(arrival: Arrival) -> float:
-    """In seconds. It goes by the time of the last change, which a sender cannot set back."""
+def _stamps(folder: str) -> dict[str, str]:
+    return {arrival.name: arrival.stamp for arrival in scan(folder).files}
+
+
+def _last_change(arrival: Arrival) -> float:
+    """By the system's own time of change too, which a sender cannot set back."""
     try:
-        changed = max(max(status.st_mtime, status.st_ctime) for status in map(os.stat, arrival.parts))
+        return max(max(status.st_mtime, status.st_ctime) for status in map(os.stat, arrival.parts))
     except OSError:
         return 0  # fetching it will say why
-    return min(max(changed + _QUIET_SECONDS - time.time(), 0), _QUIET_SECONDS)
+
+
+def _quiet_in(arrival: Arrival) -> float:
+    """In seconds."""
+    remaining = _last_change(arrival) + _QUIET_SECONDS - time.time()
+    return min(max(remaining, 0), _QUIET_SECONDS)
 
 
 def _ignored(name: str) -> str | None:

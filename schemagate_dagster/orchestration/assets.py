@@ -10,10 +10,10 @@ import dagster as dg
 
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.errors import SchemagateError
-from schemagate_dagster.orchestration import markdown, metadata, unshown
+from schemagate_dagster.orchestration import history, markdown, metadata, waiting
 from schemagate_dagster.orchestration.catalog import Asset, Catalog, FeedNode, TableNode, delivery_of, identifier
 from schemagate_dagster.orchestration.guarantees import freshness_policy
-from schemagate_dagster.orchestration.standing import CHECKS, Standing
+from schemagate_dagster.orchestration.progress import CHECKS, DeliveryProgress, FeedProgress
 from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.running import materialize
@@ -38,6 +38,11 @@ _DESCRIPTIONS = {
     Asset.APPROVAL_CHECK: "Who approved the mapping.",
     Asset.PUBLISHED: "Typed rows, loaded in one transaction.",
 }
+_CHECK_DESCRIPTIONS = {
+    Asset.DRIFT_REPORT: "Warns while the file is held or cannot be read.",
+    Asset.APPROVAL_CHECK: "Passes once the file is cleared to load under a spec that people have approved.",
+}
+_WAITING_DESCRIPTION = "Warns while any file, spec or correction of the feed waits for a person, and lists them."
 
 
 class CatchUp(dg.Config):
@@ -61,7 +66,7 @@ def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
             deps=upstream.get(asset),
             description=descriptions[asset],
             group_name=identifier("_".join(feed.path)),
-            metadata=catalog.links(feed),
+            metadata=metadata.link(feed.site_url, feed.page) if feed.site_url else None,
             owners=_owners(feed.owner),
             partitions_def=partitions,
             freshness_policy=freshness_policy(feed) if asset is Asset.PUBLISHED else None,
@@ -70,7 +75,11 @@ def feed_assets(catalog: Catalog, feed: FeedNode) -> dg.AssetsDefinition:
         for asset in Asset
     ]
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
-        checks = [dg.AssetCheckSpec(name, asset=feed.key(at), partitions_def=partitions) for at, name in CHECKS.items()]
+        checks = [
+            dg.AssetCheckSpec(name, asset=feed.key(at), description=_CHECK_DESCRIPTIONS[at], partitions_def=partitions)
+            for at, name in CHECKS.items()
+        ]
+    checks.append(dg.AssetCheckSpec(waiting.CHECK, asset=feed.key(Asset.PUBLISHED), description=_WAITING_DESCRIPTION))
 
     @dg.multi_asset(name=f"{feed.identifier}_feed", specs=specs, check_specs=checks, can_subset=True)
     def deliver(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]  # Dagster reads the annotation
@@ -103,24 +112,39 @@ def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
     return report
 
 
-def _deliver(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[object]:
-    with project.journal(feed.name) as journal:
+def _deliver(context: dg.AssetExecutionContext, project: Project, node: FeedNode) -> Iterator[object]:
+    selected = [asset for asset in Asset if node.key(asset) in context.selected_asset_keys]
+    selected_checks = {key.name for key in context.selected_asset_check_keys}
+    with project.journal(node.name) as journal:
         for key in context.partition_keys:
-            standing = Standing(project, feed, journal.state, delivery_of(journal.state, key))
+            delivery = delivery_of(journal.state, key)
             for asset, step in _STEPS.items():
-                if feed.key(asset) in context.selected_asset_keys:
-                    step(project, feed.name, standing.delivery.number)
-        # Dagster takes one result for each asset, so a range of partitions is reported by `_unshown`.
-        if len(context.partition_keys) > 1:
-            yield from (event for events in _unshown(context, project, feed) for event in events)
-            return
-    versions = standing.versions()
+                if asset in selected:
+                    step(project, node.name, delivery.number)
+    feed = FeedProgress(project, node, journal.state)
+    if len(context.partition_keys) > 1:
+        # Dagster takes one result for each asset, so a range of partitions is reported as events.
+        for events in _missing_events(context, feed):
+            yield from events
+    else:
+        yield from _results(context, DeliveryProgress(feed, delivery), selected, selected_checks)
+    if waiting.CHECK in selected_checks:
+        yield waiting.check(feed)
+
+
+def _results(
+    context: dg.AssetExecutionContext, progress: DeliveryProgress, selected: list[Asset], selected_checks: set[str]
+) -> Iterator[object]:
+    versions = progress.versions()
     for asset in Asset:
-        if asset in versions and feed.key(asset) in context.selected_asset_keys:
-            version = dg.DataVersion(versions[asset])
-            yield dg.MaterializeResult(feed.key(asset), standing.metadata(asset), data_version=version)
-        if asset in CHECKS and dg.AssetCheckKey(feed.key(asset), CHECKS[asset]) in context.selected_asset_check_keys:
-            yield standing.check(asset)
+        if asset in versions and asset in selected:
+            key, version = progress.feed.node.key(asset), dg.DataVersion(versions[asset])
+            yield dg.MaterializeResult(key, progress.metadata(asset), data_version=version)
+        if CHECKS.get(asset) in selected_checks:
+            yield progress.check(asset)
+    if Asset.PUBLISHED in selected and not progress.delivery.is_live:
+        context.log.warning(progress.warning())
+        yield progress.nothing_loaded()
 
 
 def _report(
@@ -129,9 +153,9 @@ def _report(
     faults, has_changed = [], not feeds
     for feed in feeds:
         try:
-            running.catch_up_in_turns(project, SYSTEM, feed.name)
-            for events in _unshown(context, project, feed):
-                has_changed |= unshown.publishes(feed, events)
+            state = running.catch_up_in_turns(project, SYSTEM, feed.name).state
+            for events in _missing_events(context, FeedProgress(project, feed, state)):
+                has_changed |= history.publishes(feed, events)
                 yield from events
         except Exception as error:  # whatever is wrong with one feed, the others go on
             if not isinstance(error, SchemagateError):
@@ -143,10 +167,13 @@ def _report(
         raise dg.Failure("\n".join(faults))
 
 
-def _unshown(context: dg.AssetExecutionContext, project: Project, feed: FeedNode) -> Iterator[list[unshown.Event]]:
-    state = project.state(feed.name)
-    context.instance.add_dynamic_partitions(feed.partitions, unshown.missing_partitions(context.instance, feed, state))
-    return unshown.missing_events(context.instance, project, feed, state)
+def _missing_events(context: dg.AssetExecutionContext, feed: FeedProgress) -> Iterator[list[history.Event]]:
+    keys = history.missing_partitions(context.instance, feed.node, feed.state)
+    context.instance.add_dynamic_partitions(feed.node.partitions, keys)
+    for progress, events in history.missing_events(context.instance, feed):
+        if not progress.delivery.loads:
+            context.log.warning(progress.warning())
+        yield events
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
+from urllib.parse import quote
 
 import dagster as dg
 
@@ -19,9 +20,13 @@ from schemagate_dagster.domain.errors import NotFound, SchemagateError
 from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.schema import NAME_PATTERN, Schema
 from schemagate_dagster.domain.state import Delivery, FeedState
+from schemagate_dagster.pipeline.project import Project
 
 SITE_VARIABLE = "SCHEMAGATE_DEV_SITE"
 """Where `dev` has started the review site."""
+_SCHEMA_LINE = re.compile(r"""^schema:\s*["']?([\w-]+)""", re.MULTILINE)
+_SLUG_LENGTH = 40
+"""Keeps a partition's key within the 63 characters of a tag's name."""
 
 
 class Asset(StrEnum):
@@ -48,6 +53,10 @@ class TableNode:
     def op(self) -> str:
         return identifier("__".join(self.key.path)) + "_table"
 
+    @cached_property
+    def version(self) -> str:
+        return digest(self.schema)
+
 
 @dataclass(frozen=True)
 class FeedNode:
@@ -57,7 +66,8 @@ class FeedNode:
     config: FeedConfig | None
     table: TableNode | None
     fault: str | None
-    """Why `config` and `table` are missing."""
+    """Why `config` is missing. Such a feed still has its `table`, if that can be found."""
+    site_url: str | None
     masters: tuple[TableNode, ...] = ()
     """The tables that its fields reference."""
     master_feeds: tuple[str, ...] = ()
@@ -74,6 +84,10 @@ class FeedNode:
         return f"{self.identifier}_deliveries"
 
     @property
+    def page(self) -> str:
+        return f"feeds/{quote(self.name, errors='replace')}"
+
+    @property
     def owner(self) -> str | None:
         return self.config.owner if self.config else None
 
@@ -83,10 +97,6 @@ class Catalog:
     files: ProjectFiles
     prefix: tuple[str, ...]
     feeds: tuple[FeedNode, ...]
-    site_url: str | None = None
-
-    def links(self, feed: FeedNode) -> dict[str, dg.MetadataValue]:
-        return {"review site": dg.MetadataValue.url(f"{self.site_url}/feeds/{feed.name}")} if self.site_url else {}
 
     def name(self, word: str) -> str:
         """For a sensor or a group, so that two projects can share a code location."""
@@ -112,34 +122,60 @@ class Catalog:
 def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
     """A feed whose YAML is broken keeps its assets, and so its history, and says what is wrong."""
     read_schema = cache(files.schema)
-    names = [name for name in files.feed_names() if re.fullmatch(NAME_PATTERN, name)]
-    read: dict[str, FeedConfig] = {}
+    configs: dict[str, FeedConfig] = {}
     faults = {}
+    names = files.feed_names()
     for name in names:
         try:
             feed = files.feed(name)
-            read[name] = FeedConfig(feed, read_schema(feed.schema_name))
+            configs[name] = FeedConfig(feed, read_schema(feed.schema_name))
         except (SchemagateError, OSError) as error:
             faults[name] = str(error)
-    schemas = {config.schema.table.lower(): config.schema for config in reversed(read.values())}
-    table_parts = _key_parts([schema.table for schema in schemas.values()])
-    tables = {
-        name: TableNode(dg.AssetKey([*prefix, table_parts[schema.table]]), schema) for name, schema in schemas.items()
-    }
-    used = {config.schema.name: config.schema for config in read.values()}
+    schemas = {name: config.schema for name, config in configs.items()}
+    schemas |= {name: schema for name in faults if (schema := _schema_of_broken(files, name))}
+    tables = _tables(list(schemas.values()), prefix)
+    used = {schema.name: schema for schema in reversed(schemas.values())}
     masters = {name: _master_tables(schema, used) for name, schema in used.items()}
     feeds_of = defaultdict(list)
-    for name, each in read.items():
-        feeds_of[each.schema.table.lower()].append(name)
-    feeds = []
-    for name, part in _key_parts(names).items():
-        if config := read.get(name):
-            table, above = tables[config.schema.table.lower()], masters[config.schema.name]
-            nodes, senders = tuple(map(tables.__getitem__, above)), tuple(f for t in above for f in feeds_of[t])
-            feeds.append(FeedNode(name, (*prefix, part), config, table, None, nodes, senders))
-        else:
-            feeds.append(FeedNode(name, (*prefix, part), None, None, faults[name]))
-    return Catalog(files, prefix, tuple(feeds), _site_url(files))
+    for name, schema in schemas.items():
+        feeds_of[schema.table.lower()].append(name)
+    # A folder whose name is refused must not change the keys of a proper feed.
+    parts = _key_parts(names) | _key_parts([name for name in names if re.fullmatch(NAME_PATTERN, name)])
+    site_url, feeds = _site_url(files), []
+    for name in names:
+        own = schemas.get(name)
+        referenced = masters[own.name] if own else []
+        node = FeedNode(
+            name=name,
+            path=(*prefix, parts[name]),
+            config=configs.get(name),
+            table=tables[own.table.lower()] if own else None,
+            fault=faults.get(name),
+            site_url=site_url,
+            masters=tuple(tables[table] for table in referenced),
+            master_feeds=tuple(sender for table in referenced for sender in feeds_of[table]),
+        )
+        feeds.append(node)
+    return Catalog(files, prefix, tuple(feeds))
+
+
+def _schema_of_broken(files: ProjectFiles, feed: str) -> Schema | None:
+    """For the lineage alone: the schema that its YAML still names, or else that of its active spec."""
+    with suppress(SchemagateError, OSError):
+        text = (files.root / "feeds" / feed / "feed.yaml").read_text(errors="replace")
+        if line := _SCHEMA_LINE.search(text):
+            return files.schema(line[1])
+    with suppress(SchemagateError, OSError), Project(files) as project:
+        if active := project.state(feed).active:
+            return project.spec(active).contract
+    return None
+
+
+def _tables(schemas: list[Schema], prefix: tuple[str, ...]) -> dict[str, TableNode]:
+    """By name in lower case. Of several schemas for one table, the first describes it."""
+    first = {schema.table.lower(): schema for schema in reversed(schemas)}
+    parts = _key_parts([schema.table for schema in first.values()])
+    return {name: TableNode(dg.AssetKey([*prefix, parts[schema.table]]), schema) for name, schema in first.items()}
 
 
 def _master_tables(schema: Schema, used: dict[str, Schema]) -> list[str]:
@@ -158,7 +194,7 @@ def _site_url(files: ProjectFiles) -> str | None:
 
 def partition_key(delivery: Delivery) -> str:
     """Short ASCII: the number, the file's name and the start of its hash."""
-    slug = "_".join(re.findall("[A-Za-z0-9]+", delivery.file.rpartition(".")[0] or delivery.file))[:40]
+    slug = "_".join(re.findall("[A-Za-z0-9]+", delivery.file.rpartition(".")[0] or delivery.file))[:_SLUG_LENGTH]
     return f"{delivery.number:04d}-{slug or 'file'}-{delivery.content_hash[:8]}"
 
 

@@ -15,7 +15,12 @@ from schemagate_dagster.pipeline.views.suggestions import excusing
 
 _KINDS: dict[str, tuple[BreachKind, ...]] = {"on_time": ("late",), "complete": ("missing", "gap")}
 _MET = {"on_time": "No file is late.", "complete": "No period is missing, and no gap is too long."}
+_DESCRIPTIONS = {
+    "on_time": "Warns while a file is later than the feed's guarantee allows.",
+    "complete": "Warns while a period has no file, or the gap between two files is too long.",
+}
 _MOST_BREACHES = 20
+"""The feed's page on the site has them all."""
 
 
 def checks_of(feed: FeedNode) -> list[str]:
@@ -36,23 +41,27 @@ def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.Asse
     breaches = Timetable.of(project.state(feed.name), project.files.config(feed.name), now).breaches()
     for name in checks_of(feed):
         found = sorted((b for b in breaches if b.kind in _KINDS[name]), key=lambda b: b.deadline, reverse=True)
-        details = metadata.next_commands([excusing(feed.name, breach) for breach in found[:1]])
+        details = metadata.link(feed.site_url, feed.page)
+        details |= metadata.next_commands([excusing(feed.name, breach) for breach in found[:1]])
+        description = found[0].summary if found else _MET[name]
         if len(found) > 1:
             details["breaches"] = dg.MetadataValue.md(markdown.bullets(b.summary for b in found[:_MOST_BREACHES]))
-        more = f" {len(found) - 1:,} more went before it." * (len(found) > 1)
+            description += f" {len(found) - 1:,} more went before it."
         yield dg.AssetCheckResult(
             asset_key=feed.key(Asset.PUBLISHED),
             check_name=name,
             passed=not found,
             severity=dg.AssetCheckSeverity.WARN,
-            description=found[0].summary + more if found else _MET[name],
+            description=description,
             metadata=details,
         )
 
 
 def freshness_policy(feed: FeedNode) -> dg.FreshnessPolicy | None:
     promised = _promised(feed)
-    return _policy(promised.due, feed.config.feed.timezone, promised.grace) if promised.due and feed.config else None
+    if not (promised.due and feed.config):
+        return None
+    return _policy(promised.due, feed.config.feed.timezone, promised.grace)
 
 
 def _promised(feed: FeedNode) -> Guarantees:
@@ -60,7 +69,8 @@ def _promised(feed: FeedNode) -> Guarantees:
 
 
 def _checks(catalog: Catalog, feed: FeedNode) -> dg.AssetChecksDefinition:
-    specs = [dg.AssetCheckSpec(name, asset=feed.key(Asset.PUBLISHED)) for name in checks_of(feed)]
+    published = feed.key(Asset.PUBLISHED)
+    specs = [dg.AssetCheckSpec(name, asset=published, description=_DESCRIPTIONS[name]) for name in checks_of(feed)]
 
     @dg.multi_asset_check(name=f"{feed.identifier}_guarantees", specs=specs, can_subset=True)
     def check(context: dg.AssetCheckExecutionContext):  # type: ignore[no-untyped-def]  # Dagster reads the annotation
@@ -83,22 +93,3 @@ def _policy(due: str, zone: str, grace: timedelta) -> dg.FreshnessPolicy:
             after = tick(due, zone, probe)
             longest = max(longest, after - tick(due, zone, probe, backwards=True))
     return dg.FreshnessPolicy.time_window(fail_window=longest + grace, warn_window=longest if grace else None)
-
-
-def report_changed(instance: dg.DagsterInstance, project: Project, feed: FeedNode, now: datetime) -> None:
-    """Only those whose result has changed."""
-    asset = feed.key(Asset.PUBLISHED)
-    for result in results(project, feed, now):
-        key = dg.AssetCheckKey(asset, result.check_name or "")
-        last = instance.get_latest_asset_check_evaluation_record(key)
-        shown = last and last.evaluation  # only a plan, if a run skipped the check
-        if not (isinstance(shown, dg.AssetCheckEvaluation) and shown.description == result.description):
-            evaluation = dg.AssetCheckEvaluation(
-                asset,
-                key.name,
-                result.passed,
-                result.metadata,
-                severity=result.severity,
-                description=result.description,
-            )
-            instance.report_runless_asset_event(evaluation)

@@ -23,7 +23,8 @@ class Deployment(Inline):
     def runs(self):
         """What each run that the sensors asked for materialized. All of them must succeed."""
         runs = self.settle()
-        assert [run.failure for run in runs if run.failure] == []
+        failures = [run.failure for run in runs if run.failure]
+        assert not failures, failures[0]
         return [run.assets for run in runs]
 
     def partitions(self, feed="shop"):

@@ -46,6 +46,18 @@ def test_names_that_dagster_would_refuse_or_confuse_still_load(desk):
     assert len(graph(build_definitions(desk.root))) == 4 * 6 + 1
 
 
+def test_a_broken_feed_stays_in_its_tables_lineage_and_a_refused_folder_name_says_why(desk):
+    desk.onboard("sales.csv", sales(("A", 10)))
+    desk.configure("a-b")
+    shutil.copytree(desk.root / "feeds/a-b", desk.root / "feeds/a b")
+    (desk.root / "feeds/a-b/feed.yaml").write_text("schema: sales\nowner: [")
+    (desk.root / "feeds/shop/feed.yaml").write_text("{")
+    nodes = graph(build_definitions(desk.root))
+    proper, refused, by_record = parents(nodes["sales"])
+    assert (proper, by_record) == ("a-b/published", "shop/published")
+    assert "'a b' cannot name a feed" in nodes[refused.replace("published", "raw")].description
+
+
 @pytest.mark.parametrize("table", ["input", "output", "meta", "type", "class"])
 def test_a_table_may_have_a_name_that_dagster_reserves(desk, table):
     desk.edit_schema("name: sales", f"name: sales\ntable: {table}")

@@ -24,8 +24,8 @@ def test_only_a_feed_that_states_guarantees_has_their_checks_and_a_freshness_pol
     desk.configure("office", guarantees={"due": "*/5 9-16 * * 1-5"})
     graph = build_definitions(desk.root).resolve_asset_graph()
     plain, monthly, office = (graph.get(dg.AssetKey([feed, "published"])) for feed in ("plain", "monthly", "office"))
-    assert not plain.check_keys and plain.freshness_policy is None
-    assert sorted(key.name for key in monthly.check_keys) == ["complete", "on_time"]
+    assert [key.name for key in plain.check_keys] == ["nothing_waits"] and plain.freshness_policy is None
+    assert sorted(key.name for key in monthly.check_keys) == ["complete", "nothing_waits", "on_time"]
     assert monthly.freshness_policy == dg.FreshnessPolicy.time_window(timedelta(33), timedelta(31))
     assert office.freshness_policy == dg.FreshnessPolicy.time_window(timedelta(days=2, hours=16, minutes=5))
 

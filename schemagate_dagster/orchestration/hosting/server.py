@@ -91,7 +91,7 @@ def serving(
             [
                 sys.executable,
                 "-m",
-                f"{__package__}.tethered",
+                f"{__package__}.dagster_cli",
                 "dev",
                 "-w",
                 "workspace.yaml",

@@ -8,15 +8,19 @@ import dagster as dg
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.model import Model
-from schemagate_dagster.orchestration import guarantees
+from schemagate_dagster.orchestration import guarantees, history
 from schemagate_dagster.orchestration.catalog import Catalog, digest
 from schemagate_dagster.orchestration.sensors.run_ends import ends_of
 from schemagate_dagster.pipeline.alerting.dispatch import send_due
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.upkeep import reporting
 
-_INTERVAL_SECONDS, _LOOK_AGAIN_SECONDS = 15, 300
-_MOST_FEEDS, _MOST_RUNS, _PROBLEMS_SHOWN = 150, 200, 5
+_INTERVAL_SECONDS = 15
+_LOOK_AGAIN_SECONDS = 300
+"""A feed can become late without any change to its record."""
+_MOST_FEEDS, _MOST_RUNS = 150, 200
+"""As many as fit well within Dagster's minute for a tick. The next tick takes the rest."""
+_PROBLEMS_SHOWN = 5
 
 
 class Cursor(Model):
@@ -60,7 +64,8 @@ def look(
         stale, problems = stale[:_MOST_FEEDS], []
         for feed in filter(guarantees.checks_of, stale):
             try:
-                guarantees.report_changed(instance, project, feed, now)
+                for check in guarantees.results(project, feed, now):
+                    history.report_if_changed(instance, check)
             except (SchemagateError, OSError) as error:
                 problems.append(f"{feed.name}: {error}")
         if timed := [feed.name for feed in filter(guarantees.checks_of, stale)]:

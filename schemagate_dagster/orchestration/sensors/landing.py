@@ -1,17 +1,19 @@
 """The sensor that watches every landing folder. Listing and copying go on in threads, which may outlast a tick."""
 
+import time
 from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path
 
 import dagster as dg
 
+from schemagate_dagster import landing
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.settings import Settings
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.landing import Arrival, Scan
-from schemagate_dagster.orchestration import unshown
+from schemagate_dagster.orchestration import history
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, digest
 from schemagate_dagster.orchestration.sensors import runs
 from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS, Tick, ticking
@@ -22,6 +24,9 @@ from schemagate_dagster.remotes import urls
 from schemagate_dagster.remotes.waiting import in_background
 
 _MOST_FILES = 500
+"""For one feed in one tick. Each has a mark in the cursor."""
+_QUIET_SECONDS = 5
+"""As long as lies between two ticks. A new file in the project's own folder that rests this long needs only one."""
 _LISTING_SECONDS, _TAKING_SECONDS = 5, 10
 """How long a tick waits for what it has started. A later tick picks up the rest."""
 
@@ -51,6 +56,7 @@ class _Watcher:
         self._catalog = catalog
         self._listings: dict[str, Future[Scan]] = {}
         self._takings: dict[str, Future[FeedState | None]] = {}
+        self._listed_at = 0.0
 
     def look(self, tick: Tick) -> None:
         self._list(tick.project)
@@ -82,14 +88,18 @@ class _Watcher:
             started |= zip(names, in_background([partial(receive.scan, project, name) for name in names]), strict=True)
         self._listings |= started
         wait(started.values(), _LISTING_SECONDS)
+        self._listed_at = time.time()
 
     def _server(self, feed: FeedNode) -> str:
-        """A folder outside the project may be a mount of its own."""
-        files = self._catalog.files
-        folder = files.landing(feed.name, feed.config.feed) if feed.config else str(files.root)
+        """Empty for the project's own disk. A folder outside the project may be a mount of its own."""
+        folder = self._folder(feed)
         if urls.is_url(folder):
             return urls.host(folder)
-        return "" if Path(folder).is_relative_to(files.root) else folder
+        return "" if Path(folder).is_relative_to(self._catalog.files.root) else folder
+
+    def _folder(self, feed: FeedNode) -> str:
+        files = self._catalog.files
+        return files.landing(feed.name, feed.config.feed) if feed.config else str(files.root)
 
     def _look_at(
         self, tick: Tick, feed: FeedNode, files: list[Arrival], position: int | None, is_busy: bool
@@ -104,15 +114,27 @@ class _Watcher:
         new = {_mark(feed, file.name, file.stamp): file for file in receive.unseen(state, files)[:_MOST_FILES]}
         # A sender's timestamp proves nothing, so a file is ready once two ticks have seen the same size and time.
         ready = {file.name for mark, file in new.items() if mark in tick.remembered}
+        if feed.config and not is_busy and not self._server(feed):
+            ready |= self._quiet_files(tick, feed, list(new.values()))
         tick.faults += [f"{feed.name}: {file.summary}" for file in state.untaken.values()]
-        if ready and not feed.table:
+        if ready and not feed.config:
             tick.faults.append(f"{feed.name}: {feed.fault}")
-        elif feed.table and not is_busy and (ready or receive.gone(state, files)):
+        elif feed.config and not is_busy and (ready or receive.gone(state, files)):
             take = partial(self._take, tick.project.settings, feed, files, ready)
             [self._takings[feed.name]] = in_background([take], must_finish=True)
             wait([self._takings[feed.name]], _TAKING_SECONDS)
             self._finish(tick, feed)
-        return set(new) if new or state.untaken else {all_taken}
+        if not (new or state.untaken):
+            return {all_taken}
+        return set(new) | {_mark(feed, file.name) for file in new.values()}
+
+    def _quiet_files(self, tick: Tick, feed: FeedNode, files: list[Arrival]) -> set[str]:
+        """Those that need no second tick. One that the last tick saw too may have been growing, and does need it."""
+        last_tick = tick.context.last_tick_completion_time
+        if last_tick is None:
+            return set()  # without a daemon, the next tick follows at once
+        first_seen = [file for file in files if _mark(feed, file.name) not in tick.remembered]
+        return landing.left_alone(self._folder(feed), first_seen, _QUIET_SECONDS, last_tick, self._listed_at)
 
     def _take(self, settings: Settings, feed: FeedNode, files: list[Arrival], ready: set[str]) -> FeedState | None:
         """The feed's state, if a file was taken."""
@@ -126,7 +148,7 @@ class _Watcher:
             tick.faults.append(f"{feed.name}: Its new files are being archived.")
             tick.kept.add(digest(tick.started))  # a cursor that moves says that the sensor is not at rest
         elif (state := self._takings.pop(feed.name).result()) and feed.table:
-            tick.add_partitions(feed, unshown.missing_partitions(tick.context.instance, feed, state))
+            tick.add_partitions(feed, history.missing_partitions(tick.context.instance, feed, state))
             if deliveries := due(tick.project, state):
                 mark = runs.mark(feed, state.position, tick.project.log.positions() if feed.masters else {})
                 tick.works.append(runs.Work(feed, feed.table, deliveries, mark))

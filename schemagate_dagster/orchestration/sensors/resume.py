@@ -6,13 +6,15 @@ import dagster as dg
 
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.state import FeedState
-from schemagate_dagster.orchestration import metadata, unshown
+from schemagate_dagster.orchestration import history, metadata, waiting
 from schemagate_dagster.orchestration.catalog import Catalog, FeedNode, TableNode
+from schemagate_dagster.orchestration.progress import FeedProgress
 from schemagate_dagster.orchestration.sensors import runs
 from schemagate_dagster.orchestration.sensors.ticks import INTERVAL_SECONDS, Tick, ticking
 from schemagate_dagster.pipeline.running import due
 
 _HANDOVER = timedelta(minutes=1)
+"""How long whoever has taken a file is given to stage it, before this sensor steps in."""
 
 
 def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
@@ -31,37 +33,40 @@ def resume_sensor(catalog: Catalog) -> dg.SensorDefinition:
                 position = positions.get(feed_stream(feed.name))
                 if (mark := runs.mark(feed, position, positions)) in tick.remembered:
                     tick.kept.add(mark)
-                elif position and feed.name not in busy and tick.has_time:
+                elif feed.name not in busy and tick.has_time:
                     with tick.isolating(feed.name):
                         _follow(tick, feed, position, mark, tables)
             for event in tables.values():
-                unshown.report(context.instance, event)
+                history.report(context.instance, event)
             return tick.result("Nothing is cleared to resume.")
 
     return follow
 
 
 def _follow(
-    tick: Tick, feed: FeedNode, position: int, mark: str, tables: dict[dg.AssetKey, dg.AssetMaterialization]
+    tick: Tick, feed: FeedNode, position: int | None, mark: str, tables: dict[dg.AssetKey, dg.AssetMaterialization]
 ) -> None:
-    project = tick.project
+    project, instance = tick.project, tick.context.instance
     state = project.state(feed.name)
     if state.position != position or _is_arriving(state):
         return  # someone is at work on the feed
-    tick.add_partitions(feed, unshown.missing_partitions(tick.context.instance, feed, state))
-    if feed.table and ((deliveries := due(project, state)) or state.unsynced):
+    tick.add_partitions(feed, history.missing_partitions(instance, feed, state))
+    if feed.config and feed.table and ((deliveries := due(project, state)) or state.unsynced):
         work = runs.Work(feed, feed.table, deliveries, mark)
-        if not runs.is_done(tick.context.instance, work):
+        if not runs.is_done(instance, work):
             tick.works.append(work)
             return
-    for events in unshown.missing_events(tick.context.instance, project, feed, state):
+    progress = FeedProgress(project, feed, state)
+    history.report_if_changed(instance, waiting.check(progress))
+    for _, events in history.missing_events(instance, progress):
         if not tick.has_time:
             return
-        if feed.table and feed.table.key not in tables and unshown.publishes(feed, events):
+        if feed.table and feed.table.key not in tables and history.publishes(feed, events):
             tables |= _table_event(tick, feed.table)
         for event in events:
-            unshown.report(tick.context.instance, event)
-    tick.kept.add(mark)
+            history.report(instance, event)
+    if history.remove_partitions(instance, progress):
+        tick.kept.add(mark)
 
 
 def _is_arriving(state: FeedState) -> bool:

@@ -20,7 +20,13 @@ UNFINISHED = [
 ]
 _WORK_TAG = "schemagate/work"
 _MOST_SINGLE_RUNS = 4
+"""As many as the default `dagster.yaml` lets run at once."""
+_MOST_FILE_TAGS = 500
+"""As many files as one tick takes from a feed. Only a backfill has more."""
+_TAG_NAME_LENGTH = 63
+"""Dagster's limit."""
 _ABANDONED_AFTER = timedelta(hours=1)
+"""A run whose process was killed stays unfinished, and must not keep its feed waiting for ever."""
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 30, 3600
 
 
@@ -37,7 +43,9 @@ class Work:
 def mark(feed: FeedNode, position: int | None, positions: Mapping[str, int]) -> str:
     """`positions` has the newest entry of each stream."""
     masters = (positions.get(feed_stream(name)) for name in feed.master_feeds)
-    return digest(feed.name, position, feed.config and feed.config.feed, *masters)
+    settings = feed.config.feed if feed.config else feed.fault
+    schema = feed.table.version if feed.table else None
+    return digest(feed.name, position, settings, schema, *masters)
 
 
 def busy_feeds(instance: dg.DagsterInstance, catalog: Catalog) -> set[str]:
@@ -52,7 +60,8 @@ def requests(instance: dg.DagsterInstance, works: Sequence[Work]) -> Iterator[dg
         earlier = _earlier_runs(instance, work)
         if not earlier or _may_retry(earlier):
             # Dagster skips a key that it has seen, even if that run failed.
-            yield _request(group)._replace(run_key=f"{work}-{len(earlier) + 1}", tags={_WORK_TAG: work})
+            run_key = f"{work}-{len(earlier) + 1}"
+            yield _request(group)._replace(run_key=run_key, tags={_WORK_TAG: work, **_search_tags(group)})
 
 
 def is_done(instance: dg.DagsterInstance, work: Work) -> bool:
@@ -77,11 +86,24 @@ def _groups(works: Sequence[Work]) -> list[list[Work]]:
 
 def _request(group: Sequence[Work]) -> dg.RunRequest:
     first = group[0]
-    if len(group) == len(first.deliveries) == 1:
+    if _is_one_delivery(group):
         keys = [*map(first.feed.key, Asset), first.table.key]
         return dg.RunRequest(asset_selection=keys, partition_key=partition_key(first.deliveries[0]))
     config = {"ops": {first.table.op: {"config": {"feeds": [work.feed.name for work in group]}}}}
     return dg.RunRequest(asset_selection=[first.table.key], run_config=config)
+
+
+def _is_one_delivery(group: Sequence[Work]) -> bool:
+    return len(group) == len(group[0].deliveries) == 1
+
+
+def _search_tags(group: Sequence[Work]) -> dict[str, str]:
+    """By which people find a run. A tag has only one value, so each feed and each file is a tag of its own."""
+    tags = {f"feed/{work.feed.name[:_TAG_NAME_LENGTH]}": work.table.name for work in group}
+    if not _is_one_delivery(group):  # that run has Dagster's own tag for its partition
+        deliveries = [delivery for work in group for delivery in work.deliveries]
+        tags |= {f"file/{partition_key(delivery)}": delivery.file for delivery in deliveries[:_MOST_FILE_TAGS]}
+    return tags
 
 
 def _may_retry(earlier: Sequence[dg.RunRecord]) -> bool:

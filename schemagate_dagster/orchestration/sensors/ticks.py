@@ -15,7 +15,9 @@ from schemagate_dagster.pipeline.project import Project
 INTERVAL_SECONDS = 4
 """Just under the five seconds of the daemon's loop, so that each turn of it ticks."""
 _BUDGET_SECONDS = 20
+"""A third of the minute that Dagster gives a tick, since work that has begun may overrun it."""
 _WAIT_SECONDS = 3
+"""For a feed's lock. The next tick will try again."""
 _FAULTS_SHOWN = 5
 
 
@@ -33,7 +35,7 @@ class Tick:
 
     @property
     def has_time(self) -> bool:
-        """Dagster gives a tick a minute. What does not fit is left to the next one."""
+        """What does not fit is left to the next one."""
         return time.monotonic() - self.started < _BUDGET_SECONDS
 
     @contextmanager
@@ -53,7 +55,7 @@ class Tick:
         requests = list(runs.requests(self.context.instance, self.works))
         faults = self.faults[:_FAULTS_SHOWN]
         if len(self.faults) > len(faults):
-            faults.append(f"{len(self.faults) - len(faults)} more faults, which `schemagate status` lists.")
+            faults.append(f"{len(self.faults) - len(faults)} more feeds have faults.")
         return dg.SensorResult(
             run_requests=requests,
             skip_reason=None if requests else "\n".join([idle, *faults]),
@@ -65,6 +67,5 @@ class Tick:
 @contextmanager
 def ticking(context: dg.SensorEvaluationContext, catalog: Catalog) -> Iterator[Tick]:
     with Project(catalog.files) as project:
-        # A tick does not wait long for one feed's lock: the next tick will try again.
         project.settings = project.settings.but(wait_seconds=min(project.settings.wait_seconds, _WAIT_SECONDS))
         yield Tick(context, project, set((context.cursor or "").split()))

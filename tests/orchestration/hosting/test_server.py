@@ -17,7 +17,8 @@ def test_dev_serves_the_project_keeps_its_history_and_stops_with_its_children(de
         port = free.getsockname()[1]
     script = "import sys; from schemagate_dagster.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", script, "-C", desk.root, "dev", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"PATH": "/usr/bin:/bin"}) as dev:
+    env = {"PATH": "/usr/bin:/bin", "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as dev:
         try:
             site = next(line.split()[-1] for line in dev.stdout if "review site" in line)
             assert any(f"http://127.0.0.1:{port}" in line for line in dev.stdout)

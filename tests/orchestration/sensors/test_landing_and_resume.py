@@ -1,5 +1,7 @@
 import os
 import threading
+import time
+from types import SimpleNamespace
 
 import dagster as dg
 import fsspec
@@ -56,6 +58,25 @@ def test_a_file_is_taken_once_it_has_stopped_growing_however_old_its_timestamp(d
     assert not dagster.tick(RESUME), "the landing sensor has asked for the run already"
 
 
+def test_under_a_daemon_one_tick_takes_a_quiet_file_but_never_a_growing_one(desk, deploy, monkeypatch):
+    dagster, pauses = deploy(), []
+    dagster.drop("whole.csv", JANUARY)
+    dagster.drop("growing.csv", FEBRUARY[:40])
+    for part in ("shp", "shx", "dbf"):
+        dagster.drop(f"plots.{part}", part)
+
+    def upload_goes_on(seconds):
+        pauses.append(seconds)
+        dagster.drop("growing.csv", FEBRUARY[: 40 + len(pauses)])
+        dagster.drop("plots.prj", "prj")
+
+    monkeypatch.setattr(dg.SensorEvaluationContext, "last_tick_completion_time", time.time())
+    monkeypatch.setattr(landing, "time", SimpleNamespace(time=time.time, sleep=upload_goes_on))
+    assert ["whole" in request.partition_key for request in dagster.tick(LANDING)] == [True]
+    assert not dagster.tick(LANDING), "a file that was seen to grow needs two ticks that agree"
+    assert len(pauses) == 1 and 0 < pauses[0] <= 5
+
+
 def test_a_taken_file_is_not_opened_again_even_without_a_cursor(desk, deploy):
     path = desk.landing() / "sales.csv"
     path.write_text(JANUARY)
@@ -80,6 +101,11 @@ def test_work_at_the_command_line_appears_once_and_is_not_done_again(desk, deplo
     desk.ok("retract", 1, "--reason", "sent in error", actor="omar")
     dagster.runs()
     assert dagster.latest("shop/published")["dagster/row_count"] == dagster.latest("sales")["dagster/row_count"] == 0
+    assert dagster.partitions() == [], "a retracted file does not count as materialized"
+    desk.ok("restore", 1, "--reason", "it was right", actor="omar")
+    dagster.runs()
+    assert dagster.partitions() == dagster.materialized("shop/published")
+    assert dagster.latest("sales")["dagster/row_count"] == 2
 
 
 def test_a_crowd_of_files_shares_one_run(desk, deploy):
@@ -88,6 +114,8 @@ def test_a_crowd_of_files_shares_one_run(desk, deploy):
     for day in range(2, 6):
         dagster.drop(f"sales_2026-01-0{day}.csv", sales((f"A{day}", 10), (f"B{day}", 20)))
     assert len(dagster.runs()) == 1
+    for tags in ({"feed/shop": "sales"}, {f"file/{dagster.partitions()[2]}": "sales_2026-01-03.csv"}):
+        assert len(dagster.instance.get_runs(dg.RunsFilter(tags=tags))) == 1
     assert len(dagster.materialized("shop/published")) == 5
     assert len(desk.rows()) == 10
 

@@ -10,7 +10,7 @@ import warnings
 from dagster._cli import main
 
 
-def _interrupt_when_cut_loose() -> None:
+def _interrupt_when_input_closes() -> None:
     while os.read(sys.stdin.fileno(), 1):
         pass
     os.kill(os.getpid(), signal.SIGINT)
@@ -18,7 +18,7 @@ def _interrupt_when_cut_loose() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=_interrupt_when_cut_loose, daemon=True).start()
+    threading.Thread(target=_interrupt_when_input_closes, daemon=True).start()
     warnings.filterwarnings("ignore", message=".*dg dev")
     # Dagster warns that it ignores the project's dagster.yaml, but its home holds a copy.
     logging.getLogger("dagster").addFilter(lambda record: "your DAGSTER_HOME" not in record.getMessage())
