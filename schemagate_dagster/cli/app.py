@@ -75,7 +75,7 @@ def _docstrings(module: str) -> dict[str, str | None]:
 @click.version_option(package_name="schemagate-dagster", prog_name="schemagate")
 @click.pass_context
 def schemagate(ctx: click.Context, folder: Path | None, actor: str | None) -> None:
-    """Senders' files into typed tables, only under mappings that people approved."""
+    """Load senders' files into typed tables, only under mappings that people have approved."""
     from schemagate_dagster.cli.invocation import Invocation
 
     ctx.obj = Invocation(ctx, folder, actor)

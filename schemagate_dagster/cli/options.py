@@ -27,7 +27,12 @@ class _Path(click.Path):
         return path
 
 
-NUMBER = click.IntRange(0, 2**62)
+def _number(value: Any) -> int:
+    """Of a spec or a delivery. The bound keeps it within a database's integers, and would only clutter the help."""
+    return click.IntRange(0, 2**62).convert(value, None, None)
+
+
+NUMBER = _number
 PATH = _Path(path_type=Path)
 FILE = _Path(path_type=Path, dir_okay=False)
 
@@ -59,11 +64,19 @@ sheets = click.option("--sheet", "sheets", multiple=True, metavar="NAME", help="
 header_row = click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, counted from 0.")
 feed = click.option("--feed", required=True, metavar="F", shell_complete=_feed_names, help="The feed's name.")
 any_feed = click.option("--feed", metavar="F", shell_complete=_feed_names, help="Only this feed.")
-delivery = click.option("--delivery", "--object", "delivery", type=NUMBER, metavar="N", help="This delivery.")
-provider = click.option("--provider", metavar="P", help="heuristic, embedding, anthropic, openai, none or a plug-in.")
+delivery = click.option(
+    "--delivery", "--object", "delivery", type=NUMBER, metavar="N", help="The number of the delivery to use."
+)
+provider = click.option(
+    "--provider", metavar="P", help="The matcher: heuristic, embedding, anthropic, openai, none or a plug-in."
+)
 load = click.option("--load", type=click.Choice(get_args(LoadMode)), help="How a delivery changes the table.")
-reason = click.option("--reason", required=True, metavar="TEXT", callback=_not_blank, help="Why, for the record.")
-comment = click.option("--comment", default="", metavar="TEXT", help="For the record.")
+reason = click.option(
+    "--reason", required=True, metavar="TEXT", callback=_not_blank, help="The reason, which goes into the audit log."
+)
+comment = click.option("--comment", default="", metavar="TEXT", help="A note for the audit log.")
 as_of = click.option("--as-of", metavar="DATE", callback=_period, help="The date or period that the file is for.")
 period = click.option("--period", metavar="PERIOD", callback=_period, help="Such as 2026-07, 2026-Q3 or 2026-07-31.")
-replaces = click.option("--replaces", type=NUMBER, metavar="ID", help="A delivery to retract as this one loads.")
+replaces = click.option(
+    "--replaces", type=NUMBER, metavar="ID", help="Retract this other delivery as the new one loads."
+)

@@ -15,15 +15,15 @@ _NO_ROUTE = "No route is configured. Add one under `alerts` in schemagate.yaml."
 
 @click.group()
 def alerts() -> None:
-    """Send what needs a person to Slack, Teams, e-mail or a webhook."""
+    """Send alerts to Slack, Teams, e-mail or a webhook."""
 
 
 @alerts.command()
-@click.option("--verify", is_flag=True, help="Also verify the whole record, and alert on a fault.")
+@click.option("--verify", is_flag=True, help="Also run `audit verify`, and send an alert if it fails.")
 @options.json
 @click.pass_obj
 def send(call: Invocation, verify: bool, as_json: bool) -> int:
-    """Notice late feeds, and send what is due. `run` and `materialize` do this too."""
+    """Look for late feeds, and send the alerts that are due. `run` and `materialize` do this too."""
     from schemagate_dagster.pipeline.alerting.dispatch import send_due
 
     result = send_due(call.files, datetime.now(UTC), verify=verify)

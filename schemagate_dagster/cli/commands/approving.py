@@ -20,7 +20,7 @@ from schemagate_dagster.pipeline.views.deliveries import delivery_view
 @options.json
 @click.pass_obj
 def approve(call: Invocation, spec: int, comment: str, digest: str | None, switches: bool, as_json: bool) -> None:
-    """Approve a spec as it now stands."""
+    """Approve a spec in its current form."""
     decide = approving.approve_and_switch if switches else approving.approve
     state = decide(call.project, call.actor, spec, comment, digest)
     report_spec(call, spec, f"{call.actor.name} approved digest {state.digest[:12]}.", as_json)
@@ -28,11 +28,11 @@ def approve(call: Invocation, spec: int, comment: str, digest: str | None, switc
 
 @click.command()
 @options.spec
-@click.option("--comment", "--reason", required=True, metavar="TEXT", help="Why, for the record.")
+@click.option("--comment", "--reason", required=True, metavar="TEXT", help="The reason, which goes into the audit log.")
 @options.json
 @click.pass_obj
 def reject(call: Invocation, spec: int, comment: str, as_json: bool) -> None:
-    """Turn a pending spec down."""
+    """Reject a pending spec."""
     approving.reject(call.project, call.actor, spec, comment)
     report_spec(call, spec, "", as_json)
     if not as_json:

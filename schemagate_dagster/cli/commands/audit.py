@@ -30,7 +30,7 @@ def audit() -> None:
 @click.option("--entity-id", type=options.NUMBER, metavar="N", help="Only this delivery or spec.")
 @options.any_feed
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="How many of the newest entries.")
-@click.option("-v", "--verbose", is_flag=True, help="With all that each entry says.")
+@click.option("-v", "--verbose", is_flag=True, help="Show each entry in full.")
 @options.json
 @click.pass_obj
 def show(
@@ -108,7 +108,10 @@ def verify(
 @options.json
 @click.pass_obj
 def head(call: Invocation, out: Path | None, as_json: bool) -> None:
-    """Show the log's signed head and the public key. `verify --expect-head` later proves that nothing was cut."""
+    """Show the log's signed head and the public key.
+
+    With the head, `audit verify --expect-head` can later prove that no entry was removed.
+    """
     signed = store.signed_head(call.project.log)
     if out:
         out.write_text(signed.model_dump_json(indent=2) + "\n")
@@ -123,7 +126,7 @@ def head(call: Invocation, out: Path | None, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def export_log(call: Invocation, out: Path, as_json: bool) -> None:
-    """Write the whole log to a file that verifies anywhere with the public key."""
+    """Write the whole log to a file, which anyone can verify with the public key."""
     entries, key = store.export_log(call.project.log, out), call.project.log.key().public
     if as_json:
         return print_json({"out": out, "entries": entries, "public_key": key})
@@ -135,7 +138,7 @@ def export_log(call: Invocation, out: Path, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def rotate_key(call: Invocation, as_json: bool) -> None:
-    """Sign with a new key from now on. The old one vouches for it, and is then erased."""
+    """Sign with a new key from now on. The old key signs the change, and is then erased."""
     key = rotation.rotate_key(call.project, call.actor)
     if as_json:
         print_json({"public_key": key})

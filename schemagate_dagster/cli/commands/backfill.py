@@ -18,9 +18,9 @@ from schemagate_dagster.pipeline.running import materialize
 @click.command()
 @options.spec
 @click.option("--delivery", "only", multiple=True, type=options.NUMBER, metavar="N", help="Only these deliveries.")
-@click.option("--apply", is_flag=True, help="Load them again now. Run it again to resume.")
-@click.option("--queue", is_flag=True, help="Order it, and leave the work to Dagster or the next `run`.")
-@click.option("--cancel", is_flag=True, help="Call off what has not loaded again yet.")
+@click.option("--apply", is_flag=True, help="Reload them now. Run it again to resume.")
+@click.option("--queue", is_flag=True, help="Leave the reloading to Dagster or the next `run`.")
+@click.option("--cancel", is_flag=True, help="Cancel the reloads that have not happened yet.")
 @options.comment
 @options.json
 @click.pass_obj

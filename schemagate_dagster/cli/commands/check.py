@@ -14,9 +14,15 @@ from schemagate_dagster.domain.spec import LoadMode
 
 @click.command()
 @click.argument("file", type=options.PATH, metavar="FILE|FOLDER")
-@click.option("--schema", "schema_file", required=True, type=options.FILE, metavar="S", help="Its file, or its name.")
 @click.option(
-    "--feed", "feed_file", type=options.FILE, metavar="FILE", help="A feed.yaml, for its reading and tolerance."
+    "--schema", "schema_file", required=True, type=options.FILE, metavar="S", help="The schema's file, or its name."
+)
+@click.option(
+    "--feed",
+    "feed_file",
+    type=options.FILE,
+    metavar="FILE",
+    help="A feed.yaml whose reading options and tolerance to use.",
 )
 @options.load
 @options.sheets

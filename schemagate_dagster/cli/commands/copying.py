@@ -15,11 +15,11 @@ from schemagate_dagster.pipeline.upkeep.backup import backup as back_up
 @click.command()
 @click.option("--store", metavar="URL", help="An empty database for the audit log.")
 @click.option("--archive", metavar="URL", help="A folder or URL for the senders' files and the log's heads.")
-@click.option("--warehouse", metavar="URL", help="A database in which to make the tables again.")
+@click.option("--warehouse", metavar="URL", help="A database in which to rebuild the tables.")
 @options.json
 @click.pass_obj
 def move(call: Invocation, store: str | None, archive: str | None, warehouse: str | None, as_json: bool) -> None:
-    """Move the log, the archive or the tables, verify them, and change the settings. Stop Dagster first."""
+    """Move the audit log, the archive or the tables, and update the settings. Stop Dagster first."""
     if not (store or archive or warehouse):
         raise click.UsageError("Pass --store, --archive or --warehouse.")
     places = moving.Places(store, archive, warehouse)
@@ -43,7 +43,10 @@ def move(call: Invocation, store: str | None, archive: str | None, warehouse: st
 @options.json
 @click.pass_obj
 def backup(call: Invocation, folder: Path, as_json: bool) -> None:
-    """Copy the YAML, the log, the archive and the key into a new folder, while the project is in use."""
+    """Copy the YAML, the audit log, the archive and the key into a new folder.
+
+    The project can stay in use meanwhile.
+    """
     result = back_up(call.project, folder)
     if as_json:
         return print_json({"folder": folder, "entries": result.entries, "files": result.files, "head": result.head})

@@ -29,7 +29,7 @@ class _Terminal:
 @click.argument("folder", required=False, type=click.Path(path_type=Path, file_okay=False), metavar="[DIR]")
 @click.pass_obj
 def demo(call: Invocation, folder: Path | None) -> None:
-    """Make the example project, and play its story through Dagster runs.
+    """Create the example project, and run its files through Dagster.
 
     DIR is ./demo unless it is given. It must be new, empty, or left by an earlier demo.
     """

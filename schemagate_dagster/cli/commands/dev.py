@@ -13,9 +13,14 @@ from schemagate_dagster.domain.errors import Unavailable
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(1, 65535), default=3000, metavar="N", show_default=True, help="The UI's port."
+    "--port", type=click.IntRange(1, 65535), default=3000, metavar="N", show_default=True, help="Dagster's port."
 )
-@click.option("--site-port", type=click.IntRange(1, 65535), metavar="N", help="The review site's. By default the next.")
+@click.option(
+    "--site-port",
+    type=click.IntRange(1, 65535),
+    metavar="N",
+    help="The review site's port. Defaults to one above --port.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Show all of Dagster's messages.")
 @click.pass_obj
 def dev(call: Invocation, port: int, site_port: int | None, verbose: bool) -> None:

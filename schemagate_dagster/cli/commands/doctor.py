@@ -19,7 +19,7 @@ _COLORS = {"ok": None, "warning": "yellow", "fault": "red"}
 @options.json
 @click.pass_obj
 def doctor(call: Invocation, as_json: bool) -> int:
-    """Check the settings, connections, key, migrations and folders, and say what to mend."""
+    """Check the settings, connections, key, migrations and folders, and say what to fix."""
     checks = []
     for each in _checks(call.files):
         checks.append(each)

@@ -21,7 +21,7 @@ from schemagate_dagster.pipeline.views.specs import spec_view
 @click.command()
 @options.feed
 @options.delivery
-@click.option("--remediate", is_flag=True, help="Propose an expand spec for the delivery.")
+@click.option("--remediate", is_flag=True, help="Propose a new spec that fits the delivery.")
 @options.provider
 @options.json
 @click.pass_obj

@@ -14,9 +14,11 @@ from schemagate_dagster.pipeline.decisions.excuse import excuse_period
 @click.command()
 @options.feed
 @options.period
-@click.option("--through", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The last day, if it is later.")
+@click.option(
+    "--through", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The last day to excuse, for a longer span."
+)
 @options.reason
-@click.option("--withdraw", is_flag=True, help="End the excuses that touch these days.")
+@click.option("--withdraw", is_flag=True, help="Withdraw the excuses that overlap these days.")
 @options.json
 @click.pass_obj
 def excuse(

@@ -12,8 +12,8 @@ from schemagate_dagster.pipeline.views.export import export as export_table
 
 @click.command()
 @click.argument("table")
-@click.option("--out", required=True, type=options.PATH, help="Its suffix picks the format.")
-@click.option("--raw", is_flag=True, help="In CSV, do not guard text that a spreadsheet would run.")
+@click.option("--out", required=True, type=options.PATH, help="The file to write. Its suffix picks the format.")
+@click.option("--raw", is_flag=True, help="In CSV, do not escape text that looks like a formula.")
 @options.json
 @click.pass_obj
 def export(call: Invocation, table: str, out: Path, raw: bool, as_json: bool) -> None:

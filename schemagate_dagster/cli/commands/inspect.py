@@ -29,7 +29,7 @@ def _character(ctx: click.Context, option: click.Parameter, text: str | None) ->
 @click.option("--sheet", "sheets", multiple=True, metavar="NAME", help="A sheet, or a member of a zip. Repeatable.")
 @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's first row, counted from 0.")
 @click.option("--header-rows", type=click.IntRange(0), metavar="N", help="How many rows it spans. 0 for no header.")
-@click.option("--footer-rows", type=click.IntRange(0), metavar="N", help="How many rows at the end are not records.")
+@click.option("--footer-rows", type=click.IntRange(0), metavar="N", help="How many rows to skip at the end.")
 @click.option("--encoding", metavar="NAME", help="Such as cp1252.")
 @click.option("--delimiter", callback=_character, metavar="CHAR", help="The character between fields, or 'tab'.")
 @click.option("--quote", callback=_character, metavar="CHAR", help="The character around fields, or 'none'.")
@@ -37,9 +37,9 @@ def _character(ctx: click.Context, option: click.Parameter, text: str | None) ->
 @click.option("--layer", metavar="NAME", help="The layer of a GIS file.")
 @click.option("--crs", metavar="CRS", help="The CRS of a GIS file that names none, such as EPSG:27700.")
 @click.option("--unpivot", "keep", multiple=True, metavar="COLUMN", help="Unpivot all but this column. Repeatable.")
-@click.option("--rows", type=click.IntRange(0, 10**6), default=10, metavar="N", help="How many records to show.")
-@click.option("--out", type=options.FILE, help="Write all records to this CSV file.")
-@click.option("--raw", is_flag=True, help="Do not guard text in --out that a spreadsheet would run.")
+@click.option("--rows", type=click.IntRange(0, 10**6), default=10, metavar="N", help="How many data rows to show.")
+@click.option("--out", type=options.FILE, help="Write all data rows to this CSV file.")
+@click.option("--raw", is_flag=True, help="In --out, do not escape text that looks like a formula.")
 @options.json
 def inspect(
     file: Path, keep: tuple[str, ...], rows: int, out: Path | None, raw: bool, as_json: bool, **given: Any

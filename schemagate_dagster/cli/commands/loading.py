@@ -35,7 +35,7 @@ _verbose = click.option("-v", "--verbose", is_flag=True, help="Show each deliver
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.PATH)
 @options.feed
-@click.option("--schema", metavar="S", help="The schema of a feed that is new.")
+@click.option("--schema", metavar="S", help="The schema, if the feed is new.")
 @options.load
 @click.option("--sheet", "sheets", multiple=True, metavar="S", help="Read only this sheet, from now on.")
 @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row from now on, counted from 0.")
@@ -55,7 +55,7 @@ def ingest(
     replaces: int | None,
     as_json: bool,
 ) -> int:
-    """Archive, stage and profile files."""
+    """Archive and read files, without loading them yet."""
     project = call.project
     receive.require_files(files)
     ensure_feed(project, feed, schema, load, ReadOptions(sheets=sheets, header_row=header_row))
@@ -81,13 +81,15 @@ def ingest(
 
 @click.command()
 @options.feed
-@click.option("--spec", type=options.NUMBER, metavar="N", help="Only deliveries that go by this spec.")
+@click.option("--spec", type=options.NUMBER, metavar="N", help="Only the deliveries that use this spec.")
 @options.delivery
-@click.option("--force", is_flag=True, help="Load again what is loaded. No check is skipped.")
-@click.option("--dialect", type=click.Choice(DIALECTS), help="Load nothing: write SQL, and the Parquet file it loads.")
-@click.option("--sql-only", is_flag=True, help="The same, in the dialect of this project's warehouse.")
+@click.option("--force", is_flag=True, help="Reload deliveries that are already loaded. No check is skipped.")
 @click.option(
-    "--out", type=options.FILE, help="The SQL's file. By default it is printed, and the Parquet goes to sql/."
+    "--dialect", type=click.Choice(DIALECTS), help="Instead of loading, write an SQL script and its Parquet file."
+)
+@click.option("--sql-only", is_flag=True, help="Like --dialect, for this project's warehouse.")
+@click.option(
+    "--out", type=options.FILE, help="The script's file. By default it is printed, and the Parquet goes to sql/."
 )
 @_verbose
 @options.json
@@ -104,7 +106,7 @@ def materialize(
     verbose: bool,
     as_json: bool,
 ) -> int:
-    """Check each waiting delivery for drift, and load those that the gate clears."""
+    """Check waiting deliveries for drift, and load those that pass under an approved spec."""
     if dialect or sql_only or out:
         if delivery is not None:
             warn("A script replaces all of the feed's rows, so it holds its other deliveries too.")
@@ -144,7 +146,10 @@ def _write_script(
 @options.json
 @click.pass_obj
 def run(call: Invocation, files: tuple[Path, ...], feed: str | None, verbose: bool, as_json: bool) -> int:
-    """Take the files, or the landing folders, as far as the gate allows."""
+    """Check and load new files, and propose a spec for any that need one.
+
+    Without FILES, it takes the files in the landing folders.
+    """
     names = [feed] if feed else call.files.feed_names()
     if files and len(names) != 1:
         raise click.UsageError("Say whose files these are with --feed.")

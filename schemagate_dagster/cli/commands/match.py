@@ -17,7 +17,7 @@ from schemagate_dagster.cli.printing.terminal import print_json, say
     "--schema", "schema_file", type=options.FILE, metavar="FILE", help="The target schema's file, or its name."
 )
 @click.option("--like", type=options.FILE, metavar="FILE", help="An example table, whose columns are the targets.")
-@click.option("--provider", metavar="NAME", help="The matcher for columns that names leave open.")
+@click.option("--provider", metavar="NAME", help="The matcher for columns that no name or alias matches.")
 @click.option("--model", metavar="ID", help="The provider's model.")
 @click.option("-v", "--verbose", is_flag=True, help="Show all the evidence.")
 @options.json

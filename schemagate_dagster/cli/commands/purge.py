@@ -15,7 +15,7 @@ from schemagate_dagster.pipeline.decisions.purge import purge as purge_delivery
 @options.json
 @click.pass_obj
 def purge(call: Invocation, number: int, reason: str, as_json: bool) -> None:
-    """Erase a dismissed or retracted delivery's files and samples. Two people run it."""
+    """Erase a dismissed or retracted delivery's files and samples. Two people must run it."""
     result = purge_delivery(call.project, call.actor, number, reason)
     delivery = result.delivery
     if as_json:

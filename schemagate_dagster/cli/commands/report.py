@@ -19,7 +19,7 @@ from schemagate_dagster.pipeline.views.sender_report import write_report
     "--out",
     type=options.FILE,
     metavar="FILE",
-    help="By default FEED-delivery-ID.xlsx. A .csv holds the rejected rows alone, however many.",
+    help="Defaults to FEED-delivery-ID.xlsx. A .csv file gets only the rejected rows, with no limit.",
 )
 @options.json
 @click.pass_obj

@@ -22,7 +22,7 @@ from schemagate_dagster.pipeline.views.specs import spec_view
 @options.feed
 @options.delivery
 @options.provider
-@click.option("--force", is_flag=True, help="Propose a new version, in place of a pending one.")
+@click.option("--force", is_flag=True, help="Always propose a new version. It replaces a pending one.")
 @options.json
 @click.pass_obj
 def propose(
@@ -40,8 +40,8 @@ def propose(
 @click.command()
 @options.any_feed
 @click.option("--spec", type=options.NUMBER, metavar="N", help="Only this spec, whatever its status.")
-@click.option("--all", "every", is_flag=True, help="Decided specs too.")
-@click.option("-v", "--verbose", is_flag=True, help="With evidence, runners-up and more samples.")
+@click.option("--all", "every", is_flag=True, help="Also show specs that are already decided.")
+@click.option("-v", "--verbose", is_flag=True, help="Also show evidence, other candidates and more samples.")
 @options.json
 @click.pass_obj
 def review(call: Invocation, feed: str | None, spec: int | None, every: bool, verbose: bool, as_json: bool) -> None:
@@ -80,12 +80,17 @@ def answer(call: Invocation, question: str, choice: str, comment: str, as_json: 
 
 @click.command()
 @click.argument("ids", nargs=-1, required=True, type=options.NUMBER, metavar="ID...")
-@click.option("--read-as", multiple=True, type=click.Choice(get_args(ReadAs)), help="For a column that reads two ways.")
+@click.option(
+    "--read-as",
+    multiple=True,
+    type=click.Choice(get_args(ReadAs)),
+    help="How to read a column whose dates or numbers are ambiguous.",
+)
 @options.comment
 @options.json
 @click.pass_obj
 def accept(call: Invocation, ids: tuple[int, ...], read_as: tuple[ReadAs, ...], comment: str, as_json: bool) -> None:
-    """Agree with proposals."""
+    """Accept the proposed mapping of one or more columns."""
     specs = reviewing.accept(call.project, call.actor, ids, read_as, comment)
     if as_json and len(specs) > 1:
         return print_json({"specs": [spec_json(view_spec(call, spec.number)) for spec in specs]})

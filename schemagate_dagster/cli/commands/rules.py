@@ -60,7 +60,10 @@ def value_map(field: str, pairs: tuple[str, ...]) -> rules.Rule:
 @click.argument("pairs", nargs=-1, metavar="[SPELLING=VALUE]...")
 @click.option("--by", required=True, metavar="FIELD", help="The master's field that has the column's text.")
 def lookup(field: str, column: str, pairs: tuple[str, ...], by: str) -> rules.Rule:
-    """Look a field up in the table that it references, as for an ID from a name. A pair confirms a spelling."""
+    """Look a field up in the table that it references, for example an ID from a name.
+
+    Each SPELLING=VALUE confirms what one of the sender's spellings stands for.
+    """
     return rules.Lookup(field=field, column=column, by=by, spellings=_split(pairs, "SPELLING=VALUE"))
 
 
@@ -80,8 +83,8 @@ def constant(field: str, value: str) -> rules.Rule:
 
 @adds_rule("from-name")
 @field_argument
-@click.option("--sheet", is_flag=True, help="The sheet's name, not the file's.")
-@click.option("--pattern", metavar="REGEX", help="Its first group is the value.")
+@click.option("--sheet", is_flag=True, help="Use the sheet's name instead of the file's.")
+@click.option("--pattern", metavar="REGEX", help="Use only what this matches, or its first group.")
 def from_name(field: str, sheet: bool, pattern: str | None) -> rules.Rule:
     """Take a field from the file's or the sheet's name."""
     return rules.FromName(field=field, of="sheet" if sheet else "file", pattern=pattern)
@@ -91,7 +94,7 @@ def from_name(field: str, sheet: bool, pattern: str | None) -> rules.Rule:
 @field_argument
 @click.argument("factor")
 def scale(field: str, factor: str) -> rules.Rule:
-    """Multiply a number, as for cents (0.01) or thousands (1000)."""
+    """Multiply a number, for example by 0.01 for cents or by 1000 for thousands."""
     try:
         return rules.Scale(field=field, factor=Decimal(factor))
     except (InvalidOperation, ValueError):
@@ -109,7 +112,7 @@ def fill_down(field: str) -> rules.Rule:
 @field_argument
 @click.argument("sql")
 def expression(field: str, sql: str) -> rules.Rule:
-    """Work a field out from one row, in SQL. Headers go in double quotes."""
+    """Compute a field from a row's cells, in SQL. Headers go in double quotes."""
     return rules.Expression(field=field, sql=sql)
 
 

@@ -16,7 +16,7 @@ from schemagate_dagster.pipeline.steps.learning import new_aliases
 
 @click.group(commands=translating.COMMANDS)
 def schema() -> None:
-    """Work on a target schema."""
+    """Draft, import, export or change a target schema."""
 
 
 @schema.command()
@@ -62,7 +62,7 @@ def review(call: Invocation, name: str, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def approve(call: Invocation, name: str, comment: str, digest: str | None, as_json: bool) -> None:
-    """Approve the change for all its feeds."""
+    """Approve the change for all of the schema's feeds."""
     _show(call, schema_change.approve(call.project, call.actor, name, comment, digest), as_json)
 
 
@@ -90,7 +90,7 @@ def backfill(call: Invocation, name: str, comment: str, as_json: bool) -> int:
 @options.json
 @click.pass_obj
 def switch(call: Invocation, name: str, as_json: bool) -> None:
-    """Switch all its feeds to the approved change."""
+    """Switch all of the schema's feeds to the approved change."""
     feeds = list(dict(schema_change.switch(call.project, call.actor, name).specs))
     if as_json:
         return print_json({"schema": name, "feeds": feeds})

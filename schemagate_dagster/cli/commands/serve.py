@@ -9,8 +9,15 @@ from schemagate_dagster.pipeline.people import access
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=3001, show_default=True, help="0 takes any free one.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs site.url in the settings.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=3001, show_default=True, help="The port. 0 picks any free one."
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs the setting site.url.",
+)
 @click.pass_obj
 def serve(call: Invocation, port: int, host: str) -> None:
     """Start the review site."""

@@ -21,7 +21,7 @@ from schemagate_dagster.remotes import urls
 @options.json
 @click.pass_obj
 def init(call: Invocation, schemas: tuple[Path, ...], as_json: bool) -> None:
-    """Make a project, and its folder."""
+    """Create a project, and its folder if necessary."""
     root = call.folder or Path.cwd()
     call.ctx.with_resource(dotenv_loaded(root))
     files = setup.init(root, call.actor, schemas)
@@ -57,7 +57,7 @@ def feed() -> None:
 def add_feed(
     call: Invocation, name: str, schema: str, load: LoadMode | None, landing: str | None, as_json: bool
 ) -> None:
-    """Write a feed's file and landing folder."""
+    """Create a feed's YAML file and its landing folder."""
     files = call.files
     if landing and not urls.is_url(landing):
         folder = Path(landing).expanduser().resolve()

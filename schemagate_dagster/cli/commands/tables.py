@@ -13,12 +13,12 @@ from schemagate_dagster.pipeline.upkeep import rebuilding
 
 @click.command()
 @click.argument("table", required=False)
-@click.option("--take-over", is_flag=True, help="Replace the rows of a table or mirror that belongs to another log.")
+@click.option("--take-over", is_flag=True, help="Replace the rows of a table or mirror that another project owns.")
 @click.option("--set-aside", is_flag=True, help="If the warehouse's file is damaged, rename it and start a new one.")
 @options.json
 @click.pass_obj
 def rebuild(call: Invocation, table: str | None, take_over: bool, set_aside: bool, as_json: bool) -> None:
-    """Make a table, or all of them, again from the archive and the record."""
+    """Rebuild one table, or all of them, from the archive and the audit log."""
     done = rebuilding.rebuild(call.project, call.actor, table, take_over=take_over, set_aside=set_aside)
     if as_json:
         return print_json(done)
@@ -36,7 +36,7 @@ def rebuild(call: Invocation, table: str | None, take_over: bool, set_aside: boo
 @options.json
 @click.pass_obj
 def contract(call: Invocation, table: str, columns: tuple[str, ...], reason: str, as_json: bool) -> None:
-    """Drop a superseded table, or retired columns. Each of the table's approvers runs it."""
+    """Drop a superseded table, or retired columns. Each of the table's approvers must run it."""
     drop = dropping.drop(call.project, call.actor, table, columns, reason, datetime.now(UTC).date())
     what = f"{', '.join(drop.columns)} of {table}" if columns else f"the table {table}"
     if as_json:

@@ -22,7 +22,7 @@ _force = click.option("--force", is_flag=True, help="Overwrite the file, if it e
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--name", metavar="NAME", help="The schema's name. By default, that of --out or else of the file.")
+@click.option("--name", metavar="NAME", help="The schema's name. Defaults to the name of --out, or else of FILE.")
 @options.sheets
 @options.header_row
 @_out
@@ -79,14 +79,20 @@ def import_contract(contract: Path, table: str | None, out: Path | None, force: 
 
 @click.command("export")
 @click.argument("names", nargs=-1, metavar="[SCHEMA]...")
-@click.option("--to", "form", required=True, type=click.Choice(["odcs", "dbt"]), help="A contract, or sources.yml.")
+@click.option(
+    "--to",
+    "form",
+    required=True,
+    type=click.Choice(["odcs", "dbt"]),
+    help="An Open Data Contract, or dbt's sources.yml.",
+)
 @_out
 @options.json
 @click.pass_obj
 def export_schemas(call: Invocation, names: tuple[str, ...], form: str, out: Path | None, as_json: bool) -> None:
     """Write schemas as an Open Data Contract or as dbt sources.
 
-    A SCHEMA is a name in the project, or a file. By default, all of the project's are written.
+    A SCHEMA is a name in the project, or a file. By default, all schemas are written.
     """
     from schemagate_dagster import exchange, values
     from schemagate_dagster.config import load_schema, load_settings
@@ -114,7 +120,7 @@ def export_schemas(call: Invocation, names: tuple[str, ...], form: str, out: Pat
 @click.command("json-schema")
 @click.argument("folder", default=".vscode", type=click.Path(path_type=Path, file_okay=False))
 def json_schema(folder: Path) -> None:
-    """Write JSON Schemas of the YAML files into FOLDER (.vscode), for an editor's completion."""
+    """Write JSON Schemas of the YAML files for an editor. FOLDER defaults to .vscode."""
     from schemagate_dagster.exchange.json_schemas import FILES, json_schemas
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -42,10 +42,10 @@ def user() -> None:
     show_default=True,
     callback=_grants,
     metavar="ROLE[:SCHEMA]",
-    help="viewer, reviewer, operator or admin. May be repeated.",
+    help="viewer, reviewer, operator, revealer or admin. Repeatable.",
 )
-@click.option("--email", metavar="ADDRESS", help="Signs in at the OpenID Connect provider, which vouches for this.")
-@click.option("--subject", metavar="SUB", help="Signs in at the OpenID Connect provider, as this subject.")
+@click.option("--email", metavar="ADDRESS", help="Sign in through OpenID Connect, with this verified address.")
+@click.option("--subject", metavar="SUB", help="Sign in through OpenID Connect, as this subject.")
 @stdin_option
 @options.json
 @click.pass_obj
@@ -137,7 +137,7 @@ def link(call: Invocation, name: str, subject: str, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def disable(call: Invocation, name: str, reason: str, as_json: bool) -> None:
-    """Shut an account out at once. Its past decisions stand."""
+    """Disable an account at once. Its past decisions remain valid."""
     users.disable(call.project, call.actor, name, reason)
     _report(call, name, as_json)
 
@@ -148,7 +148,7 @@ def disable(call: Invocation, name: str, reason: str, as_json: bool) -> None:
 @options.json
 @click.pass_obj
 def enable(call: Invocation, name: str, reason: str, as_json: bool) -> None:
-    """Let a disabled account in again."""
+    """Enable a disabled account again."""
     users.enable(call.project, call.actor, name, reason)
     _report(call, name, as_json)
 
@@ -170,7 +170,7 @@ def token(call: Invocation, name: str, days: float, password_stdin: bool, as_jso
 @click.argument("public", metavar="ID")
 @click.pass_obj
 def revoke_token(call: Invocation, public: str) -> None:
-    """End a token, by its id in `user list`."""
+    """Revoke a token, by its id in `user list`."""
     users.revoke_token(call.project, call.actor, public)
     say(f"Token {public} is revoked.")
 
@@ -179,7 +179,7 @@ def revoke_token(call: Invocation, public: str) -> None:
 @options.reason
 @click.pass_obj
 def relax(call: Invocation, reason: str) -> None:
-    """Lift `identity: required`, so that typed names decide again."""
+    """Turn off `identity: required`, so that --actor is believed again."""
     users.relax(call.project, call.actor, reason)
     say("Identity is optional.")
 

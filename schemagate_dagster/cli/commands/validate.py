@@ -13,9 +13,9 @@ from schemagate_dagster.domain.wording import counted
 @options.json
 @click.pass_obj
 def validate(call: Invocation, against: str | None, as_json: bool) -> int:
-    """Check the project's YAML, and name the specs that an edit makes due.
+    """Check the project's YAML, and name the feeds that need a new spec.
 
-    Exits with 2 for a fault in the YAML, and 1 for a change that published rows could not follow.
+    Exits with 2 for an error in the YAML, and 1 for a change that published rows could not follow.
     """
     from schemagate_dagster.pipeline.upkeep import validation
 
