@@ -19,7 +19,7 @@ DIGEST_TOPICS: tuple[Topic, ...] = ("warning", "additive")
 
 class Route(Model):
     name: Name
-    """What the log calls it. A new name starts a new route."""
+    """Its name in the audit log. If you rename it, it counts as a new route."""
     url_env: str = pydantic.Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     """The environment variable that holds its Apprise URL."""
     feeds: tuple[str, ...] = ("*",)
@@ -41,9 +41,9 @@ class Alerts(Model):
     routes: tuple[Route, ...] = ()
     """Without one, nothing is recorded or sent."""
     digest_at: time = time(8)
-    """When the daily digest falls due."""
+    """When the daily digest is due."""
     timezone: Zone = "UTC"
-    """Of `digest_at`."""
+    """The time zone of `digest_at`."""
     timeout_seconds: float = pydantic.Field(default=4, gt=0, le=60)
     """How long a service has to connect, and then to answer."""
 

@@ -21,7 +21,7 @@ class Feed(Model):
     description: str = ""
     """Who sends what."""
     owner: str | None = None
-    """Who answers for the feed. Defaults to the schema's owner."""
+    """Who is responsible for the feed. Defaults to the schema's owner."""
     load: LoadMode | None = None
     """By default `upsert` if the schema has a key, else `append`."""
     landing: str | None = None
@@ -42,15 +42,15 @@ class Feed(Model):
     propose_unpivot: bool = True
     """Whether a first spec unpivots a file whose headers are periods."""
     timezone: Zone = "UTC"
-    """Of timestamps that state no offset, and of the feed's schedule."""
+    """The time zone of timestamps that state no offset, and of the feed's schedule."""
     tolerance: float = pydantic.Field(default=0, ge=0, lt=1)
     """The share of rows that may be rejected without a hold."""
     empty_markers: tuple[str, ...] = ()
     """Cells that this sender writes for no value, besides those that the schema lists."""
     strict: bool = False
-    """Makes each change of type or format breaking."""
+    """Holds a file whose types or formats have changed, until it is released."""
     allow_empty: bool = False
-    """Lets a file of only a header load."""
+    """Allows a file that has a header and no rows."""
     drift: DriftSettings = DriftSettings()
     guarantees: Guarantees = Guarantees()
     """What the sender promises. Each key that is set here replaces the schema's."""

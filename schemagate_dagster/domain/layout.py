@@ -64,7 +64,7 @@ class ReadOptions(Model):
     header_rows: int | None = pydantic.Field(default=None, ge=0)
     """How many rows the header spans. With 0, columns get positional names."""
     footer_rows: int | None = pydantic.Field(default=None, ge=0)
-    """How many rows at the end are not records."""
+    """How many rows to skip at the end."""
     layer: str | None = None
     """The layer of a GIS file."""
     crs: str | None = None

@@ -20,7 +20,7 @@ class Meaning(Model):
     """With none, it holds for every field of the `types`."""
     types: tuple[FieldType, ...]
     marks: dict[str, str] = pydantic.Field(default_factory=dict)
-    """The cells that it is about, by hash, since a spec quotes none. Each may have a factor or a time zone."""
+    """The cells that it is about, by hash, since a purge cannot reach a spec. Each may have a factor or a time zone."""
     beside: str | None = None
     """The neighbouring column that holds those cells."""
     unit: str | None = None

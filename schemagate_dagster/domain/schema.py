@@ -126,7 +126,7 @@ class Schema(Model):
     description: str = ""
     """What one row is."""
     owner: str | None = None
-    """Who answers for the table: an e-mail address or a team's name."""
+    """Who is responsible for the table: an e-mail address or a team's name."""
     key: tuple[str, ...] = ()
     """The fields that identify a row."""
     key_scope: Literal["feed", "table"] = "feed"

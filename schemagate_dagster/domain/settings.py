@@ -19,7 +19,7 @@ class Confidence(Model):
     model_cap: float = pydantic.Field(default=0.75, ge=0)
     """The most that a model's proposal may claim."""
     compat_penalty: float = pydantic.Field(default=0.15, ge=0, le=1)
-    """Taken off when only 50 to 90% of the values fit."""
+    """Subtracted from the confidence if only 50 to 90% of the values fit."""
     gate_threshold: float = pydantic.Field(default=0.85, gt=0, le=1)
     """A proposal below it needs a decision of its own."""
 
@@ -65,7 +65,7 @@ class ModelOptions(Model):
     base_url: str | None = None
     """The address of the API, such as `http://localhost:11434/v1` for a local model."""
     samples: int = pydantic.Field(default=3, ge=0, le=20)
-    """How many values of each open column are sent. With 0, no value leaves the machine."""
+    """How many values of each unmatched column are sent. With 0, no value leaves the machine."""
     batch_columns: int = pydantic.Field(default=40, ge=1)
     """The most columns in one request."""
     timeout_seconds: float = pydantic.Field(default=120, gt=0)
@@ -90,7 +90,7 @@ class Settings(Model):
     mirror: str | None = None
     """A folder that gets each table as Parquet after every load, so that no reader has to lock the warehouse."""
     provider: str = "heuristic"
-    """The matcher for columns that names, aliases and synonyms leave open."""
+    """The matcher for columns that no name, alias or synonym matches."""
     model_id: str | None = None
     """The provider's model."""
     model: ModelOptions = ModelOptions()
@@ -98,7 +98,7 @@ class Settings(Model):
     confidence: Confidence = Confidence()
     approval: Approval = Approval()
     identity: Literal["optional", "required"] = "optional"
-    """With `required`, only a signed-in account or its token decides. Lifting it takes an admin: `user relax`."""
+    """With `required`, only a signed-in account or its token may decide. An admin undoes it with `user relax`."""
     site: Site = Site()
     alerts: Alerts = Alerts()
     limits: Limits = Limits()

@@ -25,16 +25,20 @@ _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")
 @click.command()
 @click.argument("number", type=options.NUMBER, metavar="DELIVERY")
 @click.argument("pairs", nargs=-1, metavar="[COLUMN=VALUE]...")
-@click.option("--row", "rows", type=options.NUMBER, multiple=True, metavar="N", help="As in the file. Repeatable.")
+@click.option(
+    "--row", "rows", type=options.NUMBER, multiple=True, metavar="N", help="The row's number in the file. Repeatable."
+)
 @click.option("--sheet", metavar="S", help="The row's sheet, if several are read.")
-@click.option("--where", metavar="COLUMN=VALUE", help="Instead of --row: every record with this value.")
+@click.option("--where", metavar="COLUMN=VALUE", help="Instead of --row, select every row with this value.")
 @click.option("--skip", is_flag=True, help="Leave the row out.")
-@click.option("--keep", is_flag=True, help="Take the row in as a record.")
-@click.option("--join", metavar="COLUMN", help="For fields too many: join them to this cell.")
-@click.option("--remove", metavar="COLUMN", help="For a field too many: remove this cell.")
+@click.option("--keep", is_flag=True, help="Treat the row as data.")
+@click.option("--join", metavar="COLUMN", help="Join the row's extra fields to this cell.")
+@click.option("--remove", metavar="COLUMN", help="Remove this cell from a row with an extra field.")
 @click.option("--undo", is_flag=True, help="Put the row back as it was sent.")
-@click.option("--from", "workbook", type=options.FILE, metavar="FILE", help="A mended report workbook.")
-@click.option("--reason", default="", metavar="TEXT", help="Why, for the record. Quote no cell in it.")
+@click.option(
+    "--from", "workbook", type=options.FILE, metavar="FILE", help="Take the edits from a corrected report workbook."
+)
+@click.option("--reason", default="", metavar="TEXT", help="The reason, for the audit log. Do not quote cells.")
 @click.option("--approve", is_flag=True, help="Approve the pending correction, as a second person.")
 @click.option("--withdraw", is_flag=True, help="Undo the pending correction, or else the last approved one.")
 @click.option("--digest", metavar="D", help="Approve or withdraw only if the correction still has this digest.")
@@ -42,7 +46,7 @@ _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")
 @options.json
 @click.pass_obj
 def correct(call: Invocation, /, number: int, approve: bool, withdraw: bool, as_json: bool, **given: Any) -> None:
-    """Mend rows of one delivery, with a second person's approval. With no option, show its correction."""
+    """Correct rows of one delivery, with a second person's approval. With no option, show its correction."""
     ways = [approve, withdraw, given["workbook"], given["rows"], given["where"]]
     if sum(map(bool, ways)) > 1:
         raise click.UsageError("Pass only one of --row, --where, --from, --approve and --withdraw.")

@@ -24,9 +24,9 @@ _LEFT_OUT_SHOWN = 5
 @options.json
 @click.pass_obj
 def status(call: Invocation, feed: str | None, period: Period | None, as_json: bool) -> int:
-    """Show what needs a person, and how each feed stands: now, or for a period.
+    """Show what needs a person, and the state of each feed now or for a period.
 
-    Exits with 1 if the record or a table is out of reach, lost or damaged.
+    Exits with 1 if the audit log, the archive or a table is unreachable, lost or damaged.
     """
     if feed:
         call.files.require_feed(feed)
