@@ -63,7 +63,10 @@ class Chain:
 
     def __init__(self, profile: Profile, schema: Schema, settings: Settings, carried: Mapping[str, Proposal]) -> None:
         columns = profile.columns
-        self._columns, self._layout, self._schema, self._settings = columns, profile.layout, schema, settings
+        self._columns = columns
+        self._layout = profile.layout
+        self._schema = schema
+        self._settings = settings
         self._carried = {column.name: carried[column.name] for column in columns if column.name in carried}
         self._won: dict[str, _Claim] = {}
         self._taken = {p.target: p.header for p in self._carried.values() if p.target}
@@ -159,7 +162,8 @@ class Chain:
                 doubt = f"The header names {field.name}, but only {fitting}"
                 self._unmapped[column.name] = unmapped.but(doubts=(*unmapped.doubts, doubt))
             return None
-        confidence = round(max(proposal.confidence - (policy.compat_penalty if share < FULL_FIT else 0), 0), 6)
+        penalty = policy.compat_penalty if share < FULL_FIT else 0
+        confidence = round(max(proposal.confidence - penalty, 0), 6)
         doubts = []
         if proposal.tier is Tier.MODEL:
             doubts.append(MODEL_DOUBT)
@@ -214,5 +218,6 @@ class Chain:
 
 
 def _preference(claim: _Claim) -> tuple[tuple[float, int], float, bool, bool, bool]:
+    """After rank: the model's own confidence, the exact name, the whole header, and a column that is not empty."""
     raw = claim.proposal.model.raw_confidence if claim.proposal.model else 0
     return claim.rank, raw, claim.column.header == claim.field.name, claim.whole, claim.column.distinct > 0

@@ -1,8 +1,14 @@
-"""One piece of evidence for or against a pair of column and field."""
+"""One piece of evidence for or against a pair of column and field.
+
+Each clue's strength stands beside its reason. Strengths were set by trial on the benchmarks, so only their order means
+anything.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+FAINTEST = 0.1
+"""A likeness below this is chance, and is no clue."""
 _SUREST = 0.97
 """Some doubt is always left, so that further clues can still rank two sure pairs."""
 

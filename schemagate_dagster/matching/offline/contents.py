@@ -10,9 +10,9 @@ from typing import Literal
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import CURRENCIES, Field
 from schemagate_dagster.matching.names import unaccented
-from schemagate_dagster.matching.offline.clues import Clue
-from schemagate_dagster.matching.offline.naming import IDENTIFYING
+from schemagate_dagster.matching.offline.clues import FAINTEST, Clue
 from schemagate_dagster.matching.offline.vocabulary import vocabulary
+from schemagate_dagster.matching.offline.word_kinds import IDENTIFYING
 from schemagate_dagster.matching.protocol import FULL_FIT, MOSTLY, Question
 
 Kind = Literal["dates", "decimals", "integers", "codes", "words", "nothing"]
@@ -30,18 +30,27 @@ _FORMATS = {
 _EVERYDAY = re.compile(r"-?\d{1,3}([.,]\d0?)?|-?\d\d?[.,]\d\d|.|yes|no|true|false|unknown|none|other|not .*")
 _NUMBER = re.compile(r"-?\d+\.\d*")
 _PROSE = r"(?s).{25,}"
+_NO_DIGIT = r"\D+"
+_SEVERAL_WORDS = r"\D* \D*"
+_AMOUNT = r"-?\d+[.,]\d\d?|0"
+_CODE = r"\S*\d\S*"
 _MOST_EXAMPLES = 8
-_TRIED, _LOOKED_AT = 30, 200
+"""The latest columns that filled a field are enough to show what it holds."""
+_SAMPLES_TRIED = 30
+_CHARACTERS_TRIED = 200
 """So many samples, and so many characters of each, show what a column is like."""
-_MOST, _IN_FORMAT = 0.7, 0.6
-"""The share of the samples that must be written in some way. A strict format needs fewer."""
+_MOST = 0.7
+"""The share of the samples that must be written in some way."""
+_IN_FORMAT = 0.6
+"""A strict format needs fewer, since it is not met by chance."""
 _VARIED = 3
 """Unless some column has so many values, the file is too short for repeats to say anything."""
 _MOST_FIELDS = 40
 """A value that more fields hold points to none."""
 _EVERYDAY_SHARED, _EVERYDAY_ALLOWED = 0.12, 0.3
 """What a value such as `yes` or `12` counts for beside a rare one: among examples, and among allowed values."""
-_FAINTEST = 0.1
+_FORMAT_NAMED, _FORMAT_DESCRIBED = 0.55, 0.3
+"""Values in a format that the field's name states are enough for a proposal. Its description is only a hint."""
 _CLEAR_NAME = 0.72
 """An empty column has only its header to go by."""
 
@@ -71,9 +80,10 @@ class Contents:
         self._strict = [field for field in question.fields if field.pattern or field.allowed_values]
         self._by_format: dict[str, list[tuple[str, float]]] = defaultdict(list)
         for field in question.schema.fields:
-            named, described = senses(field)
-            for name in _FORMATS.keys() & (named | described) if field.type == "string" else ():
-                self._by_format[name].append((field.name, 0.55 if name in named else 0.3))
+            if field.type == "string":
+                named, described = senses(field)
+                for name in _FORMATS.keys() & (named | described):
+                    self._by_format[name].append((field.name, _FORMAT_NAMED if name in named else _FORMAT_DESCRIBED))
 
     def leads(self, column: ColumnProfile) -> dict[str, Clue]:
         """The fields that the values point to by themselves."""
@@ -86,8 +96,8 @@ class Contents:
         for format_name, fields in self._by_format.items():
             if _share(_FORMATS[format_name], column.samples) > _IN_FORMAT:
                 found += [(name, Clue(strength, f"Its values look like: {format_name}.")) for name, strength in fields]
-        for field in self._strict if column.samples else ():
-            if self._question.fit(column, field) >= FULL_FIT:
+        for field in self._strict:
+            if column.samples and self._question.fit(column, field) >= FULL_FIT:
                 found.append((field.name, _contract_clue(values, field)))
         return dict(sorted(found, key=lambda pair: pair[1].strength))
 
@@ -104,7 +114,9 @@ class Contents:
         elif examples := self._examples.get(field.name):
             best = max((_resemblance(values, example) for example in examples), key=lambda clue: clue.strength)
             # Senders differ, so examples count less against a column where they are not all that defines the field.
-            yield Clue(best.strength / 2, best.reason) if best.strength < 0 and field.description else best
+            if best.strength < 0 and field.description:
+                best = Clue(best.strength / 2, best.reason)
+            yield best
         elif field.type == "string":
             yield from self._as_text(values, field)
         elif field.type != "integer":
@@ -145,9 +157,10 @@ class Contents:
         if values.kind in ("dates", "decimals") and not named & {"date", "time", "period", "month", "amount", "value"}:
             yield Clue(-0.35, f"It holds {values.kind}, and the field holds text.")
         elif named & (IDENTIFYING | {"account", "postcode", "phone"}):
-            if _share(r"\D+" if "number" in named else r"\D* \D*", values.column.samples) > _MOST:
+            wordy = _NO_DIGIT if "number" in named else _SEVERAL_WORDS
+            if _share(wordy, values.column.samples) > _MOST:
                 yield Clue(-0.3, "It holds words, and the field holds identifiers.")
-            elif _share(r"-?\d+[.,]\d\d?|0", values.column.samples) > _MOST:
+            elif _share(_AMOUNT, values.column.samples) > _MOST:
                 yield Clue(-0.3, "It holds amounts, and the field holds identifiers.")
         elif values.kind in ("integers", "codes") and (named | described) & {"name", "description", "text", "type"}:
             yield Clue(-0.1 if described & IDENTIFYING else -0.25, f"It holds {values.kind}; the field holds words.")
@@ -173,11 +186,19 @@ class _Overlap:
                 shared.update(self._holders[text])
                 for example in self._holders[text]:
                     telling[example] += weight
-        shares = (
-            (math.sqrt(count / min(len(texts), self._sizes[example])) * (1 - math.exp(-telling[example] / 2)), example)
-            for example, count in shared.items()
-        )
-        return {name: share for share, (name, _) in sorted(shares) if share > _FAINTEST}
+        shares: dict[str, float] = {}
+        for example, count in shared.items():
+            overlap = math.sqrt(count / min(len(texts), self._sizes[example]))
+            share = overlap * _certainty(telling[example] / 2)
+            name, _ = example
+            if share > shares.get(name, FAINTEST):
+                shares[name] = share
+        return shares
+
+
+def _certainty(evidence: float) -> float:
+    """From 0 towards 1. Each further piece of evidence adds less."""
+    return 1 - math.exp(-evidence)
 
 
 def _summary(column: ColumnProfile) -> _Values:
@@ -188,10 +209,12 @@ def _summary(column: ColumnProfile) -> _Values:
 
 
 def _plain(value: str) -> str:
-    text = value.strip()[:_LOOKED_AT]
+    text = value.strip()[:_CHARACTERS_TRIED]
     if _NUMBER.fullmatch(text):
         return text.rstrip("0").rstrip(".")
-    return " ".join((text if text.isascii() else unaccented(text)).casefold().replace("_", " ").split())
+    if not text.isascii():
+        text = unaccented(text)
+    return " ".join(text.casefold().replace("_", " ").split())
 
 
 def _kind(column: ColumnProfile) -> Kind:
@@ -204,18 +227,18 @@ def _kind(column: ColumnProfile) -> Kind:
         return "decimals"
     if max(rate("date", 0), rate("datetime", 0)) > MOSTLY:
         return "dates"
-    return "codes" if _share(r"\S*\d\S*", column.samples) > _MOST else "words"
+    return "codes" if _share(_CODE, column.samples) > _MOST else "words"
 
 
 def _share(pattern: str, samples: Sequence[str]) -> float:
-    some = samples[:_TRIED]
-    return sum(bool(re.fullmatch(pattern, sample.strip()[:_LOOKED_AT])) for sample in some) / (len(some) or 1)
+    some = samples[:_SAMPLES_TRIED]
+    return sum(bool(re.fullmatch(pattern, sample.strip()[:_CHARACTERS_TRIED])) for sample in some) / (len(some) or 1)
 
 
 def _contract_clue(values: _Values, field: Field) -> Clue:
     if field.allowed_values:
         telling = sum(_EVERYDAY_ALLOWED if _EVERYDAY.fullmatch(text) else 1 for text in values.texts)
-        return Clue(0.75 * (1 - math.exp(-telling)), "Its values are among the field's allowed values.")
+        return Clue(0.75 * _certainty(telling), "Its values are among the field's allowed values.")
     # A pattern that takes everyday text, or any number, says little.
     loose = any(re.fullmatch(field.pattern or "", text) for text in ("a b", "Abc", "ABC", "7", "1234", "12345"))
     return Clue(0.2 if loose else 0.6, "Its values match the field's pattern.")
@@ -227,15 +250,15 @@ def _resemblance(values: _Values, example: _Values) -> Clue:
         gap = _magnitude_gap(values.column.quantiles, example.column.quantiles)
         if gap > 1:
             return Clue(-min(0.12 * gap, 0.35), "Its numbers are of another size than the field's.")
-        return Clue(
-            0.25 * (1 - gap) * (1 if len(kinds) == 1 else 0.5), "Its numbers are of the same size as the field's."
-        )
+        most = 0.25 if values.kind == example.kind else 0.125
+        return Clue(most * (1 - gap), "Its numbers are of the same size as the field's.")
     if len(kinds) > 1:
         strength = -0.12 if "codes" in kinds else -0.35
         return Clue(strength, f"It holds {values.kind}, and the field holds {example.kind}.")
     patterns = example.column.patterns
     same = sum(min(share, patterns.get(pattern, 0)) for pattern, share in values.column.patterns.items())
-    return Clue(0.05 + (0.1 if values.kind == "words" else 0.2) * same, "Its values are written like the field's.")
+    most = 0.1 if values.kind == "words" else 0.2  # All words are written much alike.
+    return Clue(0.05 + most * same, "Its values are written like the field's.")
 
 
 def _magnitude_gap(ours: Sequence[float], theirs: Sequence[float]) -> float:

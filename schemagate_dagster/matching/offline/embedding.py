@@ -95,11 +95,11 @@ def _hints(encoder: _Encoder, question: Question) -> Hints:
         cosines = np.maximum(cosines, headers @ encoder.encode(described).T)
     hints = {}
     for column, row in zip(question.columns, cosines, strict=True):
-        hints[column.name] = {
-            fields[at].name: Clue(
-                0.8 * float(row[at] - _UNRELATED) / (1 - _UNRELATED), f"The names are close in meaning ({row[at]:.2f})."
-            )
-            for at in np.argsort(-row)[:_NEAREST]
-            if row[at] > _UNRELATED
-        }
+        nearest = np.argsort(-row)[:_NEAREST]
+        hints[column.name] = {fields[at].name: _clue(float(row[at])) for at in nearest if row[at] > _UNRELATED}
     return hints
+
+
+def _clue(cosine: float) -> Clue:
+    closeness = (cosine - _UNRELATED) / (1 - _UNRELATED)
+    return Clue(0.8 * closeness, f"The names are close in meaning ({cosine:.2f}).")

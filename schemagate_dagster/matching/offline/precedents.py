@@ -9,6 +9,8 @@ from schemagate_dagster.matching.offline.clues import Clue
 
 _CORRECTION_VOTES = 3
 """A person who corrects a column has looked at it. One who approves a whole spec may not have."""
+_APPROVAL_OVER_REFUSAL = 2
+"""A refusal may have been about that file's values, so an approval of the same field outweighs it."""
 
 
 class Precedents:
@@ -32,7 +34,7 @@ class Precedents:
     def checks(self, header: str, target: str) -> Iterable[Clue]:
         votes = self._votes.get(_key(header), Counter())
         if refusals := self._refusals.get(_key(header), Counter())[target]:
-            share = refusals / (refusals + 2 * votes[target])
+            share = refusals / (refusals + _APPROVAL_OVER_REFUSAL * votes[target])
             yield Clue(-0.6 * share, "People turned this field down for the same header in another feed.")
         elif votes and not votes[target]:
             # Weak, since a better column may have filled the field there.

@@ -1,7 +1,7 @@
 """A column that has a field's name, beside one that is more exactly what the field's description asks for."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import Field
@@ -23,15 +23,21 @@ class Rivals:
         """As for `Pressure` beside `Systolic pressure`, or a `Site` of codes beside `Site name`."""
         if not self._by_meaning or not field.description:
             return None
-        own, described = _meanings(split_unit(column.header)[0]), _meanings(field.description)
-        coded = field.type == "string" and all(any(map(str.isdigit, sample)) for sample in column.samples)
-        telling = vocabulary().sides(described)
-        wanted = (described & {"name"} if coded else telling if field.type in ("integer", "number") else set()) - own
-        for word in sorted(wanted):
+        own = _meanings(split_unit(column.header)[0])
+        for word in sorted(_asked_for(field, column) - own):
             for other, theirs in self._by_meaning.get(word, ()):
                 if (own <= theirs or theirs == {word}) and fit(other, field) >= VETO_BELOW:
                     return f"The description of {field.name} may mean '{other.name}' instead."
         return None
+
+
+def _asked_for(field: Field, column: ColumnProfile) -> Set[str]:
+    """The words of the description that would make another column the better one."""
+    described = _meanings(field.description)
+    if field.type in ("integer", "number"):
+        return vocabulary().sides(described)
+    holds_codes = all(any(map(str.isdigit, sample)) for sample in column.samples)
+    return described & {"name"} if field.type == "string" and holds_codes else set()
 
 
 def _meanings(text: str) -> set[str]:
