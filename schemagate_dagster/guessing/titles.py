@@ -13,8 +13,8 @@ _LABEL_WORD = re.compile(
     re.IGNORECASE,
 )
 _STAMP = re.compile(r"page \d+( of \d+)?$|(printed|generated|exported|run)( on| at)?:? \d", re.IGNORECASE)
-# The short tags of the second group could be anything, so they count only where the records have a tag too.
-_OPENS = re.compile(r"(HDR|HEADER|FHDR)|(H|HD|0|00|01)", re.IGNORECASE)
+# The short tags could be anything, so they count only where the data rows have a tag too.
+_OPENS = re.compile(r"(?P<sure>HDR|HEADER|FHDR)|H|HD|0|00|01", re.IGNORECASE)
 
 
 def opening_record(head: Sequence[Row]) -> int | None:
@@ -24,7 +24,10 @@ def opening_record(head: Sequence[Row]) -> int | None:
         return None
     row, below = head[used[0]], [head[at] for at in used[1:-1]]
     tag, others = _OPENS.fullmatch(cell_at(row, 0)), {cell_at(other, 0) for other in below}
-    if not tag or tag[0] in others or not (tag[1] or (len(others) == 1 and len(below) > 1)):
+    if not tag or tag[0] in others:
+        return None
+    others_share_a_tag = len(others) == 1 and len(below) > 1
+    if not tag["sure"] and not others_share_a_tag:
         return None
     sparse = len(filled(row)) < min(len(filled(other)) for other in below)
     valued = len(row[0]) > 2 and any(look(cell) in VALUES for cell in row[1:])
@@ -41,7 +44,10 @@ def is_title_over(upper: Row, lower: Row, apart: bool, adjacent: bool) -> bool:
         return False
     stamped = any(_STAMP.match(cell.strip()) for cell in above[1:]) and not _STAMP.match(below[-1].strip())
     keyed = above[0].rstrip().endswith(":") and not above[-1].rstrip().endswith(":")
-    if (adjacent and (stamped or (len(above) > 2 and len(set(above)) == 1))) or (keyed and apart):
+    was_merged = len(above) > 2 and len(set(above)) == 1
+    if adjacent and (stamped or was_merged):
+        return True
+    if keyed and apart:
         return True
     own, other = (sum(bool(_LABEL_WORD.search(cell)) for cell in row) for row in (below, above))
     # A sentence that the delimiter has cut keeps the spaces after its commas.
