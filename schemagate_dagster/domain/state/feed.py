@@ -247,7 +247,9 @@ class FeedState:
 
     def _place(self, delivery: Delivery, period: Period | None, replaces: int | None, part: bool) -> None:
         if period or replaces or part:
-            vars(delivery).update(vars(self.placed(delivery, period, replaces, part)))
+            placed = self.placed(delivery, period, replaces, part)
+            delivery.period, delivery.replaces = placed.period, placed.replaces
+            delivery.part, delivery.taken = placed.part, placed.taken
 
     def _apply_to_spec(self, spec: SpecState, event: ev.SpecEvent, entry: ev.Entry) -> None:
         actor = entry.actor
