@@ -2,6 +2,7 @@
 
 import typing
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,22 +25,32 @@ _FORMER_KEYS: dict[tuple[str | int, ...], str] = {
 }
 _MOVING = "Its approvals do not carry over, so make a new project with `schemagate -C NEW init --schema FILE`."
 
+_TEXTS_KEPT = 4096
+"""A page that lists a few thousand feeds parses each file once, and again only when its text has changed."""
+
 _Loader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(path: Path, model: type[M]) -> M:
     try:
-        root = yaml.compose(path.read_text("utf-8-sig"), _Loader)
-        return model.model_validate(_plain(root, path) if root else {})
+        text = path.read_text("utf-8-sig")
     except FileNotFoundError as error:
         raise NotFound(f"{path} does not exist.") from error
     except UnicodeDecodeError as error:
         raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    return typing.cast(M, _parse_text(text, path, model))
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _parse_text(text: str, path: Path, model: type[pydantic.BaseModel]) -> pydantic.BaseModel:
+    try:
+        root = yaml.compose(text, _Loader)
+        return model.model_validate(_plain(root, path) if root else {})
     except RecursionError as error:
         raise Invalid(f"{path} refers to itself through a YAML anchor. Remove the loop.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        has_tab = "\t" in "".join(path.read_text("utf-8-sig").split("\n")[line - 1 : line])
+        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
         tab = " Indent with spaces: this line has a tab." if has_tab else ""
         raise Invalid(f"{path}, line {line}: not valid YAML: {error.problem}.{tab}") from error
     except yaml.YAMLError as error:

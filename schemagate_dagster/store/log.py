@@ -189,11 +189,15 @@ class Log:
 
     def search(self, limit: int | None = None, before: int | None = None, **equal: str | int | None) -> list[Entry]:
         """The newest entries whose columns have these values, newest first. For look-ups and display, not decisions."""
+        key = self.key().public
+        return [row.opened(key) for row in self.search_rows(limit, before, **equal)]
+
+    def search_rows(self, limit: int | None = None, before: int | None = None, **equal: str | int | None) -> list[Row]:
+        """As `search`, but unchecked, so that a broken entry hides no other."""
         if unknown := equal.keys() - Row._fields:
             raise KeyError(unknown)
         conditions = {f"{column} =": value for column, value in equal.items()} | {"seq <": before or None}
-        key = self.key().public
-        return [row.opened(key) for row in self._select(conditions, "seq DESC", limit)]
+        return self._select(conditions, "seq DESC", limit)
 
     def rows(self, action: str | None = None) -> Iterator[Row]:
         """In order."""

@@ -7,6 +7,7 @@ import pydantic
 
 from schemagate_dagster.domain.errors import Invalid, Tampered
 from schemagate_dagster.domain.events import Entry
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.store.keys import SigningKey, is_signed
 
 
@@ -54,7 +55,8 @@ class LogFault(Tampered):
     def __init__(self, seq: int, why: str) -> None:
         super().__init__(
             f"The audit log is broken at entry {seq}: {why}. Nothing that rests on it will load until the store is "
-            "restored from a backup. To check all of it: schemagate audit verify"
+            "restored from a backup.",
+            Suggestion("audit verify", "to check all of it"),
         )
         self.seq, self.why = seq, why
 

@@ -21,6 +21,7 @@ from schemagate_dagster.web.pages import (
     feed,
     field,
     inbox,
+    month_end,
     reveal,
     signin,
     spec,
@@ -42,7 +43,7 @@ _HEADERS = {
 
 
 def create_app(site: Site) -> Starlette:
-    pages = (signin, account, inbox, spec, column, field, delivery, correction, reveal, feed, audit)
+    pages = (signin, account, inbox, month_end, spec, column, field, delivery, correction, reveal, feed, audit)
     app = Starlette(
         routes=[
             *(route for page in pages for route in page.ROUTES),

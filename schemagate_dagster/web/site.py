@@ -11,6 +11,7 @@ from schemagate_dagster.web.oidc import Provider
 from schemagate_dagster.web.previews import Previews
 from schemagate_dagster.web.rendering import environment
 from schemagate_dagster.web.sessions import Sessions
+from schemagate_dagster.web.states import KnownStates
 from schemagate_dagster.web.throttle import Throttle
 from schemagate_dagster.web.verification import LatestVerification
 
@@ -31,4 +32,5 @@ class Site:
         self.templates = environment()
         self.previews = Previews()
         self.corrections: Memory[object, Trial] = Memory(16)
+        self.states = KnownStates()
         self.check = LatestVerification()

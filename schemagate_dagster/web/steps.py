@@ -9,6 +9,7 @@ When the site learns to do a further command, add it to one of the tables here.
 """
 
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from schemagate_dagster.domain.suggestions import Suggestion
 
@@ -38,7 +39,6 @@ _ON_A_FEED = {
     "materialize": "Check and load the files of",
     "ingest": "Upload a file to",
     "propose": "Propose a spec for",
-    "excuse": "Excuse a file of",
 }
 _WHO = {"backfill": "An operator", "rebuild": "An operator", "purge": "An operator", "user": "An admin"}
 
@@ -59,6 +59,11 @@ def on_site(suggestion: Suggestion) -> Step:
     if number and action in _ON_A_DELIVERY:
         page = "/correction" if action == "correct" else ""
         return Step(f"{_ON_A_DELIVERY[action]} delivery {number}", purpose, f"/deliveries/{number}{page}")
+    if feed and action == "excuse":
+        given = {"excuse": suggestion.option("--period") or "", "through": suggestion.option("--through") or ""}
+        return Step(f"Excuse a file of {feed}", purpose, f"/feeds/{feed}?{urlencode(given)}#excuses")
+    if suggestion.command.startswith("audit verify"):
+        return Step("Open the audit log", purpose, "/audit")
     if feed and action in _ON_A_FEED and not number:
         return Step(f"{_ON_A_FEED[action]} {feed}", purpose, f"/feeds/{feed}")
     if action in ("status", "review", "propose") and not number:

@@ -30,3 +30,7 @@ class LatestVerification:
                 result = store.verify(project.log, project.archive)
                 self._latest = Verification(result, datetime.now(UTC), time.monotonic() - start)
             return self._latest
+
+    def is_faulty(self, project: Project) -> bool:
+        """By the last check. It is repeated only if it failed and was quick, so that the inbox never waits for one."""
+        return bool(self._latest and self._latest.result.fault and self.get(project).result.fault)

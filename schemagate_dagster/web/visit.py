@@ -104,7 +104,13 @@ class Visit(Caller):
 
     @cached_property
     def feeds(self) -> list[str]:
-        return [name for name in self.project.files.feed_names() if self.may("viewer", name)]
+        return [name for name in self.project.files.feed_names() if self._may_list(name)]
+
+    def _may_list(self, feed: str) -> bool:
+        try:
+            return self.may("viewer", feed)
+        except errors.Tampered:
+            return False  # a role for some schemas cannot be checked against a broken log
 
     def visible(self, feed: str) -> str:
         if not self.may("viewer", feed):
@@ -119,11 +125,7 @@ class Visit(Caller):
         return whole_number(self.request.path_params.get(name) or self.text(name))
 
     def period(self, name: str) -> Period | None:
-        text = self.text(name)
-        period = parse_period(text) if text else None
-        if text and period is None:
-            raise errors.Invalid(f"“{text}” is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
-        return period
+        return period_of_text(self.text(name))
 
     def reason(self) -> str:
         if not self.text("reason"):
@@ -165,6 +167,13 @@ def whole_number(text: object) -> int:
     if not re.fullmatch("[0-9]{1,15}", str(text)):
         raise errors.NotFound("There is nothing with that number.")
     return int(str(text))
+
+
+def period_of_text(text: str) -> Period | None:
+    period = parse_period(text) if text else None
+    if text and period is None:
+        raise errors.Invalid(f"“{text}” is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
+    return period
 
 
 def own_path(path: str) -> str:

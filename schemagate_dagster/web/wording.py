@@ -1,11 +1,29 @@
 """The site's plain words for the product's terms."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
-from schemagate_dagster.domain.schema import Field
-from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.domain.schema import Field, Schema
+from schemagate_dagster.domain.wording import counted, listed
 
+
+class Badge(NamedTuple):
+    label: str
+    tone: str
+
+
+PERIOD_STATUSES = {
+    "fault": Badge("Broken", "bad"),
+    "held": Badge("Held", "bad"),
+    "waiting": Badge("Waiting", "info"),
+    "late": Badge("Late", "warn"),
+    "missing": Badge("Missing", "warn"),
+    "expected": Badge("To come", "plain"),
+    "loaded": Badge("Loaded", "good"),
+    "excused": Badge("Excused", "plain"),
+    "not-due": Badge("Not due", "plain"),
+}
 TIERS = {
     "human": "Chosen by hand",
     "exact": "Same name",
@@ -55,6 +73,7 @@ TONES = {
     **dict.fromkeys(["approved", "cleared"], "info"),
     **dict.fromkeys(["held", "unreadable", "revoked"], "bad"),
 }
+_VALUES_SHOWN = 20
 _TYPES = {"string": "text", "integer": "whole number", "datetime": "date and time", "boolean": "yes or no"}
 _COMMAND = re.compile(r"(?:^|(?<=\.) )[A-Z][^.]*?(?:: schemagate [a-z]+| --[a-z]{2,})[^.]*\.?$")
 
@@ -73,9 +92,34 @@ def ago(moment: datetime) -> str:
     return "just now"
 
 
+def duration(length: timedelta) -> str:
+    hours, minutes = divmod(length.seconds // 60, 60)
+    amounts = {"day": length.days, "hour": hours, "minute": minutes}
+    return " ".join(counted(amount, unit) for unit, amount in amounts.items() if amount)
+
+
 def kind_of(field: Field) -> str:
     unit = field.currency.upper() if field.currency else field.unit
     return _TYPES.get(field.type, field.type) + (f", {unit}" if unit else "")
+
+
+def rules_of(schema: Schema, field: Field) -> list[str]:
+    rules = [
+        (field.name in schema.key, "Part of the key."),
+        (field.required, "Required."),
+        (field.unique, "Unique in a file."),
+        (field.references, f"Must be in {field.references}."),
+        (field.allowed_values, f"One of {listed(field.allowed_values or (), _VALUES_SHOWN)}."),
+        (field.pattern, f"Matches {field.pattern}."),
+        (field.min is not None, f"At least {field.min}."),
+        (field.max is not None, f"At most {field.max}."),
+        (field.scale is not None, f"Has {counted(field.scale or 0, 'decimal place')}."),
+        (field.crs, f"In {field.crs}."),
+        (field.sensitive, "Sensitive."),
+        (field.publish == "pseudonym", "Published as a pseudonym."),
+        (field.publish == "never", "Never published."),
+    ]
+    return [sentence for applies, sentence in rules if applies]
 
 
 def figure(value: float) -> str:

@@ -35,6 +35,9 @@ def status(call: Invocation, feed: str | None, period: Period | None, as_json: b
         return exits.FOUND if statuses.is_record_down(call.project) else 0
     feeds = statuses.status(call.project, [feed] if feed else (), every_gap=bool(feed))
     _print_status(call, feeds, as_json)
+    if feed and not as_json:
+        for excuse in feeds[0].excuses:
+            say(f"{feed} is excused for {excuse} by {excuse.by}: {excuse.reason}")
     return exits.FOUND if any(each.outage for each in feeds) else 0
 
 

@@ -18,6 +18,7 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
 from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import PERIODS_BACK, Breach, Timetable
+from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.drift import Measures
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
@@ -102,6 +103,12 @@ class FeedPeriods:
         return [(self.timetable.days_of(delivery), delivery) for delivery in deliveries]
 
     @cached_property
+    def undated(self) -> list[Delivery]:
+        """Held or waiting, and without a date so far. Their rows may yet put them in any period."""
+        unloaded = [status for statuses in _UNLOADED.values() for status in statuses]
+        return [d for d in self.state.deliveries.values() if d.period is None and self.state.status(d) in unloaded]
+
+    @cached_property
     def breaches(self) -> list[Breach]:
         return self.timetable.breaches()
 
@@ -127,15 +134,18 @@ class FeedPeriods:
             line = self.status(period)
             live = [delivery for delivery in self._touching(period) if delivery.is_live]
             # A file that reaches past the period is counted once: where it starts.
-            counted = [d for d in live if period.label or self.timetable.days_of(d)[0] >= period.start]
-            add_up(self._project, line, self.state, counted, with_totals)
+            starting = [d for d in live if period.label or self.timetable.days_of(d)[0] >= period.start]
+            add_up(self._project, line, self.state, starting, with_totals)
             for name in self.config.schema.sensitive_fields:  # it may have been marked since the files loaded
                 line.totals.pop(name, None)
             if line.unloaded:
                 view = delivery_view(self._project, self.state, line.unloaded[0])
                 line.summary, line.suggestions = view.summary + _more(line.unloaded), view.suggestions
             elif line.status == "loaded":
-                line.summary = self._caveat(period, live, counted)
+                line.summary = self._caveat(period, live, starting)
+            elif line.status in ("late", "missing") and self.undated:
+                files = counted(len(self.undated), "file that has not loaded has", "files that have not loaded have")
+                line.summary += f" {files} no date yet, and may be for it."
         except (SchemagateError, OSError) as error:
             return faulty(self.state.name, error, self.config.owner)
         return line
@@ -149,13 +159,13 @@ class FeedPeriods:
         """Newest first."""
         if self.is_numbered:
             yield from reversed(numbered_run([p for p in self.dated if p.grain == self.grain]))
-        elif self._first_day:
+        elif self.first_day:
             loaded = {days for days, delivery in self.placed if delivery.is_live}
-            every = periods_back((self._first_day, self.timetable.today), self.grain)
+            every = periods_back((self.first_day, self.timetable.today), self.grain)
             yield from (period for period in islice(every, PERIODS_BACK) if period.days not in loaded)
 
     @cached_property
-    def _first_day(self) -> date | None:
+    def first_day(self) -> date | None:
         return self.timetable.guarantees.since or min((days[0] for days, _ in self.placed), default=None)
 
     def _touching(self, period: Period) -> list[Delivery]:
@@ -186,7 +196,7 @@ class FeedPeriods:
             return "not-due", ""
         if self.is_numbered and not self.placed:
             return "not-due", "Its files are for numbered periods."
-        if self._first_day and period.end < self._first_day:
+        if self.first_day and period.end < self.first_day and not self.undated:
             return "not-due", "Its first file is for a later period."
         own_period = Period.around(period.end, self.grain)
         if not self.timetable.guarantees.due and own_period.end >= self.timetable.today:
@@ -207,9 +217,9 @@ class FeedPeriods:
         [*_, newest] = (excuse for excuse in self.state.excuses if excuse.touches(period.days, period.label))
         return "excused", f"Excused by {newest.by}: {newest.reason}"
 
-    def _caveat(self, period: Period, live: Sequence[Delivery], counted: Sequence[Delivery]) -> str:
+    def _caveat(self, period: Period, live: Sequence[Delivery], starting: Sequence[Delivery]) -> str:
         """What the word "loaded" alone would hide."""
-        if not counted:
+        if not starting:
             return f"Delivery {live[-1].number} starts earlier, and its figures count there."
         if period.label or Period.around(period.start, self.grain).covers(period.days):
             return ""

@@ -1,12 +1,12 @@
-"""What needs a person, and how each feed stands."""
+"""What needs a person, and what each feed has loaded."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from schemagate_dagster.domain.errors import SchemagateError, Unavailable
-from schemagate_dagster.domain.state import DeliveryStatus, FeedState, SpecStatus
+from schemagate_dagster.domain.errors import SchemagateError, Tampered, Unavailable
+from schemagate_dagster.domain.state import DeliveryStatus, Excuse, FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.domain.timetable import Breach, Timetable
 from schemagate_dagster.domain.wording import counted
@@ -17,10 +17,11 @@ from schemagate_dagster.pipeline.tables import health
 from schemagate_dagster.pipeline.views.causes import awaited
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import count_strays, spec_view
-from schemagate_dagster.pipeline.views.suggestions import excusing
+from schemagate_dagster.pipeline.views.suggestions import excusing, explained
 
 TaskKind = Literal["review", "switch", "propose", "held", "unreadable", "late", "load", "fault", "correction"]
 _BREACHES_SHOWN = 5
+"""Of each feed, so that one silent sender does not bury what else waits."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Task:
     kind: TaskKind
     feed: str
     summary: str
+    """It holds no command: those are in `suggestions`."""
     suggestions: Sequence[Suggestion] = ()
     since: datetime | None = None
     spec: int | None = None
@@ -46,25 +48,35 @@ class FeedStatus:
     last_arrival: datetime | None = None
     left_out: Sequence[tuple[str, str]] = ()
     """What lies in the landing folder and will not be taken, with the reason."""
+    excuses: Sequence[Excuse] = ()
     tasks: list[Task] = field(default_factory=list)
     outage: bool = False
     """Its record cannot be read, or its table is out of reach or not as recorded."""
+    log_is_broken: bool = False
 
     def fail(self, error: Exception, outage: bool = False) -> None:
-        self.tasks.append(Task("fault", self.name, str(error)))
+        self.tasks.append(Task("fault", self.name, *explained(error)))
         self.outage |= outage
 
 
 def status(
-    project: Project, feeds: Sequence[str] = (), now: datetime | None = None, every_gap: bool = False
+    project: Project,
+    feeds: Sequence[str] = (),
+    now: datetime | None = None,
+    every_gap: bool = False,
+    read: Callable[[str], FeedState] | None = None,
 ) -> list[FeedStatus]:
-    """A feed whose YAML, record or landing folder is broken shows that as a task, and hides no other."""
+    """A feed whose YAML, record or landing folder is broken shows that as a task, and hides no other.
+
+    `read` gives a feed's state, if the caller has a quicker way than the log.
+    """
+    now = now or datetime.now(UTC)
     statuses = [FeedStatus(name) for name in feeds or project.files.feed_names()]
-    states = _read(project, statuses)
+    states = _read(read or project.state, statuses)
     readable = [feed for feed in statuses if feed.name in states]
     for feed in readable:
         try:
-            _fill(project, feed, states[feed.name], now or datetime.now(UTC), every_gap)
+            _fill(project, feed, states[feed.name], now, every_gap)
         except (SchemagateError, OSError) as error:
             feed.fail(error)
     _check_tables(project, readable, states)
@@ -79,16 +91,17 @@ def is_record_down(project: Project) -> bool:
     return False
 
 
-def _read(project: Project, feeds: Sequence[FeedStatus]) -> dict[str, FeedState]:
+def _read(read: Callable[[str], FeedState], feeds: Sequence[FeedStatus]) -> dict[str, FeedState]:
     states: dict[str, FeedState] = {}
     down: Exception | None = None
     for feed in feeds:
         try:
             if down:
                 raise down  # asking again would wait for the same time-out
-            states[feed.name] = project.state(feed.name)
+            states[feed.name] = read(feed.name)
         except (SchemagateError, OSError) as error:
             down = error if isinstance(error, Unavailable) else None
+            feed.log_is_broken = isinstance(error, Tampered)
             feed.fail(error, outage=True)
     return states
 
@@ -102,9 +115,10 @@ def _check_tables(project: Project, feeds: Sequence[FeedStatus], states: Mapping
         return
     if seen is None:
         return
+    check = health.TableCheck(project, seen)
     for feed in feeds:
         try:
-            health.require_sound(project, states[feed.name], seen, feed.table)
+            check.require_sound(states[feed.name], feed.table)
         except (SchemagateError, OSError) as error:
             feed.fail(error, outage=True)
 
@@ -113,16 +127,21 @@ def _fill(project: Project, feed: FeedStatus, state: FeedState, now: datetime, e
     config = project.files.config(feed.name)
     feed.schema, feed.owner = config.schema.name, config.owner
     feed.table = state.active.table if state.active else config.schema.table
+    feed.excuses = state.excuses
     feed.active_spec = state.active.number if state.active else None
     for delivery in state.deliveries.values():
-        standing = state.status(delivery)
-        feed.deliveries[standing] = feed.deliveries.get(standing, 0) + 1
+        outcome = state.status(delivery)
+        feed.deliveries[outcome] = feed.deliveries.get(outcome, 0) + 1
         feed.last_file, feed.last_arrival = delivery.file, delivery.arrived
     feed.tasks += _spec_tasks(project, state)
     feed.tasks += _delivery_tasks(project, state)
     feed.tasks += _correction_tasks(state)
     feed.tasks += _backfill_tasks(project, state)
     feed.tasks += _late_tasks(feed.name, Timetable.of(state, config, now).breaches(), every_gap)
+    _add_landing_folder(project, feed, state)
+
+
+def _add_landing_folder(project: Project, feed: FeedStatus, state: FeedState) -> None:
     scan = receive.scan(project, feed.name)
     feed.left_out = scan.left_out
     gone = receive.gone(state, scan.files)
@@ -134,23 +153,8 @@ def _fill(project: Project, feed: FeedStatus, state: FeedState, now: datetime, e
 
 
 def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
-    for spec in state.specs.values():
-        if spec.is_open:
-            view = spec_view(project, state, spec.number)
-            is_pending = spec.status is SpecStatus.PENDING
-            suggestions = [Suggestion(f"review --spec {spec.number}")] if is_pending else view.suggestions
-            if spec.is_schema_change:
-                suggestions = [
-                    Suggestion(f"schema review {view.spec.contract.name}", "to decide it for all feeds at once")
-                ]
-            yield Task(
-                "review" if is_pending else "switch",
-                state.name,
-                view.summary,
-                suggestions,
-                spec.proposed_at,
-                spec.number,
-            )
+    for spec in state.open_specs():
+        yield _open_spec_task(project, state, spec)
     if is_due(project, state):
         summary = "A new spec is due: the schema or feed has changed, and nothing changes until that is approved."
         suggestions = [Suggestion(f"propose --feed {state.name}")]
@@ -158,6 +162,18 @@ def _spec_tasks(project: Project, state: FeedState) -> Iterator[Task]:
         if state.active and contract != project.spec(state.active).contract:
             suggestions.insert(0, Suggestion(f"schema propose {contract.name}", "for all its feeds at once"))
         yield Task("propose", state.name, summary, suggestions)
+
+
+def _open_spec_task(project: Project, state: FeedState, spec: SpecState) -> Task:
+    view = spec_view(project, state, spec.number)
+    kind: TaskKind = "review" if spec.status is SpecStatus.PENDING else "switch"
+    if spec.is_schema_change:
+        suggestions = [Suggestion(f"schema review {view.spec.contract.name}", "to decide it for all feeds at once")]
+    elif kind == "review":
+        suggestions = [Suggestion(f"review --spec {spec.number}")]
+    else:
+        suggestions = view.suggestions
+    return Task(kind, state.name, view.summary, suggestions, spec.proposed_at, spec.number)
 
 
 def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
@@ -169,7 +185,7 @@ def _delivery_tasks(project: Project, state: FeedState) -> Iterator[Task]:
         kind: TaskKind = "held" if view.is_held else "unreadable"
         summary = " ".join([view.summary, *(finding.summary for finding in view.findings[:1])])
         suggestions = view.suggestions
-        if suggestions and "--remediate" in suggestions[0].command and (spec := awaited(project, view)):
+        if suggestions and suggestions[0].action == "drift" and (spec := awaited(project, view)):
             suggestions[0] = Suggestion(f"review --spec {spec.number}", "to decide the spec that covers it")
         yield Task(kind, state.name, summary, suggestions, delivery.arrived, delivery=delivery.number)
     for delivery in (d for d in state.deliveries.values() if d.failure):
@@ -210,7 +226,10 @@ def _backfill_tasks(project: Project, state: FeedState) -> Iterator[Task]:
 def _late_tasks(feed: str, breaches: Sequence[Breach], every_gap: bool) -> Iterator[Task]:
     newest = sorted(breaches, key=lambda breach: breach.deadline, reverse=True)
     shown = newest if every_gap else newest[:_BREACHES_SHOWN]
-    rest = f" {len(newest) - len(shown):,} more went before it. To list them: schemagate status --feed {feed}"
-    for at, breach in enumerate(shown, 1):
-        more = rest if at == len(shown) < len(newest) else ""
-        yield Task("late", feed, breach.summary + more, [excusing(feed, breach)], breach.deadline)
+    left_out = len(newest) - len(shown)
+    for breach in shown:
+        summary, suggestions = breach.summary, [excusing(feed, breach)]
+        if left_out and breach is shown[-1]:
+            summary += f" {left_out:,} more went before it."
+            suggestions.append(Suggestion(f"status --feed {feed}", "to list them"))
+        yield Task("late", feed, summary, suggestions, breach.deadline)

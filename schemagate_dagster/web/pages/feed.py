@@ -1,6 +1,7 @@
 """A feed: its history and trends, and the way in for a file."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,42 +10,59 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import Invalid, SchemagateError
+from schemagate_dagster.domain.feed import FeedConfig
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
-from schemagate_dagster.domain.timetable import Timetable
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline import running
-from schemagate_dagster.pipeline.decisions.excuse import record_excuse
+from schemagate_dagster.pipeline.decisions.excuse import excuse_period
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import propose as proposing
 from schemagate_dagster.pipeline.views import samples
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
+from schemagate_dagster.pipeline.views.periods import FeedPeriods
 from schemagate_dagster.pipeline.views.status import status
 from schemagate_dagster.web import plots, uploads
 from schemagate_dagster.web.evidence import label
 from schemagate_dagster.web.pages.inbox import items
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
 
-_PAGE, _TRENDED, _FIELDS_TRENDED = 50, 60, 4
+_PAGE = 50
+_TRENDED = 60
+"""The newest deliveries that a plot shows. More would not be told apart."""
+_FIELDS_TRENDED = 4
+_NOTABLE_SPREAD = 0.05
+"""A field gets a plot of its own if its share of empty cells has moved by this much."""
 _YEAR = timedelta(366)
 
 
+@dataclass(frozen=True)
+class Settings:
+    """What today's YAML says of a feed, and what follows from that."""
+
+    config: FeedConfig
+    next_due: str | None
+    missing: Period | None
+    routes: dict[str, list[str]]
+
+
 def show(visit: Visit) -> Response:
-    project, name = visit.project, _name(visit)
-    config, state = project.files.feed(name), visit.state(name)
-    [standing] = status(project, [name])
-    skip = whole_number(visit.request.query_params.get("skip", 0))
+    project, name, now = visit.project, _name(visit), datetime.now(UTC)
+    state, query = visit.state(name), visit.request.query_params
+    [feed] = status(project, [name], now, every_gap=True, read=lambda _: state)
+    skip = whole_number(query.get("skip", 0))
     history: list[Delivery | SpecState] = [*state.deliveries.values(), *state.specs.values()]
     history.sort(key=lambda each: each.arrived if isinstance(each, Delivery) else each.proposed_at, reverse=True)
     shown = history[skip : skip + _PAGE]
     return visit.render(
         "feed",
-        feed=standing,
-        config=config,
+        feed=feed,
+        about=_settings(project, state, now),
         here=f"/feeds/{name}",
-        load=project.spec(state.active).terms.load if state.active else None,
-        next_due=_next_due(project, name),
-        waiting=list(items(visit, standing)),
+        terms=project.spec(state.active).terms if state.active else None,
+        to_excuse={"period": query.get("excuse", ""), "through": query.get("through", "")},
+        waiting=items(visit, feed, lambda _: state),
         history=[delivery_view(project, state, each.number) if isinstance(each, Delivery) else each for each in shown],
         older=skip + _PAGE if len(history) > skip + _PAGE else None,
         trends=list(_trends(project, state)),
@@ -88,11 +106,16 @@ def propose(visit: Visit) -> Response:
 
 
 def excuse(visit: Visit) -> Response:
-    name, period = _name(visit), visit.period("period")
+    name, period, through = _name(visit), visit.period("period"), visit.period("through")
     if period is None:
         raise Invalid("Say for which day or period no file is owed.")
-    record_excuse(visit.project, visit.actor, name, period.days, visit.reason())
-    return visit.done(f"/feeds/{name}", f"No file is owed for {period}.")
+    if through and through.label:
+        raise Invalid(f"{through} is a numbered period, which has no last day. Name each one by itself.")
+    withdraw, last_day = visit.text("withdraw") == "yes", through.end if through else None
+    excuses = excuse_period(visit.project, visit.actor, name, period, visit.reason(), last_day, withdraw)
+    named = " and ".join(map(str, excuses))
+    said = f"Withdrew the excuse for {named}." if withdraw else f"No file is owed for {named}."
+    return visit.done(f"/feeds/{name}#excuses", said)
 
 
 def outcome_in_words(outcome: running.Outcome) -> str:
@@ -105,7 +128,9 @@ def outcome_in_words(outcome: running.Outcome) -> str:
     if unread := sum(state.status(receipt.delivery) is DeliveryStatus.UNREADABLE for receipt in outcome.received):
         said.append(f"{counted(unread, 'file')} could not be read.")
     said += [f"Spec {spec.number} is proposed, and waits for review." for spec in outcome.proposed]
-    return " ".join(said) or ("Nothing could load yet." if outcome.blocked else "Nothing was waiting to load.")
+    if said:
+        return " ".join(said)
+    return "Nothing could load yet." if outcome.blocked else "Nothing was waiting to load."
 
 
 def _name(visit: Visit) -> str:
@@ -119,14 +144,22 @@ def _report(visit: Visit, outcome: running.Outcome) -> Response:
     return visit.done(f"/feeds/{outcome.state.name}", received + outcome_in_words(outcome), warn=bool(outcome.blocked))
 
 
-def _next_due(project: Project, name: str) -> str | None:
-    now = datetime.now(UTC)
+def _settings(project: Project, state: FeedState, now: datetime) -> Settings | None:
     try:
-        timetable = Timetable.of(project.state(name), project.files.config(name), now)
+        config = project.files.config(state.name)
     except SchemagateError:
         return None  # the fault is among what waits
-    deadline = timetable.next_deadline((now.date() - _YEAR, now.date() + _YEAR))
-    return timetable.shown(deadline) if deadline else None
+    periods = FeedPeriods(project, state, config, now)
+    deadline = periods.timetable.next_deadline((now.date() - _YEAR, now.date() + _YEAR))
+    next_due = periods.timetable.shown(deadline) if deadline else None
+    return Settings(config, next_due, periods.newest_missing(), _routes(project, state.name, config.owner))
+
+
+def _routes(project: Project, feed: str, owner: str | None) -> dict[str, list[str]]:
+    """The routes of alerts that hear of the feed, each with its topics."""
+    routes = project.settings.alerts.routes
+    topics = {route.name: [str(t) for t in route.topics if route.takes(t, feed, owner)] for route in routes}
+    return {name: taken for name, taken in topics.items() if taken}
 
 
 def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
@@ -150,7 +183,7 @@ def _trends(project: Project, state: FeedState) -> Iterator[plots.Plot]:
     yield plots.trend("Empty cells, all fields", overall, shares=True)
     spread = {field: max(v for _, v, _ in each) - min(v for _, v, _ in each) for field, each in empty.items()}
     for field in sorted(spread, key=lambda field: -spread[field])[:_FIELDS_TRENDED]:
-        if spread[field] >= 0.05:
+        if spread[field] >= _NOTABLE_SPREAD:
             yield plots.trend(f"Empty cells in {field}", empty[field], shares=True)
 
 

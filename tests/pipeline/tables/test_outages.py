@@ -21,7 +21,7 @@ def test_status_sees_a_warehouse_that_is_lost_or_was_put_back_from_an_old_copy(d
     shutil.copy(file, tmp_path / "old")
     desk.send("b.csv", FEB)
     file.unlink()
-    assert complains(desk, "not in the warehouse. To make the table again: schemagate rebuild sales")
+    assert complains(desk, "not in the warehouse.") and complains(desk, "rebuild sales")
     assert not file.exists()
     shutil.copy(tmp_path / "old", file)
     assert complains(desk, "holds other deliveries")
