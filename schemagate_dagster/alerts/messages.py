@@ -9,7 +9,11 @@ from typing import get_args
 from schemagate_dagster.domain.alerting import DIGEST_TOPICS, Topic
 from schemagate_dagster.domain.wording import WORD_JOINER, counted, one_line
 
-_MOST_ALERTS, _MOST_DETAILS, _MOST_FEEDS, _WIDTH = 20, 4, 3, 400
+# A message is read at a glance, and leads to the site for the rest.
+_MOST_ALERTS = 20
+_MOST_DETAILS = 4
+_MOST_FEEDS = 3
+_WIDTH = 400
 _NOUNS: dict[Topic, tuple[str, str]] = {
     "audit": ("audit fault", "audit faults"),
     "failure": ("failure", "failures"),
@@ -55,8 +59,14 @@ def compose(project: str, alerts: Sequence[Alert], site: str | None = None) -> M
     is_digest = all(alert.topic in DIGEST_TOPICS for alert in alerts)
     counts = (counted(count, *_NOUNS[topic]) for topic, count in Counter(a.topic for a in alerts).items())
     feeds = list(dict.fromkeys(alert.feed for alert in alerts if alert.feed))
-    where = f" in {', '.join(feeds) if len(feeds) <= _MOST_FEEDS else f'{len(feeds):,} feeds'}" if feeds else ""
-    title = f"[schemagate {inert(project)}] {'Daily digest: ' * is_digest}{', '.join(counts)}{where}"
+    subject = ", ".join(counts)
+    if len(feeds) > _MOST_FEEDS:
+        subject += f" in {len(feeds):,} feeds"
+    elif feeds:
+        subject += f" in {', '.join(feeds)}"
+    if is_digest:
+        subject = f"Daily digest: {subject}"
+    title = f"[schemagate {inert(project)}] {subject}"
     most = min(len(alerts), _MOST_ALERTS)
     shorter = [_body(alerts, shown, site) for shown in range(most - 1, 0, -1)]
     return Message(title, _body(alerts, most, site), not is_digest, shorter)
@@ -71,8 +81,12 @@ def _body(alerts: Sequence[Alert], shown: int, site: str | None) -> str:
     parts = ["\n".join(_lines(alert)) for alert in alerts[:shown]]
     if rest := Counter(alert.feed or "the project" for alert in alerts[shown:]):
         named = ", ".join(f"{feed} ({count:,})" for feed, count in rest.most_common(_MOST_ALERTS))
-        parts.append(f"{rest.total():,} more, in {named}{' and others' * (len(rest) > _MOST_ALERTS)}.")
-    return "\n\n".join([*parts, *([site] if site else [])])
+        if len(rest) > _MOST_ALERTS:
+            named += " and others"
+        parts.append(f"{rest.total():,} more, in {named}.")
+    if site:
+        parts.append(site)
+    return "\n\n".join(parts)
 
 
 def _lines(alert: Alert) -> Iterator[str]:

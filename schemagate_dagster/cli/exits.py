@@ -13,6 +13,7 @@ REFUSED = SchemagateError.exit_code
 BLOCKED = 3
 """Something waits for a person."""
 _INTERRUPTED = 130
+"""What a shell reports after Ctrl-C."""
 
 
 def run(command: click.Command, argv: Sequence[str] | None) -> int:

@@ -133,7 +133,8 @@ Zone = Annotated[str, pydantic.AfterValidator(_known_zone)]
 
 def period_in(name: str, pattern: str | None = None) -> Period | None:
     """The first date in `name` that is written year first, or that `pattern` finds."""
-    for layout in (pattern,) if pattern else _YEAR_FIRST:
+    layouts = (pattern,) if pattern else _YEAR_FIRST
+    for layout in layouts:
         for found in re.finditer(layout, name):
             try:
                 return _period({part: text for part, text in found.groupdict().items() if text})
@@ -158,8 +159,10 @@ def numbered(label: str) -> Period | None:
     is_calendar = found["years"] == found["first"] and kind != "P"
     if is_calendar or number > _MOST_NUMBERS.get(kind, 1):
         return None
-    grain: Grain = "month" if kind == "P" else "quarter" if kind else "year"
-    step = (365 // _MOST_NUMBERS[kind]) if kind else 0
+    if not kind:
+        return Period(date(year, 1, 1), "year", label)
+    grain: Grain = "month" if kind == "P" else "quarter"
+    step = 365 // _MOST_NUMBERS[kind]
     return Period(date(year, 1, 1) + timedelta(step * (number - 1)), grain, label)
 
 

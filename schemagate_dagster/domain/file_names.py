@@ -50,7 +50,8 @@ class Clues:
             return True
         if self.years and not self.years & {first.year, last.year}:
             return False
-        if self.beside_month not in (None, first.year % 100, first.day if period.grain == "day" else last.day):
+        day = first.day if period.grain == "day" else last.day
+        if self.beside_month not in (None, first.year % 100, day):
             return False
         spanned = range(first.month, last.month + 1) if first.year == last.year else (first.month, last.month)
         return not self.months or not self.months.isdisjoint(spanned)
@@ -102,7 +103,8 @@ def _spelled(name: str, by_period: bool) -> Period | None:
     if months:
         return _first(_IN_WORDS, text) if len(months) == 1 else None
     years = re.findall(_YEAR, text)
-    year = fiscal.label if fiscal else years[0] if len(years) == 1 else None
+    only_year = years[0] if len(years) == 1 else None
+    year = fiscal.label if fiscal else only_year
     if year and by_period and (number := re.search(_PERIOD_NUMBER, text)):
         return numbered(f"{year} P{int(number[1])}")
     if fiscal:

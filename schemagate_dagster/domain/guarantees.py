@@ -11,6 +11,8 @@ from schemagate_dagster.domain.dating import Grain
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.model import Model
 
+_CRON_FIELDS = 5
+"""Minute, hour, day, month and weekday."""
 Change = Literal["column-added", "unmapped-column-gone", "new-category", "layout-returned"]
 _DURATION = re.compile(r"(?:(?P<days>\d{1,3})d)? ?(?:(?P<hours>\d{1,4})h)? ?(?:(?P<minutes>\d{1,5})m)?")
 
@@ -42,7 +44,8 @@ class Guarantees(Model):
 
         try:
             # croniter also takes seconds, and R for a random time, which would differ at each look.
-            if (len(due.split()) != 5 and not due.startswith("@")) or re.search(r"(?i)\b[RH]\b", due):
+            is_plain_cron = len(due.split()) == _CRON_FIELDS or due.startswith("@")
+            if not is_plain_cron or re.search(r"(?i)\b[RH]\b", due):
                 raise ValueError(due)
             croniter(due, datetime(2000, 1, 1)).get_next()
         except (ValueError, KeyError):
@@ -54,7 +57,9 @@ class Guarantees(Model):
     def _read_duration(cls, given: Any) -> Any:
         if not isinstance(given, str) or given.startswith("P"):
             return given
-        if not (given and (found := _DURATION.fullmatch(given + "m" * (given == "0")))):
+        if given == "0":
+            return timedelta()
+        if not (given and (found := _DURATION.fullmatch(given))):
             raise ValueError(f"'{given}' is not a length of time such as 2d, 6h or 1h 30m")
         return timedelta(**{unit: int(count) for unit, count in found.groupdict("0").items()})
 

@@ -115,7 +115,8 @@ class Mask:
         """`column` may list several, as a rejected row's does. With neither, it is about whole rows."""
         if not (column or field):
             return bool(self)
-        columns = [column] if column in self.names else column.split(", ") if column else []
+        # A finding may name several columns at once.
+        columns = [column] if column in self.names else (column or "").split(", ")
         return bool(field and self.hides_field(field)) or any(map(self.hides_column, filter(None, columns)))
 
     def cell(self, text: str | None, column: str | None, field: str | None = None) -> str | None:

@@ -53,8 +53,10 @@ class RowRule(Model):
             return " Its figures must be the count of the records, or their sums."
         if not self.sums:
             return ""
-        margin = "" if self.exact else f", to within {ABOUT:.0%}" + " in most of them" * (len(self.sums) > 1)
-        return f" It must add up in {listed(self.sums)}{margin}."
+        if self.exact:
+            return f" It must add up in {listed(self.sums)}."
+        where = " in most of them" if len(self.sums) > 1 else ""
+        return f" It must add up in {listed(self.sums)}, to within {ABOUT:.0%}{where}."
 
 
 class TableRule(Model):

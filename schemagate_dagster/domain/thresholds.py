@@ -7,6 +7,7 @@ import pydantic
 from schemagate_dagster.domain.model import Model
 
 LONGEST_HISTORY = 100
+"""Deliveries. Each one's measures are read for every verdict."""
 Ignorable = Literal[
     "too-few-rows",
     "row-count",

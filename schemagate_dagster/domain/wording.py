@@ -36,4 +36,5 @@ def visible(text: object) -> str:
 def one_line(text: object, width: int) -> str:
     """It cannot pose as a further line, and holds only what can be printed."""
     line = " ".join(str(text).split())
-    return "".join(char if char.isprintable() else "\ufffd" for char in line[:width]) + "…" * (len(line) > width)
+    printable = "".join(char if char.isprintable() else "\ufffd" for char in line[:width])
+    return f"{printable}…" if len(line) > width else printable

@@ -18,6 +18,7 @@ from schemagate_dagster.engine import identifier, parquet
 _ENOUGH_SHAPES, _UNKNOWN_AREA = 10, 10
 """Fewer shapes do not show how far the feed's area reaches, so the next may lie so many times as far away."""
 _BATCH = 2000
+"""Shapes held in memory at once."""
 _OVERHANG, _FITS_BETTER = 0.25, 20
 """Axes are exchanged if the shapes overhang by this part of the area's size, and so many times less when turned."""
 _FAR_REACH = 100

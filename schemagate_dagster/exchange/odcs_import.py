@@ -46,7 +46,8 @@ def from_odcs(contract: Part, name: str | None = None) -> Translation:
             field.pop("required", None)  # A key's fields always are.
         fields.append(field)
         checks += _exclusive_bounds(field, column.get("logicalTypeOptions", {}))
-        key += [(position, at, field["name"])] * is_key
+        if is_key:
+            key.append((position, at, field["name"]))
         lost += _rest(field["name"], column)
     major = re.match(r"v?(\d{1,9})", contract.get("version", ""))
     about = contract.get("description", {})
@@ -117,7 +118,8 @@ def _whole_day(bound: Any, end: str) -> str | None:
     except (ValueError, TypeError):
         return None
     moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    is_whole = len(bound) <= 10 or f"{moment:%H:%M:%S}" == {"min": "00:00:00", "max": "23:59:59"}[end]
+    edge_of_day = "00:00:00" if end == "min" else "23:59:59"
+    is_whole = len(bound) <= len("2026-01-31") or f"{moment:%H:%M:%S}" == edge_of_day
     return moment.date().isoformat() if is_whole else None
 
 

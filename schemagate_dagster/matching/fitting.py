@@ -10,10 +10,12 @@ from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.rules import Rule, ValueMap
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.matching.names import unaccented, words
-from schemagate_dagster.matching.offline.terms import skeleton
+from schemagate_dagster.matching.offline.terms import SHORTEST_WORD, skeleton
 from schemagate_dagster.matching.offline.vocabulary import vocabulary
 
 _MOST_CATEGORIES = 60
+_SPELLINGS_OF_EACH = 3
+"""A column with more values than both of these allow holds free text, which no value map can cover."""
 
 
 def fit(column: ColumnProfile, field: Field) -> float:
@@ -25,7 +27,9 @@ def fit(column: ColumnProfile, field: Field) -> float:
 def value_map(column: ColumnProfile, field: Field) -> ValueMap | None:
     """Maps each value that stands for exactly one allowed value. The others stay, and their rows are rejected."""
     allowed = field.allowed_values
-    if not allowed or field.type != "string" or column.distinct > max(_MOST_CATEGORIES, 3 * len(allowed)):
+    if not allowed or field.type != "string":
+        return None
+    if column.distinct > max(_MOST_CATEGORIES, _SPELLINGS_OF_EACH * len(allowed)):
         return None
     strays = sorted({*column.top, *column.samples}.difference(allowed))
     found = {value: meant for value in strays if (meant := _meant(value, allowed))}
@@ -71,6 +75,9 @@ def _index(allowed: tuple[str, ...]) -> dict[tuple[str, str], set[str]]:
         letters = "".join(parts)
         shorts = {skeleton(letters), "".join(part[0] for part in parts)}
         shorts |= {letters[:size] for size in range(1, len(parts[0]) + (len(parts) == 1))} if parts else set()
-        for key in (*_keys(value), *(("short", short) for short in shorts if letters.isalpha() and len(letters) > 3)):
+        for key in _keys(value):
             index[key].add(value)
+        if letters.isalpha() and len(letters) >= SHORTEST_WORD:
+            for short in shorts:
+                index["short", short].add(value)
     return dict(index)

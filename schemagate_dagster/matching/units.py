@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from schemagate_dagster.domain.layout import Layout
 from schemagate_dagster.domain.profile import ColumnProfile
 from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.statistics import MEDIAN
 from schemagate_dagster.domain.units import at_odds
 from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.matching.names import UNITS, split_unit
@@ -37,5 +38,5 @@ def _reasons(column: ColumnProfile, field: Field, layout: Layout) -> Iterator[st
         largest = max(abs(column.quantiles[0]), abs(column.quantiles[-1]))
         if field.unit == "percent" and 0 < largest <= 1:
             yield f"{field.name} is in percent, but no value is over 1, as in {listed(column.samples[:3])}"
-        if field.unit == "fraction" and column.quantiles[5] > 1:
+        if field.unit == "fraction" and column.quantiles[MEDIAN] > 1:
             yield f"{field.name} is a fraction, but most values are over 1, as in {listed(column.samples[:3])}"

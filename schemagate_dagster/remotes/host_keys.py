@@ -19,7 +19,9 @@ def load(client: paramiko.SSHClient) -> None:
     revoked = _revoked()
     # Backwards, so that a host's first line is the one that stays.
     for entry in _entries([line for line in reversed(_lines()) if not line.startswith(("#", "@"))]):
-        for name in () if entry.key in revoked else entry.hostnames:
+        if entry.key in revoked:
+            continue
+        for name in entry.hostnames:
             client.get_host_keys().add(name, entry.key.get_name(), entry.key)
 
 

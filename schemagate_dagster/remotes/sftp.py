@@ -10,7 +10,9 @@ from fsspec.implementations.sftp import SFTPFileSystem
 from schemagate_dagster.domain.errors import Unavailable
 from schemagate_dagster.remotes import host_keys
 
-_PATIENCE_SECONDS = 30
+_SSH_PORT = 22
+_TIMEOUT_SECONDS = 30
+"""A silent server must be given up within the minute that Dagster allows a tick."""
 
 
 class _Client(SFTPFileSystem):  # type: ignore[misc]
@@ -28,10 +30,10 @@ class _Client(SFTPFileSystem):  # type: ignore[misc]
 
     def _sign_in(self) -> None:
         try:
-            self.client.connect(self.host, **{"timeout": _PATIENCE_SECONDS} | self.ssh_kwargs)
+            self.client.connect(self.host, **{"timeout": _TIMEOUT_SECONDS} | self.ssh_kwargs)
         except paramiko.BadHostKeyException as error:
-            port = self.ssh_kwargs.get("port", 22)
-            name = self.host if port == 22 else f"[{self.host}]:{port}"
+            port = self.ssh_kwargs.get("port", _SSH_PORT)
+            name = self.host if port == _SSH_PORT else f"[{self.host}]:{port}"
             raise Unavailable(
                 f"The key of the SFTP server {name} does not match the one in {host_keys.known_hosts()}. "
                 f"If its owner confirms {error.key.fingerprint}, forget the old one: ssh-keygen -R '{name}'"
@@ -39,13 +41,13 @@ class _Client(SFTPFileSystem):  # type: ignore[misc]
 
     def _open_channel(self) -> None:
         # paramiko has no time-out for this step.
-        giving_up = threading.Timer(_PATIENCE_SECONDS, self.client.close)
+        giving_up = threading.Timer(_TIMEOUT_SECONDS, self.client.close)
         giving_up.start()
         try:
             self.ftp = self.client.open_sftp()
         finally:
             giving_up.cancel()
-        self.ftp.get_channel().settimeout(_PATIENCE_SECONDS)
+        self.ftp.get_channel().settimeout(_TIMEOUT_SECONDS)
 
 
 @contextmanager

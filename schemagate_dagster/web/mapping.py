@@ -151,8 +151,9 @@ def _asking(spec: Spec, way: int) -> Spec:
 def _by_field(rows: Sequence[PreviewRow]) -> dict[str, list[PreviewCell]]:
     cells: dict[str, list[PreviewCell]] = {}
     for row in rows:
-        for cell in row.cells if row.outcome != "skipped" else ():
-            cells.setdefault(cell.field, []).append(cell)
+        if row.outcome != "skipped":
+            for cell in row.cells:
+                cells.setdefault(cell.field, []).append(cell)
     return cells
 
 

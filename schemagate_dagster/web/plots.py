@@ -63,7 +63,8 @@ def ranges(
         for at, (label, each) in enumerate(deciles)
     ]
     ticks = [(place(low), spell_tick(low))]
-    for value in [] if spell_date else _round_numbers(low, high, is_log):
+    between = [] if spell_date else _round_numbers(low, high, is_log)
+    for value in between:
         if ticks[-1][0] + _TICK_GAP < place(value) < 1 - _TICK_GAP:
             ticks.append((place(value), spell_tick(value)))
     if high > low:

@@ -11,6 +11,7 @@ from schemagate_dagster.values import PreviewRow
 from schemagate_dagster.web.memory import Memory
 
 _ROWS = 60
+"""Enough to find a few filled cells in most columns."""
 
 
 class Previews:

@@ -12,6 +12,7 @@ from schemagate_dagster.domain.errors import Refused
 
 _WINDOW_SECONDS = 15 * 60
 _FOR_BOTH, _FOR_EITHER = 5, 25
+"""Failures for one name from one address, and for either alone. An office may share an address."""
 
 
 class TooManyAttempts(Refused):

@@ -10,6 +10,7 @@ from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.landing import is_beside_a_shapefile
 
 _LONGEST_NAME = 240
+"""File systems allow 255 bytes, and a temporary name adds some."""
 
 
 def save(form: FormData, folder: Path) -> list[Path]:

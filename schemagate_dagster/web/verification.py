@@ -9,6 +9,7 @@ from schemagate_dagster import store
 from schemagate_dagster.pipeline.project import Project
 
 _CHEAP_SECONDS = 1
+"""A log that verifies this fast is verified at each visit."""
 
 
 @dataclass(frozen=True)

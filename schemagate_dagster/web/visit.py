@@ -39,6 +39,7 @@ FORGED = (
 )
 TOO_LATE = "You were signed out when you sent this, so it was not recorded. Check it, and send it again."
 _MOST_FIELDS = 25_000
+"""A form may have a few inputs for each of the widest file's columns."""
 _STATUSES = {TooManyAttempts: 429, errors.Refused: 403, errors.NotFound: 404, errors.Unavailable: 503}
 
 

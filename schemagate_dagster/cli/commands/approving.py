@@ -67,7 +67,6 @@ def revoke(call: Invocation, spec: int, reason: str, as_json: bool) -> None:
     for delivery in published:
         say(f"  {delivery.summary}")
     if view.feed.active:
-        return call.suggest(
-            [Suggestion(f"backfill {view.feed.active.number}", "to see them under the active spec")] * bool(live)
-        )
+        backfill = Suggestion(f"backfill {view.feed.active.number}", "to see them under the active spec")
+        return call.suggest([backfill] if live else [])
     return call.suggest([Suggestion(f"propose --feed {view.feed.name}", "to map the feed anew")])

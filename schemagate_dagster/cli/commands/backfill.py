@@ -62,6 +62,12 @@ def backfill(
     return 0
 
 
+def _fate(misfit: str | None, hold: str | None) -> str:
+    if misfit:
+        return f"does not fit: {misfit}"
+    return f"would be held: {hold}" if hold else "fits"
+
+
 def _print_plan(call: Invocation, plan: backfill_plan.Plan, only: str) -> None:
     if not plan.deliveries:
         return say(f"No delivery is left to load into {plan.table} under spec {plan.spec}.")
@@ -74,11 +80,7 @@ def _print_plan(call: Invocation, plan: backfill_plan.Plan, only: str) -> None:
                 f"spec {each.loaded_under}",
                 each.counts and f"{each.counts.loaded:,}",
                 each.counts and f"{each.counts.rejected:,}",
-                f"does not fit: {each.misfit}"
-                if each.misfit
-                else f"would be held: {each.hold}"
-                if each.hold
-                else "fits",
+                _fate(each.misfit, each.hold),
             ]
             for each in plan.deliveries
         ),

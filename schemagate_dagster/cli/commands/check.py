@@ -52,7 +52,9 @@ def check(
     from schemagate_dagster.pipeline.sandbox.rehearsal import rehearse
     from schemagate_dagster.pipeline.sandbox.survey import survey
 
-    feed = parse(feed_file, Feed) if feed_file else Feed(schema_name="any", load="period" if file.is_dir() else None)
+    feed = Feed(schema_name="any", load="period" if file.is_dir() else None)
+    if feed_file:
+        feed = parse(feed_file, Feed)
     given = ReadOptions(sheets=sheets, header_row=header_row).model_dump(exclude_defaults=True)
     feed = feed.but(reading=feed.reading.but(**given), load=load or feed.load)
     schema_file = call.schema_file(schema_file)

@@ -18,7 +18,7 @@ from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.steps.mending import SentRows
 from schemagate_dagster.pipeline.views.corrections import CorrectionView, correction_view, listed_rows
 
-_MOST_REJECTED = 20
+_REJECTED_SHOWN = 20
 _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")
 
 
@@ -76,7 +76,8 @@ def _changes(call: Invocation, number: int, given: dict[str, Any]) -> list[editi
     if workbook:
         return [*changes_in(call.project, number, workbook)]
     cells, chosen = dict(map(_pair, given["pairs"])), [name for name in _ROW_OPTIONS if given[name]]
-    if len(chosen) > 1 or not (cells or chosen) or (cells and (given["skip"] or given["undo"])):
+    edits_a_dropped_row = cells and (given["skip"] or given["undo"])
+    if len(chosen) > 1 or not (cells or chosen) or edits_a_dropped_row:
         raise click.UsageError("Give COLUMN=VALUE, or one of --skip, --keep, --join, --remove and --undo.")
     if given["where"]:
         return [editing.Everywhere(*_pair(given["where"]), cells)]
@@ -112,7 +113,7 @@ def _show(call: Invocation, number: int) -> None:
         _print(view)
         if view.trial:
             return call.suggest(view.suggestions)
-    count, rejected = listed_rows(sent, "rejected", 0, _MOST_REJECTED)
+    count, rejected = listed_rows(sent, "rejected", 0, _REJECTED_SHOWN)
     say(f"Delivery {number} has {'' if view else 'no correction, and '}{counted(count, 'rejected row')}.")
     if rejected:
         print_table(["row", "why"], ([_place(*place), why] for place, why in rejected.items()))
@@ -133,7 +134,8 @@ def _print(view: CorrectionView) -> None:
     if view.trial and (counts := view.trial.counts):
         left_out = f"{counts.rejected:,} rejected, {counts.skipped:,} skipped"
         say(f"With it, {counted(counts.loaded, 'row')} would load: {left_out}.")
-    for finding in view.trial.findings if view.trial else ():
+    findings = view.trial.findings if view.trial else ()
+    for finding in findings:
         if finding.severity.holds:
             print_finding(finding, details=False, is_held=True)
 

@@ -96,7 +96,8 @@ def trace(call: Invocation, table: str, conditions: tuple[str, ...], limit: int,
         for each in row.corrections:
             who = f"Corrected by {' and '.join(each.authors)}, approved by {each.approver}"
             say(f"\n{who}: {'; '.join(each.reasons)}", color="yellow")
-            for name, text in each.edit.cells.items() if each.edit else ():
+            edited = each.edit.cells if each.edit else {}
+            for name, text in edited.items():
                 say(f"  {name} is set to '{shorten(text or '', 60)}'.")
         say()
         print_entries(row.entries)

@@ -19,6 +19,7 @@ from schemagate_dagster.pipeline.decisions import review
 from schemagate_dagster.pipeline.views.preview import sample_rows
 
 _COMPARED_ROWS = 2000
+"""Enough to find rows that a rule changes, and few enough to answer at once."""
 
 field_argument = click.argument("field")
 

@@ -133,7 +133,10 @@ def _show_layouts(change: schema_change.SchemaChange) -> None:
         layouts = [new for new in change.new_fields if new.field == field]
         empty = [new for new in layouts if not new.source]
         filled = f"{field} is filled in {len(layouts) - len(empty)} of {counted(len(layouts), 'layout')}."
-        say(filled + " It will be empty in:" * bool(empty), color="yellow" if empty else None)
+        if empty:
+            say(f"{filled} It will be empty in:", color="yellow")
+        else:
+            say(filled)
         for new in empty:
             say(f"  {new.feed}: the layout of spec {new.layout}, as in {new.file}")
     if any(not new.source for new in change.new_fields):

@@ -20,7 +20,9 @@ def validate(call: Invocation, against: str | None, as_json: bool) -> int:
     from schemagate_dagster.pipeline.upkeep import validation
 
     found = validation.validate(call.files, against)
-    code = exits.REFUSED if found.errors else exits.FOUND if found.breaking else 0
+    code = exits.FOUND if found.breaking else 0
+    if found.errors:
+        code = exits.REFUSED
     if as_json:
         print_json(vars(found) | {"schemas": list(found.schemas), "feeds": list(found.feeds)})
         return code

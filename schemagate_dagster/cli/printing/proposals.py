@@ -31,7 +31,10 @@ def print_proposals(
     if sys.stdout.isatty() and (width := shutil.get_terminal_size().columns) < _TABLE_WIDTH:
         for mark, column, target, tier, samples, why in rows:
             say(f"{mark:<5}{column} → {target}  {tier}".rstrip(), bold=mark.endswith("*"))
-            for line in [f"Such as: {' | '.join(samples.splitlines())}"] * bool(samples) + why.splitlines():
+            lines = why.splitlines()
+            if samples:
+                lines.insert(0, f"Such as: {' | '.join(samples.splitlines())}")
+            for line in lines:
                 say(textwrap.indent(textwrap.fill(line, max(width - 5, 20)), " " * 5))
     else:
         print_table(["#", "column", "target", "tier", "samples", "why"], rows)

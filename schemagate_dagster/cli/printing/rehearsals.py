@@ -12,6 +12,8 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
 from schemagate_dagster.pipeline.sandbox.rehearsal import Rehearsal
 
+_VALUES_SHOWN = 8
+
 
 class Telling(NamedTuple):
     exit_code: int
@@ -80,7 +82,8 @@ def missing(found: Rehearsal) -> Iterator[str]:
 
 def _wanted(field: Field) -> str:
     if field.allowed_values:
-        return f"one of {', '.join(field.allowed_values[:8])}{', ...' * (len(field.allowed_values) > 8)}"
+        more = ", ..." if len(field.allowed_values) > _VALUES_SHOWN else ""
+        return f"one of {', '.join(field.allowed_values[:_VALUES_SHOWN])}{more}"
     words = {"string": "text", "integer": "whole numbers", "boolean": "yes or no", "geometry": "geometries"}
     return words.get(field.type, f"{field.type}s") + (f" that matches {field.pattern}" if field.pattern else "")
 
@@ -100,7 +103,9 @@ def fault(finding: Finding) -> str:
 def _question(proposal: Proposal) -> str:
     asked = []
     if doubts := [doubt for doubt in proposal.doubts if doubt != MODEL_DOUBT]:
-        asked += [f"Is this {proposal.target}?"] * (proposal.tier is Tier.MODEL) + doubts
+        if proposal.tier is Tier.MODEL:
+            asked.append(f"Is this {proposal.target}?")
+        asked += doubts
     elif proposal.tier is Tier.MODEL:
         asked.append(f"Is this {proposal.target}? With that as its header, nobody would have to ask.")
     asked += [_TWO_WAYS[choice] for choice in proposal.choices if choice in _TWO_WAYS]

@@ -75,7 +75,9 @@ def _print_loaded(views: Sequence[DeliveryView]) -> None:
                 noticed.setdefault(finding.kind, {}).setdefault(view.delivery.number, (view, finding))
     for kind, found in noticed.items():
         having, findings = zip(*found.values(), strict=True)
-        example = f"In {having[0].delivery.number}: " * (len(having) > 1) + findings[0].summary
+        example = findings[0].summary
+        if len(having) > 1:
+            example = f"In {having[0].delivery.number}: {example}"
         say(f"  {kind}, in {_numbers(having)}. {example}", color="yellow")
 
 

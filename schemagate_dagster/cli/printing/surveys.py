@@ -40,12 +40,17 @@ def print_survey(folder: Path, found: Survey) -> None:
     loading = [file for file in files if file.would_load]
     specs = [spec for layout in found.layouts for spec in layout.specs if spec.verdict != "fails"]
     questions = sum(len(rehearsals.questions(spec)) for spec in specs)
-    said = [f"In {found.mode} mode, {counted(len(loading), 'file')} would load"]
-    said += [f", after {counted(len(specs), 'approval')} and {counted(questions, 'question')}"] * bool(loading) + ["."]
-    said += [f" {len(files) - len(loading):,} would not."] * (len(files) > len(loading))
-    said += [f" {counted(repeats, 'is a repeat', 'are repeats')}."] * bool(repeats)
-    said += [f" No file is for {', '.join(map(str, found.gaps))}."] * bool(found.gaps)
-    say(f"\n{''.join(said)}", color=rehearsals.VERDICTS[found.verdict].color, bold=True)
+    said = f"In {found.mode} mode, {counted(len(loading), 'file')} would load"
+    if loading:
+        said += f", after {counted(len(specs), 'approval')} and {counted(questions, 'question')}"
+    said += "."
+    if len(files) > len(loading):
+        said += f" {len(files) - len(loading):,} would not."
+    if repeats:
+        said += f" {counted(repeats, 'is a repeat', 'are repeats')}."
+    if found.gaps:
+        said += f" No file is for {', '.join(map(str, found.gaps))}."
+    say(f"\n{said}", color=rehearsals.VERDICTS[found.verdict].color, bold=True)
 
 
 def _layout_json(layout: LayoutGroup) -> dict[str, Any]:
@@ -98,8 +103,10 @@ def _columns(layout: LayoutGroup, first: LayoutGroup) -> str:
 
 
 def _fate(file: SurveyedFile) -> str:
+    if file.would_load:
+        return "load"
     kinds = ", ".join(dict.fromkeys(finding.kind for finding in file.findings if finding.severity.holds))
-    return "load" if file.would_load else f"be held ({kinds})" if kinds else "not load"
+    return f"be held ({kinds})" if kinds else "not load"
 
 
 def _questions(layout: LayoutGroup) -> list[str]:

@@ -10,6 +10,7 @@ import click
 from schemagate_dagster.domain.wording import visible
 
 _PIPE_WIDTH = 220
+"""A pipe has no width. With this one, few cells wrap."""
 
 
 def say(text: object = "", *, color: str | None = None, bold: bool = False) -> None:

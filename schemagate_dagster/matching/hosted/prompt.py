@@ -23,6 +23,7 @@ most once. Otherwise answer null: a wrong mapping is worse than a missing one. `
 0 to 1, that your answer is right. `rationale` is one sentence and quotes no sample. `runners_up` names up to three
 other fields that you considered."""
 
+# These bound what a sender's file, or a model's answer, can add to a request or a spec.
 _SAMPLE_LENGTH = 80
 _MOST_PRECEDENTS = 200
 _RATIONALE_LENGTH = 300

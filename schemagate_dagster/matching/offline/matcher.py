@@ -85,9 +85,8 @@ class _Scorer:
         if self._contents.is_one_of_a_kind(column):
             for field in self._required:
                 if self._contents.is_sole_candidate(column, field):
-                    by_elimination[field.name] = Clue(
-                        0.4, f"No other column can fill this required {field.type} field."
-                    )
+                    reason = f"No other column can fill this required {field.type} field."
+                    by_elimination[field.name] = Clue(0.4, reason)
         by_name, by_precedent = self._naming.clues(column.header), self._precedents.leads(column.header)
         leads: dict[str, list[Clue]] = defaultdict(list)
         for clues in (by_name, by_precedent, self._contents.leads(column), hints, by_elimination):

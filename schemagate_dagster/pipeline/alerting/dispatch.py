@@ -23,6 +23,7 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.store.rows import LogFault
 
 _WAIT_SECONDS = 5
+"""For a lock. An alert can go out at the next look, so it must not keep a command or a tick waiting."""
 
 
 @dataclass

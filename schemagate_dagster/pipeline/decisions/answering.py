@@ -13,10 +13,13 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import drafting, propose
 from schemagate_dagster.store import LOG_LOCK
 
+_MOST_DIGITS = 9
+"""A longer number would not fit the log's integer column."""
+
 
 def spec_of_question(question_id: str) -> int:
     number = question_id.partition(".")[0]
-    if not (number.isascii() and number.isdecimal() and len(number) < 10):
+    if not (number.isascii() and number.isdecimal() and len(number) <= _MOST_DIGITS):
         raise NotFound(f"There is no question '{question_id}'.", Suggestion("review", "to list them"))
     return int(number)
 

@@ -17,6 +17,10 @@ from schemagate_dagster.pipeline.decisions.editing import MOST_ROWS, Change
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps.mending import SentRows
 
+_SHORTEST_CUT = 16_000
+"""The report cuts a cell at Excel's limit, which is about this if each character takes two units."""
+_MOST_DIGITS = 15
+"""A spreadsheet keeps no more."""
 SHEET = "Rejected rows"
 _CUT = "…"
 
@@ -66,7 +70,7 @@ def _sheets(file: Path) -> tuple[object, list[Sequence[Any]]]:
 
 def _place(file: Path, line: Sequence[Any], lead: Sequence[str]) -> Place:
     said = {name: _plain(cell.value) for name, cell in zip(lead, line, strict=False)}
-    if not (said.get("Row", "").isdecimal() and len(said["Row"]) < 16):
+    if not (said.get("Row", "").isdecimal() and len(said["Row"]) <= _MOST_DIGITS):
         raise Invalid(f"A line of '{SHEET}' in {file.name} has no number under Row. Rows cannot be added.")
     return said.get("Sheet"), int(said["Row"])
 
@@ -92,7 +96,8 @@ def _is_copy(text: str, was: str) -> bool:
     """The report cuts a long cell, spells out control characters, and XML has one kind of line end."""
     spelled = "".join(c if c >= " " or c in "\t\r\n" else c.encode("unicode_escape").decode() for c in was)
     text, spelled = (each.replace("_x005F_", "_").replace("\r\n", "\n").replace("\r", "\n") for each in (text, spelled))
-    return text == spelled or (text.endswith(_CUT) and len(text) > 16_000 and spelled.startswith(text[:-1]))
+    was_cut = text.endswith(_CUT) and len(text) > _SHORTEST_CUT
+    return text == spelled or (was_cut and spelled.startswith(text[:-1]))
 
 
 def _typed(sent: SentRows, name: str, cell: Any) -> str:

@@ -29,6 +29,7 @@ from schemagate_dagster.pipeline.steps.publish import publish_if_unsynced
 from schemagate_dagster.store import LOG_LOCK
 
 _PEOPLE = 2
+"""A purge cannot be undone, so one person is not enough."""
 _ABOUT_ITSELF = ("rows-rejected", QUESTION)
 """The findings that quote only their own delivery."""
 

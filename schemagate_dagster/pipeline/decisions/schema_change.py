@@ -64,7 +64,7 @@ class SchemaChange:
         return [spec for _, spec in self.specs if spec.status is SpecStatus.PENDING]
 
 
-class _Heir(NamedTuple):
+class _Successor(NamedTuple):
     base: SpecState
     example: Delivery
     spec: Spec | None
@@ -79,13 +79,17 @@ def propose(project: Project, actor: Actor, name: str) -> SchemaChange:
             state = journal.state
             if not _is_behind(project, state, contract):
                 continue
-            heirs = [heir for base in _layouts(project, state) for heir in _heirs(project, state, base, schema)]
-            active = [heir.spec for heir in heirs if heir.base is state.active]
+            successors = [
+                successor
+                for base in _layouts(project, state)
+                for successor in _successors(project, state, base, schema)
+            ]
+            active = [successor.spec for successor in successors if successor.base is state.active]
             is_together = all(spec and spec.terms == project.files.config(feed).terms for spec in active)
-            standing = [spec for spec in state.specs.values() if spec.is_open and spec.proposed.schema_change]
-            earlier = {(spec.proposed.based_on, spec.proposed.delivery): spec for spec in standing}
-            for base, example, spec in heirs if is_together else ():
-                if spec is None:
+            proposed = [spec for spec in state.open_specs() if spec.proposed.schema_change]
+            earlier = {(spec.proposed.based_on, spec.proposed.delivery): spec for spec in proposed}
+            for base, example, spec in successors:
+                if spec is None or not is_together:
                     continue
                 stale = earlier.pop((base.number, example.number), None)
                 if not (stale and project.spec(stale) == spec):
@@ -135,7 +139,7 @@ def approve(project: Project, actor: Actor, name: str, comment: str = "", digest
 
 
 def order_backfill(project: Project, actor: Actor, name: str, reason: str = "") -> list[str]:
-    """Each loaded delivery goes by the heir of the spec that loaded it, so no mapping changes. Returns the feeds."""
+    """A loaded delivery goes by the successor of the spec that loaded it, so no mapping changes. Gives the feeds."""
     contract, feeds = project.files.schema(name).contract(), _feeds(project, name)
     if (change := review(project, name)).pending:
         raise Refused(f"The change to {name} is not approved yet.", Suggestion(f"schema review {name}", "to see it"))
@@ -148,7 +152,7 @@ def order_backfill(project: Project, actor: Actor, name: str, reason: str = "") 
             specs = [
                 s for s in state.specs.values() if approval.is_approved(s) and project.spec(s).contract == contract
             ]
-            # Layouts that map alike may differ in a column for a new field, so each one's own heir comes first.
+            # Layouts that map alike may differ in a column for a new field, so each one's own successor comes first.
             for follows, spec in product((_descends, _succeeds), reversed(specs)):
                 behind = _behind(project, state, contract)
                 heir_to = {old for old in set(behind.values()) if follows(project, state, spec, state.spec(old))}
@@ -179,10 +183,13 @@ def switch(project: Project, actor: Actor, name: str) -> SchemaChange:
     return change
 
 
-def _new_fields(project: Project, state: FeedState, heir: SpecState) -> list[NewField]:
-    base = state.spec(heir.proposed.based_on or 0)
-    spec, known = project.spec(heir), project.spec(base).contract.by_name
-    file, sources = state.delivery(heir.proposed.delivery).file, {name: p.source for name, p in spec.mapped.items()}
+def _new_fields(project: Project, state: FeedState, successor: SpecState) -> list[NewField]:
+    base = state.spec(successor.proposed.based_on or 0)
+    spec, known = project.spec(successor), project.spec(base).contract.by_name
+    file, sources = (
+        state.delivery(successor.proposed.delivery).file,
+        {name: p.source for name, p in spec.mapped.items()},
+    )
     gained = [name for name in spec.contract.by_name if name not in known]
     return [NewField(name, state.name, base.number, file, sources.get(name)) for name in gained]
 
@@ -213,7 +220,7 @@ def _layouts(project: Project, state: FeedState) -> list[SpecState]:
     """For each way in which files were or may be mapped, its newest spec. The active one comes last."""
     used = {verdict.spec for d in state.with_status(DeliveryStatus.LOADED) if (verdict := state.verdict(d))}
     used |= {spec.number for spec in baseline.layouts(project, state)}
-    # A layout that an earlier change has brought up to date goes on by its heir.
+    # A layout that an earlier change has brought up to date goes on by its successor.
     used -= {
         spec.proposed.based_on
         for spec in state.specs.values()
@@ -260,7 +267,7 @@ def _succeeds(project: Project, state: FeedState, new: SpecState, old: SpecState
     return _mapping(spec) == mapping or (base.contract != spec.contract and _mapping(base) == mapping)
 
 
-def _heirs(project: Project, state: FeedState, base: SpecState, schema: Schema) -> list[_Heir]:
+def _successors(project: Project, state: FeedState, base: SpecState, schema: Schema) -> list[_Successor]:
     """One for each way in which the base's files fill the new fields.
 
     A column that no field used may have come or gone without a new spec.
@@ -272,12 +279,12 @@ def _heirs(project: Project, state: FeedState, base: SpecState, schema: Schema) 
     shapes: dict[str | None, Delivery] = {}
     for delivery in (first, *others):
         shapes.setdefault(delivery.staged.fingerprint if delivery.staged else None, delivery)
-    heirs: dict[Hashable, _Heir] = {}
+    successors: dict[Hashable, _Successor] = {}
     for example in shapes.values():
         staged = staging.stored(project, example, old.reading)
         spec = _upgraded(project, old, schema, staged.profile) if staged else None
-        heirs.setdefault(spec and _mapping(spec), _Heir(base, example, spec))
-    return list(heirs.values())
+        successors.setdefault(spec and _mapping(spec), _Successor(base, example, spec))
+    return list(successors.values())
 
 
 def _upgraded(project: Project, old: Spec, schema: Schema, profile: Profile) -> Spec | None:

@@ -78,8 +78,10 @@ def require_admin(known: Accounts, actor: Actor, to: str) -> None:
 
 def require_countable(project: Project, spec: SpecState) -> None:
     """Before an account's approval is added to those that the spec has."""
+    if spec.status is not SpecStatus.PENDING:
+        return
     known = accounts(project)
-    for name in spec.approvers.values() if spec.status is SpecStatus.PENDING else ():
+    for name in spec.approvers.values():
         if not known.find(name):
             raise Refused(
                 f"'{name}' approved spec {spec.number} without an account, and could be you. Ask an admin to add "

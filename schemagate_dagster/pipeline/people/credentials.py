@@ -13,7 +13,9 @@ from schemagate_dagster.pipeline.people.access import NEW_TOKEN, accounts
 from schemagate_dagster.pipeline.project import Project
 
 SHORTEST_PASSWORD = 12
+"""Length is the only rule, and the site has no second factor."""
 LONGEST_TOKEN_DAYS = 366
+"""A forgotten token stops working within a year."""
 
 
 class _Secret(Stored):

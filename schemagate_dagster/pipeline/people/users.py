@@ -14,6 +14,9 @@ from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people import access, credentials
 from schemagate_dagster.pipeline.project import Project
 
+_LONGEST_NAME = 100
+"""Room for an e-mail address. The name goes into every entry that its holder makes."""
+
 
 @dataclass(frozen=True)
 class WaysIn:
@@ -25,8 +28,10 @@ class WaysIn:
 
 def add(project: Project, actor: Actor, name: str, grants: Sequence[Grant], ways: WaysIn) -> None:
     name = " ".join(name.split())
-    if person(name) in ("", SYSTEM.person) or not name.isprintable() or len(name) > 100:
-        raise Invalid(f"'{name}' cannot name an account. Use up to 100 printable characters, and not '{SYSTEM.name}'.")
+    if person(name) in ("", SYSTEM.person) or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise Invalid(
+            f"'{name}' cannot name an account. Use up to {_LONGEST_NAME} printable characters, and not '{SYSTEM.name}'."
+        )
     with _managing(project, actor) as (known, events):
         if taken := known.find(name):
             exists = f"The account {taken.name} exists."

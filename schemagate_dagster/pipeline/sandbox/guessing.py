@@ -73,7 +73,8 @@ def _typed(field: Field, column: ColumnProfile, is_padded: bool) -> FieldDraft:
         return FieldDraft(field, ("Empty in this file, so its type is unknown.",))
     if kind == "geometry":
         return FieldDraft(field.but(type=kind, crs=column.crs))
-    if is_padded and kind != "date" and column.parse_rates["number"] > 0.5:
+    is_mostly_numbers = column.parse_rates.get("number", 0) > 0.5
+    if is_padded and kind != "date" and is_mostly_numbers:
         return FieldDraft(field, ("Text, so that every digit stays, leading zeros too.",))
     if kind in ("integer", "date") and is_identifier(field.name):
         return FieldDraft(field, ("Text, because it looks like an identifier.",))

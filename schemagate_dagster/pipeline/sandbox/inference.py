@@ -22,7 +22,11 @@ REQUIRED_ROWS = 100
 """With no blank in so many, blanks are under 3% of the sender's cells, at 95% confidence."""
 LIST_ROWS, LIST_LENGTH, LIST_RAREST = 200, 12, 10
 """Once the rarest value has been seen this often, a value that has not been seen is unlikely."""
+_ROWS_PER_VALUE = 3
+_LONGEST_VALUE = 40
+"""Values that repeat less, or are longer, are free text and no list."""
 _KEY_CANDIDATES = 6
+"""Each combination of them costs a query."""
 _PADDED = r"^\s*(0\d+|\+\d{8,}|\d{16,})\s*$"
 """A leading zero, a telephone's plus, or more digits than a double holds."""
 
@@ -98,7 +102,7 @@ def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> F
         return draft
     commonest = f"SELECT {column}, count(*) FROM {rows} WHERE {column} IS NOT NULL GROUP BY 1 LIMIT {LIST_LENGTH + 1}"
     counts = dict(db.execute(commonest).fetchall())
-    if 1 < len(counts) <= min(LIST_LENGTH, filled / 3) and max(map(len, counts)) <= 40:
+    if 1 < len(counts) <= min(LIST_LENGTH, filled / _ROWS_PER_VALUE) and max(map(len, counts)) <= _LONGEST_VALUE:
         is_sure = filled >= LIST_ROWS and min(counts.values()) >= LIST_RAREST and guessing.is_category(draft.field.name)
         draft = draft.with_key("allowed_values", tuple(sorted(counts)), is_sure=is_sure)
     return draft

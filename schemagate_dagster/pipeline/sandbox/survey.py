@@ -74,7 +74,9 @@ class Survey:
     @property
     def verdict(self) -> Verdict:
         verdicts = {layout.verdict for layout in self.layouts}
-        return "fails" if self.unreadable or "fails" in verdicts else "asks" if "asks" in verdicts else "loads"
+        if self.unreadable or "fails" in verdicts:
+            return "fails"
+        return "asks" if "asks" in verdicts else "loads"
 
 
 def survey(folder: Path, schema_file: Path, feed: Feed, progress: Progress = nullcontext) -> Survey:

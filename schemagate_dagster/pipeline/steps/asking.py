@@ -152,10 +152,9 @@ class Asking:
             profile = self._look(self.reading.but(table=table.rule, unpivot=None))
         except Unreadable:
             return _Fit(False, 0, 0)
+        mapped = self.old.mapped.values() if self.old else ()
         carried = {
-            column.name: p
-            for p in (self.old.mapped.values() if self.old else ())
-            if (column := profile.column(p.source)) and p.target in self.schema.by_name
+            column.name: p for p in mapped if (column := profile.column(p.source)) and p.target in self.schema.by_name
         }
         settings = self.project.settings.but(provider="heuristic")  # no table is shown to a model just to choose it
         proposals = [p for p in matching.propose(profile, self.schema, settings, carried=carried).proposals if p.target]

@@ -13,6 +13,7 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 
 _MOST_FEEDS = 50
+"""Each costs a read of its log, and more add few new headers."""
 
 
 def knowledge(project: Project, state: FeedState, schema: Schema) -> matching.Knowledge:

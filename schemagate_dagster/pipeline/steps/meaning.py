@@ -15,8 +15,9 @@ def asked(spec: Spec, before: Spec | None, renames: Mapping[str, str], staged: S
     """`before` is the spec that this one changes, and `renames` has the new names of its columns."""
     questions = [question for question in spec.questions if not question.is_about_values]
     doubts = []
-    for question in before.questions if before else ():
-        if not (before and question.answer and (meaning := question.chosen.meaning)):
+    answered = [question for question in before.questions if question.answer] if before else []
+    for question in answered:
+        if not (before and (meaning := question.chosen.meaning)):
             continue
         fields = tuple(name for name in meaning.fields if _is_unchanged(name, before, spec, renames))
         beside = renames.get(meaning.beside or "", meaning.beside)

@@ -13,7 +13,7 @@ from schemagate_dagster.domain.state import Delivery, FeedState
 from schemagate_dagster.drift import Measures, periods
 from schemagate_dagster.pipeline.project import Project
 
-_NAMED = 3
+_DELIVERIES_SHOWN = 3
 
 
 class _Extent(NamedTuple):
@@ -52,8 +52,8 @@ def findings(project: Project, state: FeedState, delivery: Delivery, verdict: Ju
 
 
 def described(delivery: Delivery, others: list[Delivery]) -> str:
-    names = ", ".join(f"{d.number} ({d.period})" for d in others[:_NAMED])
-    more = f" and {len(others) - _NAMED:,} more" if len(others) > _NAMED else ""
+    names = ", ".join(f"{d.number} ({d.period})" for d in others[:_DELIVERIES_SHOWN])
+    more = f" and {len(others) - _DELIVERIES_SHOWN:,} more" if len(others) > _DELIVERIES_SHOWN else ""
     return f"The file, for {delivery.period}, shares days with deliver{'ies' if others[1:] else 'y'} {names}{more}."
 
 

@@ -116,20 +116,22 @@ def drop(project: Project, table: str) -> None:
         mirror_file(project, table).unlink(missing_ok=True)
 
 
-def hand_over(project: Project, heir: Project) -> None:
+def hand_over(project: Project, moved: Project) -> None:
     """Gives what belongs to the project's log to the same log in its new place."""
-    with heir.warehouse() as warehouse:
+    with moved.warehouse() as warehouse:
         holdings = {table: warehouse.holding(table) for table in warehouse.tables()}
-        file = warehouses.file_of(heir.warehouse_url)
+        file = warehouses.file_of(moved.warehouse_url)
         own = [table for table in holdings if not Claimant(project, table, "table", file).objection(holdings[table])]
         for table in own:
-            warehouse.claim(table, Claimant.of_table(heir, table, takes_over=True))
-    for table in recorded_tables(project) if project.settings.mirror else ():
+            warehouse.claim(table, Claimant.of_table(moved, table, takes_over=True))
+    if not project.settings.mirror:
+        return
+    for table in recorded_tables(project):
         holding = warehouses.mirror_holding(project.db, mirror_file(project, table))
         if Claimant.of_mirror(project, table).objection(holding):
             continue
         if table in holdings:
-            mirror(heir, table, take_over=True)
+            mirror(moved, table, take_over=True)
         else:
             mirror_file(project, table).unlink(missing_ok=True)  # the rebuild in the new warehouse writes it again
 

@@ -26,6 +26,7 @@ from schemagate_dagster.pipeline.tables.ownership import Claimant
 from schemagate_dagster.remotes import urls
 
 _LOW_DISK_BYTES = 1 << 30
+"""A large file's staged and typed copies can take this much."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,8 @@ def _log(project: Project) -> str:
 def _warehouse(project: Project, has_log: bool) -> str:
     with project.warehouse() as warehouse:
         found = {table: warehouse.holding(table) for table in warehouse.tables()}
-    for table in recorded_tables(project) if has_log else ():
+    expected = recorded_tables(project) if has_log else ()
+    for table in expected:
         if table in found:
             Claimant.of_table(project, table)(found[table])
         if table not in found and all_implied_loads(project, table):

@@ -20,6 +20,7 @@ _WAIT_SECONDS = 3
 """Long enough for another run's small load, and short enough that nobody waits for a BI tool to let go."""
 _TRIES = 3
 _PROJECT_DIGITS = 12
+"""Of the first entry's hash. So many tell apart the projects that share a warehouse."""
 Fresh = Mapping[str, Journal[FeedState] | None]
 """Feeds to look at in any case, each with its log if that has been read already."""
 

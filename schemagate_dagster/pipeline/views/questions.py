@@ -50,7 +50,8 @@ def illustrated(project: Project, state: SpecState, spec: Spec, delivery: Delive
 
 def row_rules(spec: Spec, layout: Layout | None) -> Iterator[RuleView]:
     provisional = [question.chosen.row_rule for question in spec.open_questions]
+    used = layout.rules_used if layout else ()
     for rule in spec.reading.rows:
-        uses = [use for use in (layout.rules_used if layout else ()) if use.rule == rule]
+        uses = [use for use in used if use.rule == rule]
         examples = tuple(example for use in uses for example in use.examples)
         yield RuleView(rule, sum(use.rows for use in uses), examples[:_EXAMPLES], rule in provisional)

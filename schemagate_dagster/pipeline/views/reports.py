@@ -26,7 +26,8 @@ def feed_report(
 ) -> FeedReport:
     """Without a config, as for a feed whose YAML is gone, there are no periods."""
     report = FeedReport(state.name, state.position or 0, before, {"delivery_id": {}, "period": {}})
-    next_table = state.active.table if state.active else config.schema.table if config else ""
+    configured_table = config.schema.table if config else ""
+    next_table = state.active.table if state.active else configured_table
     _add_deliveries(project, report, state, next_table)
     if config:
         _add_periods(report, FeedPeriods(project, state, config, now), next_table)

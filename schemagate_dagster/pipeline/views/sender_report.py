@@ -20,6 +20,7 @@ from schemagate_dagster.warehouse import whole_file
 MOST_CELLS = 500_000
 """Keeps a workbook small enough to mail, and well within a sheet's 1,048,576 rows."""
 _SHEET_COLUMNS, _CELL_LENGTH = 16_384, 32_767
+"""Excel's limits."""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _OUTCOMES = {
     DeliveryStatus.WAITING: "We have the file, and have not checked it yet.",

@@ -112,7 +112,8 @@ def _trace(project: Project, row: dict[str, str]) -> Trace:
     as_sent = mask.closed() if mask and edit and edit.was_broken else mask
     raws = [{name: as_sent.cell(text, name) for name, text in each.items()} for each in raws]
     edited = {header_key(name): mask.cell(text, name) or "" for name, text in edit.cells.items()} if edit else {}
-    by_key = {header_key(name): {each[name] for each in raws} for name in (raws[0] if raws else ())}
+    headers = raws[0] if raws else ()
+    by_key = {header_key(name): {each[name] for each in raws} for name in headers}
     sources = {p.target or p.extension: p.source for p in spec.proposals}
 
     def cell(name: str) -> Cell:

@@ -23,6 +23,7 @@ from schemagate_dagster.web.pages.spec import context, view_of
 from schemagate_dagster.web.visit import Visit, action, page
 
 _MOST_VALUES = 100
+"""Lines in the form of a value map. Any other value can be typed."""
 _INPUTS = {
     "constant": ("field", "value"),
     "from-name": ("field", "of", "pattern"),

@@ -23,6 +23,9 @@ from schemagate_dagster.web.mapping import Column, Mapping
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
 from schemagate_dagster.web.wording import without_commands
 
+_FOLDED_BEYOND = 20
+"""More columns without a field would push the approval far down the page."""
+
 
 @dataclass(frozen=True)
 class Group:
@@ -178,7 +181,7 @@ def _groups(view: SpecView, columns: list[Column]) -> list[Group]:
         unmapped = [column for column in rest if not column.target]
         groups += [
             Group("Mapped", [column for column in rest if column.target]),
-            Group("Without a field", unmapped, folded=len(unmapped) > 20),
+            Group("Without a field", unmapped, folded=len(unmapped) > _FOLDED_BEYOND),
         ]
     return [group for group in groups if group.columns]
 
