@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 
 from schemagate_dagster import warehouse
@@ -58,13 +58,15 @@ def refresh(project: Project, fresh: Fresh | None = None, whole: bool = False) -
 
 
 def _refresh(project: Project, fresh: Fresh, whole: bool) -> bool:
-    """The warehouse is closed while the rows are worked out, since a load may be waiting for it."""
+    """False if another process wrote a feed's rows meanwhile."""
     if not (first := project.log.first()):
         return True
     name = first.hash[:_PROJECT_DIGITS]
-    with _warehouse(project) as opened:
-        owns = {t: not Claimant.of_table(project, t).objection(opened.holding(t)) for t in opened.tables()}
-        if not (own := [table for table in owns if owns[table]]):
+    with ExitStack() as kept_open:
+        opened = kept_open.enter_context(_warehouse(project))
+        tables = opened.tables()
+        own = [table for table in tables if not Claimant.of_table(project, table).objection(opened.holding(table))]
+        if not own:
             return True
         stored = opened.reports(name)
         if whole:
@@ -73,23 +75,33 @@ def _refresh(project: Project, fresh: Fresh, whole: bool) -> bool:
         newest = dict.fromkeys(project.files.feed_names(), 0) | _positions(project)
         stamps = {feed: stored.stamps(feed) for feed in newest if feed in fresh or entries.get(feed) != newest[feed]}
         outdated = [table for table in own if opened.is_outdated(table)]
-        # Read after the stamps, so that an older state never overwrites a newer.
-        positions = _positions(project)
+        # One feed's news takes less time than opening a warehouse. During more, a load must be able to get in.
+        is_quick = len(stamps) <= 1 and not whole
+        if not is_quick:
+            kept_open.close()
+        reports = _reports(project, fresh, stamps, foreign=set(tables) - set(own))
+        is_done = True
+        for report in [each for each in reports if (each.after, each.entry) != (each.before, entries.get(each.feed))]:
+            with nullcontext(opened) if is_quick else _warehouse(project) as writing:
+                is_done &= writing.reports(name).write(report)
+    for table in outdated:
+        syncing.upgrade(project, table)
+    return is_done
+
+
+def _reports(
+    project: Project, fresh: Fresh, stamps: Mapping[str, warehouse.Stamps], foreign: Collection[str]
+) -> list[warehouse.FeedReport]:
+    positions = _positions(project)  # read after the stamps, so that an older state never overwrites a newer
     reports = []
     for feed, before in stamps.items():
         with _never_failing(), suppress(Tampered):  # a broken feed is reported where it is used
             journal = fresh.get(feed)
-            journal = journal if journal and journal.state.position == positions.get(feed) else project.read(feed)
-            report = _report(project, journal, before, foreign=owns.keys() - own)
-            if report and (report.after, report.entry) != (before, entries.get(feed)):
+            if journal is None or journal.state.position != positions.get(feed):
+                journal = project.read(feed)
+            if report := _report(project, journal, before, foreign):
                 reports.append(report)
-    is_done = True
-    for report in reports:
-        with _warehouse(project) as opened:
-            is_done &= opened.reports(name).write(report)
-    for table in outdated:
-        syncing.upgrade(project, table)
-    return is_done
+    return reports
 
 
 def _positions(project: Project) -> dict[str, int]:
