@@ -1,6 +1,7 @@
 """Words by which a row may say that it is no record. They suggest; arithmetic, shape or a person decides."""
 
 import re
+from functools import lru_cache
 
 from schemagate_dagster.reading.grids.cells import Look, Row, is_period, look
 
@@ -52,6 +53,10 @@ def names_total(row: Row) -> bool:
 
 def label_of(*cells: str) -> str:
     """The words that stay the same from one delivery to the next: no numbers, dates or months."""
-    text = " ".join(cell[:_LONGEST_LABEL] for cell in cells if look(cell) is Look.TEXT).casefold()
-    words = (word for word in re.findall(r"[^\W\d_]+|[%$€£°]", text) if not is_period(word))
+    return _lasting_words(" ".join(cell[:_LONGEST_LABEL] for cell in cells if look(cell) is Look.TEXT))
+
+
+@lru_cache(maxsize=4096)  # each row that may be a total is compared with the same sample of cells
+def _lasting_words(text: str) -> str:
+    words = (word for word in re.findall(r"[^\W\d_]+|[%$€£°]", text.casefold()) if not is_period(word))
     return " ".join(words)[:_LONGEST_LABEL].strip()
