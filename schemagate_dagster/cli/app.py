@@ -4,6 +4,7 @@ import ast
 import atexit
 import gc
 import importlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -87,4 +88,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The process is ours. Imports and workbooks make millions of lasting objects, which are not worth scanning.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # To look for plug-ins, pydantic would read the metadata of every installed package.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     return exits.run(schemagate, argv)

@@ -91,7 +91,7 @@ def test_everyday_commands_import_nothing_heavy(desk):
     loaded = python(
         "import sys; from schemagate_dagster.cli import main",
         *(f"main(['-C', {str(desk.root)!r}, {word!r}])" for word in ("--help", "status", "review")),
-        "print(sorted({'dagster', 'pandas', 'anthropic', 'openai', 'sqlalchemy'} & set(sys.modules)))",
+        "print(sorted({'dagster', 'pandas', 'anthropic', 'openai', 'sqlalchemy', 'pandera'} & set(sys.modules)))",
     )
     assert loaded.splitlines()[-1] == "[]"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from schemagate_dagster.pipeline import running
-from schemagate_dagster.pipeline.steps import judge, propose, receive, staging
+from schemagate_dagster.pipeline.steps import drafting, judge, receive, staging
 from tests.support import sales
 
 BAD = "bad.csv"
@@ -11,7 +11,7 @@ STEPS = {
     "receive": (receive, "_archive", lambda project, journal, arrival, *_: arrival.name == BAD),
     "stage": (staging, "read_anew", lambda project, delivery, *_: delivery.file == BAD),
     "judge": (judge, "_typed", lambda project, state, delivery, *_: delivery.file == BAD),
-    "propose": (propose, "draft", lambda project, actor, state, delivery, *_: delivery.file == BAD),
+    "propose": (drafting, "draft", lambda project, actor, state, delivery, *_: delivery.file == BAD),
     "publish": (
         running,
         "publish",

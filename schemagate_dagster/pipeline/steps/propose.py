@@ -17,7 +17,6 @@ from schemagate_dagster.pipeline.policy import record_policy
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.pipeline.steps.checking import check
-from schemagate_dagster.pipeline.steps.drafting import draft
 from schemagate_dagster.pipeline.steps.failures import contained
 from schemagate_dagster.pipeline.steps.judge import shape_under
 from schemagate_dagster.pipeline.steps.stage import stage, stage_under
@@ -178,6 +177,8 @@ def covering(project: Project, state: FeedState, delivery: Delivery) -> SpecStat
 def _record(
     project: Project, actor: Actor, state: FeedState, delivery: Delivery, replaced: SpecState | None
 ) -> SpecState:
+    from schemagate_dagster.pipeline.steps.drafting import draft  # the matchers, which most runs never need
+
     require_room(project, project.files.config(state.name).terms.contract)
     base = _base(project, actor, state, delivery)
     spec = draft(project, actor, state, delivery, base)
