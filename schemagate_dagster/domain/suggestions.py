@@ -1,11 +1,14 @@
 """What to do next, as data. The terminal prints it as a command, and the site offers a button or says who can do it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
 _GLOBAL_OPTIONS = ("--actor", "-C")
 """They come before the command's name, each with a value."""
+_WORD = re.compile(r"'[^']*'|\S+")
+_PLACEHOLDERS = ("FEED", "NAME", "ID", "DATE")
 
 
 @dataclass(frozen=True)
@@ -22,23 +25,31 @@ class Suggestion:
     @property
     def number(self) -> int | None:
         """Of the spec or the delivery that it is about. If it names several, the first."""
-        for before, word in pairwise(self._words):
-            if word.isdecimal() and (before in ("--spec", "--delivery") or not before.startswith("-")):
-                return int(word)
-        return None
+        return next(iter(self.numbers), None)
+
+    @property
+    def numbers(self) -> list[int]:
+        return [
+            int(word)
+            for before, word in pairwise(self._words)
+            if word.isdecimal() and (before in ("--spec", "--delivery") or not before.startswith("-"))
+        ]
 
     @property
     def feed(self) -> str | None:
-        """None also where the reader is to fill it in."""
-        feed = self.option("--feed")
-        return None if feed in ("FEED", "NAME") else feed
+        return self.value_of("--feed")
 
-    def option(self, name: str) -> str | None:
-        return dict(pairwise(self._words)).get(name)
+    def has(self, option: str) -> bool:
+        return option in self._words
+
+    def value_of(self, option: str) -> str | None:
+        """None also where the reader is to fill it in."""
+        value = dict(pairwise(self._words)).get(option)
+        return None if value in _PLACEHOLDERS else value
 
     @property
     def _words(self) -> list[str]:
-        words = self.command.split()
+        words = [word.strip("'") for word in _WORD.findall(self.command)]
         return words[2:] if words[0] in _GLOBAL_OPTIONS else words
 
     def line(self, program: str = "schemagate") -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 WORD_JOINER = "\u2060"
 """Invisible, but it breaks up an address or a mention that a renderer would bring to life."""
@@ -17,6 +17,18 @@ def listed(values: Iterable[str], limit: int = 3) -> str:
     quoted = [f"'{value}'" for value in values]
     more = f" and {len(quoted) - limit:,} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + more
+
+
+def deliveries_named(numbers: Sequence[int]) -> str:
+    """Such as `deliveries 2, 5-9`."""
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    named = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
+    return f"{'delivery' if len(numbers) == 1 else 'deliveries'} {named}"
 
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:

@@ -32,6 +32,8 @@ Progress = Callable[[str], AbstractContextManager[object]]
 class Project:
     """For one thread. Close it, or use it in a `with`, to leave no file open."""
 
+    is_dry_run = False
+
     def __init__(self, files: ProjectFiles, progress: Progress = nullcontext) -> None:
         self.files = files
         self.root = files.root

@@ -17,6 +17,7 @@ from schemagate_dagster.web.pages import (
     audit,
     column,
     correction,
+    decision,
     delivery,
     feed,
     field,
@@ -43,7 +44,21 @@ _HEADERS = {
 
 
 def create_app(site: Site) -> Starlette:
-    pages = (signin, account, inbox, month_end, spec, column, field, delivery, correction, reveal, feed, audit)
+    pages = (
+        signin,
+        account,
+        inbox,
+        month_end,
+        spec,
+        column,
+        field,
+        delivery,
+        decision,
+        correction,
+        reveal,
+        feed,
+        audit,
+    )
     app = Starlette(
         routes=[
             *(route for page in pages for route in page.ROUTES),

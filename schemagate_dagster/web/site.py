@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain import settings
+from schemagate_dagster.pipeline.decisions.effects import Effect
 from schemagate_dagster.pipeline.steps.mending import Trial
 from schemagate_dagster.web.memory import Memory
 from schemagate_dagster.web.oidc import Provider
@@ -33,4 +34,5 @@ class Site:
         self.previews = Previews()
         self.corrections: Memory[object, Trial] = Memory(16)
         self.states = KnownStates()
+        self.forecasts: Memory[object, Effect] = Memory(16)
         self.check = LatestVerification()

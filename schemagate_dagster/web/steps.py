@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from schemagate_dagster.domain.suggestions import Suggestion
+from schemagate_dagster.domain.wording import deliveries_named
 
 _ON_A_SPEC = {
     "review": "Open",
@@ -26,12 +27,9 @@ _ON_A_DELIVERY = {
     "report": "Open",
     "drift": "Open",
     "diff": "Open",
-    "release": "Release",
-    "dismiss": "Dismiss",
-    "retract": "Retract",
-    "restore": "Restore",
     "correct": "Correct",
 }
+_DECISIONS = ("release", "dismiss", "retract", "restore")
 _ON_A_FEED = {
     "status": "Open",
     "drift": "Open",
@@ -56,6 +54,8 @@ def on_site(suggestion: Suggestion) -> Step:
     action, number, feed, purpose = suggestion.action, suggestion.number, suggestion.feed, suggestion.purpose
     if number and action in _ON_A_SPEC:
         return Step(f"{_ON_A_SPEC[action]} spec {number}", purpose, f"/specs/{number}")
+    if number and action in _DECISIONS:
+        return Step(f"{action.capitalize()} {deliveries_named(suggestion.numbers)}", purpose, _decision(suggestion))
     if number and action in _ON_A_DELIVERY:
         page = "/correction" if action == "correct" else ""
         return Step(f"{_ON_A_DELIVERY[action]} delivery {number}", purpose, f"/deliveries/{number}{page}")
@@ -69,3 +69,14 @@ def on_site(suggestion: Suggestion) -> Step:
     if action in ("status", "review", "propose") and not number:
         return Step("Open the inbox", purpose, "/")
     return Step(_WHO.get(action, "Whoever runs this project"), purpose, command=f"schemagate {suggestion.command}")
+
+
+def _decision(suggestion: Suggestion) -> str:
+    """The page that shows what it would change, with its options chosen."""
+    options = {
+        "as_of": suggestion.value_of("--as-of"),
+        "replaces": suggestion.value_of("--replaces"),
+        "part": "yes" if suggestion.has("--part") else None,
+    }
+    given = {name: value for name, value in options.items() if value}
+    return f"/decide?{urlencode({'verb': suggestion.action, 'id': suggestion.numbers, **given}, doseq=True)}"

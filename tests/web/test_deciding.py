@@ -10,9 +10,11 @@ def test_a_restore_can_replace_the_copy_or_join_it(desk, omar):
     desk.onboard("s_2026-01.csv", sales(*rows))
     desk.ok("retract", 1, "--reason", "Wrong.")
     desk.send("mended_2026-01.csv", sales(*rows, ("z", 5)))
-    assert 'name="replaces"' in omar.get("/deliveries/1").text
+    assert 'name="replaces"' in omar.get("/decide?verb=restore&id=1").text
     assert "could count twice" in words(omar.send_form("/", "/deliveries/1/restore", reason="Right."))
     omar.send_form("/", "/deliveries/1/restore", reason="Right.", replaces=2)
+    assert len(desk.rows()) == 13
+    omar.send_form("/decide?verb=restore&id=1&replaces=2", "/deliveries/1/restore", reason="Right.", replaces=2)
     assert len(desk.rows()) == 12
     omar.send_form("/", "/deliveries/2/restore", reason="Both.", part="yes")
     assert len(desk.rows()) == 25

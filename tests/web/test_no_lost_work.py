@@ -39,7 +39,7 @@ def test_values_are_not_put_beside_other_rows():
     ("command", "text", "path"),
     [
         ("--actor NAME approve 3 --switch", "Approve spec 3", "/specs/3"),
-        ("release 7 --reason TEXT --replaces 2", "Release delivery 7", "/deliveries/7"),
+        ("release 7 --reason TEXT --replaces 2", "Release delivery 7", "/decide?verb=release&id=7&replaces=2"),
         ("drift --feed shop --delivery 4 --remediate", "Open delivery 4", "/deliveries/4"),
         ("propose --feed shop", "Propose a spec for shop", "/feeds/shop"),
         ("backfill 3", "An operator", ""),

@@ -1,6 +1,7 @@
 """`correct`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,12 +9,13 @@ import click
 
 from schemagate_dagster.cli import options
 from schemagate_dagster.cli.invocation import Invocation
+from schemagate_dagster.cli.printing.decisions import effect_json, print_effect
 from schemagate_dagster.cli.printing.deliveries import print_delivery, print_finding, view_delivery
 from schemagate_dagster.cli.printing.documents import delivery_json
 from schemagate_dagster.cli.printing.terminal import print_json, print_table, say
 from schemagate_dagster.domain.suggestions import Suggestion, command_lines
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline.decisions import correcting, editing
+from schemagate_dagster.pipeline.decisions import bulk, editing, effects
 from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.steps.mending import SentRows
 from schemagate_dagster.pipeline.views.corrections import CorrectionView, correction_view, listed_rows
@@ -42,6 +44,9 @@ _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")
 @click.option("--approve", is_flag=True, help="Approve the pending correction, as a second person.")
 @click.option("--withdraw", is_flag=True, help="Undo the pending correction, or else the last approved one.")
 @click.option("--digest", metavar="D", help="Approve or withdraw only if the correction still has this digest.")
+@click.option(
+    "--dry-run", is_flag=True, help="With --approve or --withdraw: only show the rows that would come and go."
+)
 @options.comment
 @options.json
 @click.pass_obj
@@ -54,21 +59,19 @@ def correct(call: Invocation, /, number: int, approve: bool, withdraw: bool, as_
         raise click.UsageError("Say which row, with --row N.")
     if given["pairs"] and not (given["rows"] or given["where"]):
         raise click.UsageError("Say which rows, with --row N or --where COLUMN=VALUE.")
+    if given["dry_run"] and not (approve or withdraw):
+        raise click.UsageError("--dry-run goes with --approve or --withdraw.")
     if approve:
-        _approve(call, number, given["comment"] or given["reason"], given["digest"], as_json)
-    elif withdraw:
-        correcting.withdraw(call.project, call.actor, number, given["reason"], given["digest"])
-    elif any(ways):
+        decision = bulk.Decision("approve", given["comment"] or given["reason"], correction=given["digest"])
+        return _decide(call, number, decision, given["dry_run"], as_json)
+    if withdraw:
+        decision = bulk.Decision("withdraw", given["reason"], correction=given["digest"])
+        return _decide(call, number, decision, given["dry_run"], as_json)
+    if any(ways):
         if not given["reason"].strip():
             raise click.UsageError("Give --reason TEXT. It goes on record.")
         editing.correct(call.project, call.actor, number, _changes(call, number, given), given["reason"])
-    if as_json:
-        return print_json(_document(call, number))
-    if approve or withdraw:
-        say("Approved." if approve else "Withdrawn.")
-        print_delivery(call, view := view_delivery(call, number))
-        return call.suggest(view.suggestions)
-    return _show(call, number)
+    return print_json(_document(call, number)) if as_json else _show(call, number)
 
 
 def _changes(call: Invocation, number: int, given: dict[str, Any]) -> list[editing.Change | editing.Everywhere]:
@@ -93,14 +96,37 @@ def _pair(text: str) -> tuple[str, str]:
     return column, value
 
 
-def _approve(call: Invocation, number: int, comment: str, digest: str | None, as_json: bool) -> None:
+def _decide(call: Invocation, number: int, decision: bulk.Decision, dry_run: bool, as_json: bool) -> None:
+    if dry_run:
+        effect = effects.foresee(call.project, decision, [number])
+    else:
+        if decision.verb == "approve" and decision.correction is None and not as_json:
+            decision = replace(decision, correction=_confirmed_digest(call, number))
+        effect = effects.decide(call.project, call.actor, decision, [number])
+    effect.result.require_done()
+    if as_json:
+        return print_json(_document(call, number) | {"dry_run": dry_run, **effect_json(effect)})
+    if dry_run:
+        print_effect(effect)
+        return say("Nothing was done.")
+    say(f"{bulk.PAST_TENSE[decision.verb]}.")
+    print_effect(effect)
+    print_delivery(call, view := view_delivery(call, number))
+    return call.suggest(view.suggestions)
+
+
+def _confirmed_digest(call: Invocation, number: int) -> str | None:
     """Without a digest, the approval is for the edits that are printed here."""
-    if digest is None and not as_json and (view := correction_view(_sent(call, number))) and view.trial:
-        _print(view)
-        digest = view.state.digest
-        if sys.stdin.isatty() and view.state.may_approve(call.actor.name):
+    view = correction_view(_sent(call, number))
+    if not (view and view.trial):
+        return None
+    _print(view)
+    if sys.stdin.isatty() and view.state.may_approve(call.actor.name):
+        forecast = effects.foresee(call.project, bulk.Decision("approve"), [number])
+        if not forecast.result.error:
+            print_effect(forecast)
             click.confirm("Approve these edits?", abort=True)
-    correcting.approve(call.project, call.actor, number, comment, digest)
+    return view.state.digest
 
 
 def _sent(call: Invocation, number: int) -> SentRows:

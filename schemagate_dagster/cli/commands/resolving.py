@@ -10,15 +10,16 @@ import click
 
 from schemagate_dagster.cli import exits, options
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.printing.decisions import changes_json, print_plan, print_result
-from schemagate_dagster.cli.printing.deliveries import report_delivery
+from schemagate_dagster.cli.printing.decisions import effect_json, print_effect, print_plan
+from schemagate_dagster.cli.printing.deliveries import view_delivery
 from schemagate_dagster.cli.printing.documents import delivery_json
 from schemagate_dagster.cli.printing.terminal import complain, print_json, say, warn
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import Refused
 from schemagate_dagster.domain.state import DeliveryStatus, SpecState
 from schemagate_dagster.domain.suggestions import Suggestion
-from schemagate_dagster.pipeline.decisions import bulk, resolve
+from schemagate_dagster.domain.wording import deliveries_named
+from schemagate_dagster.pipeline.decisions import bulk, effects
 from schemagate_dagster.pipeline.steps.receive import Placement
 from schemagate_dagster.pipeline.views.causes import Selection, select
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
@@ -31,10 +32,6 @@ class _Chosen:
     kinds: tuple[str, ...]
     dry_run: bool
     yes: bool
-
-    @property
-    def is_one(self) -> bool:
-        return len(self.ids) == 1 and not self.dry_run
 
 
 def _choosing(command: Callable[..., int]) -> Callable[..., int]:
@@ -74,12 +71,7 @@ def release(
     as_json: bool,
 ) -> int:
     """Load the good rows of deliveries that are held for their values."""
-    if not chosen.is_one:
-        _require_none(as_of=as_of, replaces=replaces)
-        return _decide_all(call, chosen, bulk.Decision("release", reason, part), as_json)
-    resolve.release(call.project, call.actor, chosen.ids[0], reason, Placement(as_of, replaces), part)
-    report_delivery(call, chosen.ids[0], as_json)
-    return 0
+    return _decide(call, chosen, "release", reason, as_json, part, Placement(as_of, replaces))
 
 
 @click.command()
@@ -89,13 +81,7 @@ def release(
 @click.pass_obj
 def dismiss(call: Invocation, chosen: _Chosen, reason: str, as_json: bool) -> int:
     """Give up deliveries that have not loaded."""
-    if not chosen.is_one:
-        return _decide_all(call, chosen, bulk.Decision("dismiss", reason), as_json)
-    withdrawn = bulk.dismiss(call.project, call.actor, chosen.ids[0], reason)
-    report_delivery(call, chosen.ids[0], as_json)
-    if not as_json:
-        _print_withdrawn(call, withdrawn)
-    return 0
+    return _decide(call, chosen, "dismiss", reason, as_json)
 
 
 @click.command()
@@ -104,14 +90,8 @@ def dismiss(call: Invocation, chosen: _Chosen, reason: str, as_json: bool) -> in
 @options.json
 @click.pass_obj
 def retract(call: Invocation, chosen: _Chosen, reason: str, as_json: bool) -> int:
-    """Take deliveries out of the table, and bring back the rows that they replaced."""
-    if not chosen.is_one:
-        return _decide_all(call, chosen, bulk.Decision("retract", reason), as_json)
-    resolve.retract(call.project, call.actor, chosen.ids[0], reason)
-    report_delivery(call, chosen.ids[0], as_json)
-    if not as_json:
-        call.suggest([Suggestion(f"restore {chosen.ids[0]} --reason TEXT")], "To undo:")
-    return 0
+    """Take deliveries out of the table, and bring back the rows that they hid or overwrote."""
+    return _decide(call, chosen, "retract", reason, as_json)
 
 
 @click.command()
@@ -123,53 +103,91 @@ def retract(call: Invocation, chosen: _Chosen, reason: str, as_json: bool) -> in
 @click.pass_obj
 def restore(call: Invocation, chosen: _Chosen, reason: str, replaces: int | None, part: bool, as_json: bool) -> int:
     """Undo retractions or dismissals."""
-    if not chosen.is_one:
-        _require_none(replaces=replaces)
-        return _decide_all(call, chosen, bulk.Decision("restore", reason, part), as_json)
-    resolve.restore(call.project, call.actor, chosen.ids[0], reason, replaces, part)
-    report_delivery(call, chosen.ids[0], as_json)
-    return 0
+    return _decide(call, chosen, "restore", reason, as_json, part, Placement(replaces=replaces))
 
 
-def _require_none(**given: object) -> None:
-    for name, value in given.items():
-        if value is not None:
-            raise click.UsageError(f"--{name.replace('_', '-')} goes with one ID, and without --dry-run.")
-
-
-def _decide_all(call: Invocation, chosen: _Chosen, decision: bulk.Decision, as_json: bool) -> int:
-    selection = _select(call, chosen, decision.verb)
-    numbers = selection.numbers
-    foreseen = bulk.foresee(call.project, decision, numbers)
-    if not as_json:
-        print_plan(decision.verb, _views(call, numbers), foreseen)
-    if chosen.dry_run or not (as_json or chosen.yes or _is_confirmed()):
-        result = bulk.Result(changes=foreseen)
-    else:
-        result = bulk.decide(call.project, call.actor, decision, numbers)
+def _decide(
+    call: Invocation,
+    chosen: _Chosen,
+    verb: bulk.Verb,
+    reason: str,
+    as_json: bool,
+    part: bool = False,
+    placement: Placement | None = None,
+) -> int:
+    if len(chosen.ids) != 1 and placement not in (None, Placement()):
+        raise click.UsageError("--as-of and --replaces go with one ID.")
+    decision = bulk.Decision(verb, reason, part, placement or Placement())
+    if len(chosen.ids) == 1 and not chosen.dry_run:
+        _decide_one(call, decision, chosen.ids[0], as_json)
+        return 0
+    selection = _select(call, chosen, verb)
     if as_json:
-        print_json(
-            {
-                "dry_run": chosen.dry_run,
-                "decided": result.done,
-                "refused": result.refused,
-                "passed_over": selection.passed_over,
-                "withdrawn": [spec.number for spec in result.withdrawn],
-                "tables": changes_json(result.changes),
-                "deliveries": [delivery_json(view) for view in _views(call, numbers)],
-            }
-        )
-    elif result.done:
-        print_result(decision.verb, result, foreseen)
-        _print_next(call, decision.verb, result)
-    elif not result.failure:
-        say("Nothing was done.")
+        result = _decide_as_json(call, decision, selection, chosen.dry_run)
+    else:
+        result = _announce_and_decide(call, decision, selection.numbers, chosen)
     for number, why in result.refused.items():
-        complain(f"Delivery {number}: {why}")
+        complain(f"Delivery {number}{' would be refused' if chosen.dry_run else ''}: {why}")
     if result.failure:
         complain(f"{result.failure}\nThe rest were not tried. Run the command again to finish its work.")
         return result.failure.exit_code
     return exits.REFUSED if result.refused else 0
+
+
+def _decide_one(call: Invocation, decision: bulk.Decision, number: int, as_json: bool) -> None:
+    effect = effects.decide(call.project, call.actor, decision, [number])
+    effect.result.require_done()
+    view = view_delivery(call, number)
+    if as_json:
+        print_json(delivery_json(view) | effect_json(effect))
+        return
+    say(view.summary)
+    print_effect(effect)
+    call.suggest(view.suggestions)
+    _print_next(call, decision, effect.result)
+
+
+def _decide_as_json(call: Invocation, decision: bulk.Decision, selection: Selection, dry_run: bool) -> bulk.Result:
+    if dry_run:
+        effect = effects.foresee(call.project, decision, selection.numbers)
+    else:
+        effect = effects.decide(call.project, call.actor, decision, selection.numbers)
+    result = effect.result
+    print_json(
+        {
+            "dry_run": dry_run,
+            "decided": [] if dry_run else result.done,
+            "refused": {number: str(why) for number, why in result.refused.items()},
+            "passed_over": selection.passed_over,
+            "withdrawn": [spec.number for spec in result.withdrawn],
+            **effect_json(effect),
+            "deliveries": [delivery_json(view) for view in _views(call, selection.numbers)],
+        }
+    )
+    return result
+
+
+def _announce_and_decide(call: Invocation, decision: bulk.Decision, numbers: list[int], chosen: _Chosen) -> bulk.Result:
+    forecast = effects.foresee(call.project, decision, numbers)
+    print_plan(decision.verb, _views(call, numbers), forecast)
+    if chosen.dry_run:
+        say("Nothing was done.")
+        return forecast.result
+    if forecast.result.refused:
+        warn(f"It would be refused for {deliveries_named(list(forecast.result.refused))}.")
+    if not (chosen.yes or _is_confirmed()):
+        say("Nothing was done.")
+        return bulk.Result()
+    effect = effects.decide(call.project, call.actor, decision, numbers)
+    result = effect.result
+    if result.done:
+        say(f"{bulk.PAST_TENSE[decision.verb]} {deliveries_named(result.done)}.", color="green")
+        if not result.failure:
+            print_effect(effect)
+        _print_next(call, decision, result)
+    elif not result.failure:
+        say("Nothing was done.")
+    return result
 
 
 def _select(call: Invocation, chosen: _Chosen, verb: bulk.Verb) -> Selection:
@@ -194,11 +212,11 @@ def _views(call: Invocation, numbers: Sequence[int]) -> list[DeliveryView]:
     return [delivery_view(call.project, state_of(call.project.feed_of_delivery(n)), n) for n in numbers]
 
 
-def _print_next(call: Invocation, verb: bulk.Verb, result: bulk.Result) -> None:
+def _print_next(call: Invocation, decision: bulk.Decision, result: bulk.Result) -> None:
     _print_withdrawn(call, result.withdrawn)
-    if verb == "retract":
+    if decision.verb == "retract":
         call.suggest([Suggestion(f"restore {' '.join(map(str, sorted(result.done)))} --reason TEXT")], "To undo:")
-    if verb == "restore":
+    if decision.verb == "restore" and len(result.done) > 1:
         feeds = sorted({view.feed.name for view in _views(call, result.done) if not view.delivery.is_live})
         call.suggest(Suggestion(f"run --feed {feed}", "to take on those that had been dismissed") for feed in feeds)
 

@@ -1,19 +1,17 @@
-"""A decision on several deliveries: what it will do, and what it did."""
+"""A decision on deliveries: what it will do, and what it did."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-from schemagate_dagster.cli.printing.summaries import deliveries_named
 from schemagate_dagster.cli.printing.terminal import print_table, say
-from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline.decisions.bulk import Result, TableChange, Verb
+from schemagate_dagster.pipeline.decisions.effects import Effect
+from schemagate_dagster.pipeline.tables.changes import TableChange
 from schemagate_dagster.pipeline.views.causes import holding
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
 
-_DONE = {"release": "Released", "dismiss": "Dismissed", "retract": "Retracted", "restore": "Restored"}
 
-
-def print_plan(verb: Verb, views: Sequence[DeliveryView], changes: Sequence[TableChange]) -> None:
+def print_plan(verb: str, views: Sequence[DeliveryView], forecast: Effect) -> None:
     say(f"To {verb}:", bold=True)
     print_table(
         ["delivery", "file", "period", "status", "good rows", "rejected", "held for"],
@@ -30,35 +28,34 @@ def print_plan(verb: Verb, views: Sequence[DeliveryView], changes: Sequence[Tabl
             for view in views
         ),
     )
-    _print_changes(changes, "would gain", "would lose", "No published row would change.")
+    if forecast.result.done and not forecast.result.failure:
+        print_effect(forecast)
 
 
-def print_result(verb: Verb, result: Result, foreseen: Sequence[TableChange]) -> None:
-    if result.done:
-        say(f"{_DONE[verb]} {deliveries_named(result.done)}.", color="green")
-    if result.changes != foreseen and not result.failure:
-        _print_changes(result.changes, "gained", "lost", "No published row has changed.")
+def print_effect(effect: Effect) -> None:
+    for sentence in effect.sentences:
+        say(sentence)
 
 
-def changes_json(changes: Sequence[TableChange]) -> list[dict[str, Any]]:
-    return [
-        {
-            "table": change.table,
-            "rows_in": sum(change.come.values()),
-            "rows_out": sum(change.go.values()),
-            "by_delivery": {**change.come, **{number: -count for number, count in change.go.items()}},
-        }
-        for change in changes
-    ]
+def effect_json(effect: Effect) -> dict[str, Any]:
+    """`tables` is null if the rows could not be counted."""
+    is_counted = not (effect.uncounted or effect.result.failure)
+    return {"tables": list(map(_change_json, effect.changes)) if is_counted else None}
 
 
-def _print_changes(changes: Sequence[TableChange], gain: str, lose: str, nothing: str) -> None:
-    for change in changes:
-        said = [f"{verb} {_rows(rows)}" for verb, rows in ((gain, change.come), (lose, change.go)) if rows]
-        say(f"{change.table} {', and '.join(said)}.")
-    if not changes:
-        say(nothing)
+def _change_json(change: TableChange) -> dict[str, Any]:
+    return {
+        "table": change.table,
+        "rows_in": change.come.count,
+        "rows_out": change.go.count,
+        "sums_in": change.come.sums,
+        "sums_out": change.go.sums,
+        "by_delivery": _net_rows(change),
+        "vanish": change.vanish,
+    }
 
 
-def _rows(rows: Mapping[int, int]) -> str:
-    return f"{counted(sum(rows.values()), 'row')} of {deliveries_named(list(rows))}"
+def _net_rows(change: TableChange) -> dict[int, int]:
+    net = Counter(change.come.by_delivery)
+    net.subtract(change.go.by_delivery)
+    return dict(net)

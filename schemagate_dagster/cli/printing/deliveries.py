@@ -1,8 +1,7 @@
 """Deliveries and their findings, for a terminal."""
 
 from schemagate_dagster.cli.invocation import Invocation
-from schemagate_dagster.cli.printing.documents import delivery_json
-from schemagate_dagster.cli.printing.terminal import print_json, say
+from schemagate_dagster.cli.printing.terminal import say
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.pipeline.views.consequences import Consequences
@@ -23,15 +22,6 @@ _STATUS_COLORS = {DeliveryStatus.LOADED: "green", DeliveryStatus.UNREADABLE: "re
 
 def view_delivery(call: Invocation, number: int) -> DeliveryView:
     return delivery_view(call.project, call.project.state(call.project.feed_of_delivery(number)), number)
-
-
-def report_delivery(call: Invocation, number: int, as_json: bool) -> None:
-    view = view_delivery(call, number)
-    if as_json:
-        print_json(delivery_json(view))
-    else:
-        say(view.summary)
-        call.suggest(view.suggestions)
 
 
 def print_delivery(call: Invocation, view: DeliveryView, details: bool = False) -> None:
@@ -65,4 +55,4 @@ def print_finding(finding: Finding, details: bool, is_held: bool) -> None:
 
 def print_consequences(found: Consequences | None) -> None:
     if found:
-        say("\n  ".join(["If it is released:", *found.sentences]))
+        say("\n  ".join(["If it is released:", *found.summary]))

@@ -101,7 +101,7 @@ def delivery_json(view: DeliveryView) -> dict[str, Any]:
 
 
 def consequences_json(found: Consequences | None) -> dict[str, Any]:
-    return {"if_released": found and vars(found) | {"summary": found.sentences}}
+    return {"if_released": found and vars(found)}
 
 
 def advised_json(advised: Task | FeedPeriod) -> dict[str, Any]:

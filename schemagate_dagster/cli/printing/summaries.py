@@ -9,7 +9,7 @@ from schemagate_dagster.cli.printing.terminal import say
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.state import DeliveryStatus
 from schemagate_dagster.domain.suggestions import Suggestion, command_lines
-from schemagate_dagster.domain.wording import counted, listed
+from schemagate_dagster.domain.wording import counted, deliveries_named, listed
 from schemagate_dagster.pipeline.running import Outcome
 from schemagate_dagster.pipeline.views.causes import Cause, Repeat, causes, holding, repeats
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView
@@ -131,15 +131,3 @@ def _heading(cause: Cause) -> str:
 
 def _numbers(views: Sequence[DeliveryView]) -> str:
     return deliveries_named([view.delivery.number for view in views])
-
-
-def deliveries_named(numbers: Sequence[int]) -> str:
-    """Such as `deliveries 2, 5-9`."""
-    runs: list[list[int]] = []
-    for number in sorted(numbers):
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    named = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
-    return f"{'delivery' if len(numbers) == 1 else 'deliveries'} {named}"

@@ -11,6 +11,7 @@ from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.questions import QUESTION
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecStatus
 from schemagate_dagster.domain.state.corrections import Corrections, CorrectionState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.decisions import resolve
 from schemagate_dagster.pipeline.decisions.editing import require_standing
@@ -29,10 +30,13 @@ def approve(project: Project, actor: Actor, number: int, comment: str = "", dige
     with deciding(project, actor, "reviewer", feed) as journal:
         state, delivery = journal.state, journal.state.delivery(number)
         if not (pending := delivery.corrections.pending):
-            raise Refused(f"Delivery {number} has no pending correction. See: schemagate correct {number}")
+            raise Refused(
+                f"Delivery {number} has no pending correction.", Suggestion(f"correct {number}", "to write one")
+            )
         require_standing(state, delivery)
         _require_seen(number, pending, digest)
-        _require_second_person(project, actor, number, pending)
+        if not project.is_dry_run:
+            _require_second_person(project, actor, number, pending)
         for spec in delivery.loads.values():
             approval.require_gate(state.spec(spec))
         found = _under(project, actor, state, delivery, pending)
@@ -41,7 +45,8 @@ def approve(project: Project, actor: Actor, number: int, comment: str = "", dige
             why = project.mask(state).finding(finding).summary
             raise Refused(
                 f"Delivery {number} stays as it was loaded, since with this correction it would be held. "
-                f"{why} Mend that too, or: schemagate correct {number} --withdraw"
+                f"{why} Mend that too.",
+                Suggestion(f"correct {number} --withdraw", "to drop the correction instead"),
             )
         approved = ev.CorrectionApproved(delivery=number, correction=pending.digest, comment=comment)
         journal.record(actor, approved, *found, *_releases(delivery, found))
@@ -81,8 +86,8 @@ def _require_seen(number: int, correction: CorrectionState, digest: str | None) 
 def _require_second_person(project: Project, actor: Actor, number: int, pending: CorrectionState) -> None:
     if not pending.may_approve(actor.name):
         raise Refused(
-            f"{actor.name} wrote this correction of delivery {number}, so someone else must approve it "
-            "(--actor NAME says who is acting)."
+            f"{actor.name} wrote this correction of delivery {number}, so someone else must approve it.",
+            Suggestion(f"--actor NAME correct {number} --approve", "as someone else"),
         )
     known = accounts(project)
     strangers = [name for name in (*pending.authors, actor.name) if not known.find(name)]

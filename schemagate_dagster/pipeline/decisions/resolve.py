@@ -1,5 +1,6 @@
 """Decisions on a delivery: release, dismiss, retract, restore."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,16 +11,19 @@ from schemagate_dagster.domain.events import Dismissed, Entry, Judged, Loaded, R
 from schemagate_dagster.domain.file_names import in_grain
 from schemagate_dagster.domain.findings import ALREADY_LOADED, PERIODS_OVERLAP, Finding, Severity
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import authorize, deciding
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import baseline, overlapping
 from schemagate_dagster.pipeline.steps.checking import check, check_again
-from schemagate_dagster.pipeline.steps.publish import Joining, after, loaded, publish
+from schemagate_dagster.pipeline.steps.publish import Joining, after, loaded, pass_gate, publish
 from schemagate_dagster.pipeline.steps.receive import Placement, require_replaceable
 from schemagate_dagster.pipeline.tables import capacity
 from schemagate_dagster.pipeline.tables.compatibility import require_agreement
 from schemagate_dagster.pipeline.tables.syncing import MirrorBehind
 from schemagate_dagster.warehouse import InUse
+
+_BOTH_ARE_REAL = "if the rows of both are real"
 
 
 class TableWaits(Unavailable):
@@ -43,16 +47,15 @@ def release(
             raise Refused(f"Delivery {number} is {state.status(delivery)}, and only a held one can be released.")
         period = in_grain(placement.as_of, project.files.feed(feed))
         moves = period not in (None, delivery.period) or placement.replaces not in (None, delivery.replaces)
-        if (moves and (delivery.loads or not verdict)) or (part and not (delivery.part or verdict)):
-            raise Refused(
-                f"Delivery {number} has its place already. To give its file another: "
-                f"schemagate ingest --feed {feed} --replaces {number} --as-of DATE FILE"
-            )
+        is_placed = bool(delivery.loads) or not verdict
+        if (moves and is_placed) or (part and not (delivery.part or verdict)):
+            again = f"ingest --feed {feed} --replaces {number} --as-of DATE FILE"
+            raise Refused(f"Delivery {number} has its place already.", Suggestion(again, "to give its file another"))
         if verdict:
             if verdict.severity is Severity.SHAPE:
                 raise Refused(
-                    f"Delivery {number} is held for its shape, which only a new spec can clear. "
-                    f"Next: schemagate drift --feed {feed} --delivery {number} --remediate"
+                    f"Delivery {number} is held for its shape, which only a new spec can clear.",
+                    Suggestion(f"drift --feed {feed} --delivery {number} --remediate", "to propose one"),
                 )
             spec, advice = project.spec(state.spec(verdict.spec)), "Dismiss it, and ask for a corrected file."
             capacity.require_fit(project, number, spec, verdict.typed or "", advice)
@@ -63,7 +66,7 @@ def release(
 
 def _require_one_answer(replaces: int | None, part: bool) -> None:
     if part and replaces:
-        raise Invalid("A file either replaces another or is a further part. Pass one of --replaces and --part.")
+        raise Invalid("A file either replaces another or is a further part. Choose one of the two.")
 
 
 def if_cleared(state: FeedState, number: int) -> Joining:
@@ -72,15 +75,20 @@ def if_cleared(state: FeedState, number: int) -> Joining:
 
 def carry_out(project: Project, actor: Actor, feed: str, decision: str, joining: Joining | None = None) -> None:
     """Makes the table follow a decision that is on record. A failure must not read as if it had been refused."""
+    if project.is_dry_run:
+        journal = project.read(feed)
+        journal.record(actor, *pass_gate(journal.state, joining or {}))
+        return
     try:
         publish(project, actor, feed, joining)
     except MirrorBehind:
         raise
     except SchemagateError as error:
-        said = f"{decision} is on record, but the table has yet to follow it. {error}"
+        said = f"{decision} is on record, but the table has yet to follow it. {error.message}"
         if isinstance(error, InUse):
-            raise TableWaits(f"{said} To finish it: schemagate materialize --feed {feed}") from error
-        error.args = (said,)
+            finish = Suggestion(f"materialize --feed {feed}", "to finish it")
+            raise TableWaits(said, *error.next_steps, finish) from error
+        error.message = said
         raise
 
 
@@ -94,11 +102,15 @@ def _released(
         period = period or (None if delivery.period else state.delivery(placement.replaces).period)
     placed = state.placed(delivery, period, placement.replaces, part)
     mode = project.spec(state.spec(verdict.spec)).terms.load
+    again = f"release {delivery.number} --reason TEXT"
+    # Where rows are only added, the order of files changes no row.
     if "undated" in verdict.kinds and mode != "append" and not (placed.period or placed.replaces):
         raise Invalid(
-            f"Give the date or period that delivery {delivery.number} is for, as with --as-of DATE. "
-            "It decides which file's rows are the newer."
+            f"Give the date or period that delivery {delivery.number} is for. "
+            "It decides which file's rows are the newer.",
+            Suggestion(f"{again} --as-of DATE", "to load it under its true date"),
         )
+    again += f" --as-of {shlex.quote(str(period))}" if period else ""
     others = [d for d in state.accepted() if d.number not in (placed.number, placed.replaces)]
     if not (placed.part or placed.loads) and (rivals := ranking.rivals(placed, others, mode)):
         # The verdict's question may have been about another date, or others may have loaded while it was held.
@@ -106,17 +118,21 @@ def _released(
         if feed.same_date == "ask" and (not was_asked or any(ranking.hides(d, placed, mode) for d in rivals)):
             rival = next((d for d in rivals if d.number == verdict.resembles), rivals[-1])
             raise Refused(
-                f"Delivery {rival.number} ({rival.file}) already covers {placed.period or placed.day}. Add "
-                f"--replaces {rival.number} if this file takes its place, or --part if it is a further part."
+                f"Delivery {rival.number} ({rival.file}) already covers {placed.period or placed.day}.",
+                Suggestion(f"{again} --replaces {rival.number}", "if this file takes its place"),
+                Suggestion(f"{again} --part", "if it is a further part"),
             )
         part = feed.same_date == "add"
     if mode == "append" and not (placed.part or placed.loads or placed.replaces):
-        _require_new_rows(project, state, verdict)
+        _require_new_rows(project, state, verdict, again)
     is_answered = placed.part or placed.loads or (PERIODS_OVERLAP in verdict.kinds and placed.period == delivery.period)
     if not is_answered and (shared := overlapping.overlapped(project, state, placed, verdict)):
         raise Refused(
-            f"{overlapping.described(placed, shared)} Retract what it takes the place of, "
-            "or add --part if the rows of both are real."
+            overlapping.described(placed, shared),
+            Suggestion(
+                f"retract {' '.join(str(d.number) for d in shared)} --reason TEXT", "first, if it replaces them"
+            ),
+            Suggestion(f"{again} --part", _BOTH_ARE_REAL),
         )
     return Released(
         delivery=delivery.number,
@@ -128,14 +144,16 @@ def _released(
     )
 
 
-def _require_new_rows(project: Project, state: FeedState, verdict: Judged) -> None:
+def _require_new_rows(project: Project, state: FeedState, verdict: Judged, release: str) -> None:
     """A corrected copy may have loaded while the file was held, and the verdict knows nothing of that."""
     if ALREADY_LOADED in verdict.kinds:
         return
     if finding := _repeated_rows(project, state, verdict):
         raise Refused(
-            f"A file has loaded while this one was held. Of its rows, {finding.seen}, and would count twice. "
-            "Dismiss it, or add --replaces ID if it takes that one's place, or --part if the rows of both are real."
+            f"A file has loaded while this one was held. Of its rows, {finding.seen}, and would count twice.",
+            Suggestion(f"dismiss {verdict.delivery} --reason TEXT", "to give the file up"),
+            Suggestion(f"{release} --replaces ID", "if it takes that one's place"),
+            Suggestion(f"{release} --part", _BOTH_ARE_REAL),
         )
 
 
@@ -149,7 +167,9 @@ def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Deliver
     with deciding(project, actor, "operator", feed) as journal:
         delivery = journal.state.delivery(number)
         if delivery.loads:
-            raise Refused(f"Delivery {number} has loaded. To take it out: schemagate retract {number} --reason TEXT")
+            raise Refused(
+                f"Delivery {number} has loaded.", Suggestion(f"retract {number} --reason TEXT", "to take it out")
+            )
         if not delivery.dismissed:
             journal.record(actor, Dismissed(delivery=number, reason=reason))
         if journal.state.unsynced:
@@ -158,12 +178,14 @@ def dismiss(project: Project, actor: Actor, number: int, reason: str) -> Deliver
 
 
 def retract(project: Project, actor: Actor, number: int, reason: str) -> Delivery:
-    """Takes its rows out, and brings back those that it had replaced or hidden."""
+    """Takes its rows out. Those that it hid or overwrote come back, but a delivery that it retracted stays out."""
     feed = project.feed_of_delivery(number)
     with deciding(project, actor, "operator", feed) as journal:
         delivery = journal.state.delivery(number)
         if not delivery.loads:
-            raise Refused(f"Delivery {number} has not loaded. To give it up: schemagate dismiss {number} --reason TEXT")
+            raise Refused(
+                f"Delivery {number} has not loaded.", Suggestion(f"dismiss {number} --reason TEXT", "to give it up")
+            )
         if not delivery.retracted:
             journal.record(actor, Retracted(delivery=number, reason=reason))
         carry_out(project, actor, feed, f"The retraction of delivery {number}")
@@ -212,9 +234,9 @@ def _loads_by(state: FeedState, delivery: Delivery, again: Sequence[Loaded]) -> 
 
 def _replaced(state: FeedState, delivery: Delivery, number: int, verdict: Judged | None) -> Retracted:
     if not verdict:
-        raise Refused(f"Delivery {delivery.number} would not load yet, so it replaces nothing. Leave out --replaces.")
+        raise Refused(f"Delivery {delivery.number} would not load yet, so it replaces nothing.")
     if not state.delivery(number).is_live:
-        raise Refused(f"Delivery {number} is not in the table, so there is nothing to replace. Leave out --replaces.")
+        raise Refused(f"Delivery {number} is not in the table, so there is nothing to replace.")
     return Retracted(delivery=number, reason=f"Replaced by delivery {delivery.number}.")
 
 
@@ -229,8 +251,9 @@ def _require_no_copy(
         doubt = f"Of its rows, {finding.seen}"
     if doubt:
         raise Refused(
-            f"Delivery {number} was not restored. {doubt}, so rows could count twice. To swap the two: "
-            f"schemagate restore {number} --replaces {other} --reason TEXT. If the rows of both are real, add --part."
+            f"Delivery {number} cannot simply be restored. {doubt}, so rows could count twice.",
+            Suggestion(f"restore {number} --replaces {other} --reason TEXT", "to swap the two"),
+            Suggestion(f"restore {number} --part --reason TEXT", _BOTH_ARE_REAL),
         )
 
 

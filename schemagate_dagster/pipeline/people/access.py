@@ -39,6 +39,8 @@ def record_requirement(project: Project, actor: Actor) -> Accounts:
 
 def authorize(project: Project, actor: Actor, role: Role, feed: str) -> None:
     """Unless identity is required, a typed name is believed: as its account's holder, if it has one."""
+    if project.is_dry_run:
+        return  # it records nothing, so whoever may look may try it
     require_person(actor)
     known = record_requirement(project, actor)
     if known.required and not actor.is_proven:

@@ -29,6 +29,7 @@ class EditedRow:
     differences: Sequence[Difference]
     outcome: str
     """`loads`, or why it does not."""
+    is_rejected: bool
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def correction_view(sent: SentRows, trial_of: Callable[[str], Trial] | None = No
             *place,
             list(_differences(sent, before.get(place) or edit.undone(), edit)),
             str(exclusions.get(place, "loads")) if is_typed else "not checked",
+            place in exclusions and exclusions[place].outcome == "rejected",
         )
         for place, edit in after.items()
         if edit != before.get(place)

@@ -39,6 +39,10 @@ class DeliveryView:
         return self.is_held and self.verdict is not None and QUESTION in self.verdict.kinds
 
     @property
+    def is_date_in_doubt(self) -> bool:
+        return self.verdict is not None and not {"undated", "future-date", OTHER_PERIOD}.isdisjoint(self.verdict.kinds)
+
+    @property
     def counts(self) -> Counts | None:
         return self.verdict.counts if self.verdict and self.verdict.typed else None
 
@@ -88,7 +92,7 @@ class DeliveryView:
         return f"the {counted(rows, 'row')} of deliver{'ies' if len(others) > 1 else 'y'} {numbers}"
 
     @property
-    def _replaced(self) -> Delivery | None:
+    def replaced(self) -> Delivery | None:
         """What it has retracted by loading, if nothing else stands in that one's place."""
         delivery = self.delivery
         if not (delivery.replaces and delivery.loads) or (old := self.feed.delivery(delivery.replaces)).purged:
@@ -97,7 +101,7 @@ class DeliveryView:
 
     @property
     def _replacing(self) -> str:
-        if old := self._replaced:
+        if old := self.replaced:
             if self.delivery.retracted:
                 return f" It replaced delivery {old.number}, which stays retracted."
             had = verdict.counts.loaded if (verdict := self.feed.verdict(old)) else 0
@@ -123,7 +127,7 @@ class DeliveryView:
             return [
                 _advance(open_specs[-1]) if open_specs else Suggestion(f"propose --feed {feed}", "to map its columns")
             ]
-        if self.delivery.retracted and (old := self._replaced):
+        if self.delivery.retracted and (old := self.replaced):
             return [Suggestion(f"restore {old.number} --reason TEXT", "to bring back the delivery that it replaced")]
         if not self.is_held or self.verdict is None:
             return []
@@ -207,14 +211,37 @@ def delivery_view(project: Project, feed: FeedState, number: int | None = None) 
     findings = project.archive.model(source.report, Report).findings if source else ()
     if delivery.failure:
         findings = (*project.archive.model(delivery.failure.report, Report).findings, *findings)
-    if findings and (mask := project.mask(feed)):
-        staged = staging.stored(project, delivery)
-        findings = mask.knowing(staged.profile.layout if staged else None).findings(findings)
+    findings = _masked(project, feed, delivery, findings)
     hidden_by = _hidden_by(project, feed, delivery)
     hides = _hides(project, feed, delivery, verdict) if verdict and not hidden_by else ()
     hold = feed.hold(delivery)
     overlaps = overlapped(project, feed, delivery, hold) if hold and PERIODS_OVERLAP in hold.kinds else ()
     return DeliveryView(feed, delivery, status, verdict, findings, hidden_by, hides, tuple(overlaps))
+
+
+def earlier_holds(project: Project, view: DeliveryView) -> tuple[Finding, ...]:
+    """What once held it, and no longer is among its findings: a new spec, date or correction has cleared that."""
+    delivery = view.delivery
+    if delivery.purged:
+        return ()
+    reports = [
+        verdict.report for verdict in (*delivery.outdated, *delivery.verdicts.values()) if verdict.severity.holds
+    ]
+    if delivery.dismissed and not delivery.staged:
+        reports += [event.report for event in delivery.stagings.values() if isinstance(event, NotRead)]
+    found = tuple(finding for report in reports for finding in project.archive.model(report, Report).findings)
+    current = {finding.summary for finding in view.findings}
+    holds = {each.summary: each for each in _masked(project, view.feed, delivery, found) if each.severity.holds}
+    return tuple(finding for summary, finding in holds.items() if summary not in current)
+
+
+def _masked(
+    project: Project, feed: FeedState, delivery: Delivery, findings: tuple[Finding, ...]
+) -> tuple[Finding, ...]:
+    if not (findings and (mask := project.mask(feed))):
+        return findings
+    staged = staging.stored(project, delivery)
+    return mask.knowing(staged.profile.layout if staged else None).findings(findings)
 
 
 def _hides(project: Project, feed: FeedState, delivery: Delivery, verdict: Judged) -> tuple[Delivery, ...]:

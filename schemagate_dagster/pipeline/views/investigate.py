@@ -7,6 +7,7 @@ from schemagate_dagster.domain.errors import Invalid, NotFound, Refused
 from schemagate_dagster.domain.profile import ColumnProfile, Profile
 from schemagate_dagster.domain.schema import Schema
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
@@ -40,6 +41,21 @@ def history(project: Project, feed: str) -> list[Moment]:
     return moments
 
 
+def delivery_before(state: FeedState, delivery: Delivery) -> Delivery | None:
+    """The one to compare it with: the file that it replaces, or else the last accepted one that it outranks."""
+
+    def has_rows(each: Delivery) -> bool:
+        verdict = state.verdict(each)
+        return bool(verdict and verdict.typed and not each.purged)
+
+    if not has_rows(delivery):
+        return None
+    earlier = [each for each in state.accepted() if each.rank < delivery.rank]
+    if delivery.replaces:
+        earlier.append(state.delivery(delivery.replaces))
+    return next(filter(has_rows, reversed(earlier)), None)
+
+
 def diff(project: Project, first: int, second: int, key: Sequence[str] = ()) -> RowChanges:
     """Of their typed rows. Without a key, a row is known by all its values, so it is only ever added or removed."""
     states = [project.state(project.feed_of_delivery(number)) for number in (first, second)]
@@ -63,8 +79,8 @@ def _typed(project: Project, state: FeedState, number: int) -> tuple[Schema, str
         raise NotFound(f"Delivery {number} was purged, so it has no rows.")
     if not ((verdict := state.verdict(delivery)) and verdict.typed):
         raise Refused(
-            f"Delivery {number} has no typed rows yet, because no spec has been applied to it. "
-            f"See: schemagate drift --feed {state.name} --delivery {number}"
+            f"Delivery {number} has no typed rows yet, because no spec has been applied to it.",
+            Suggestion(f"drift --feed {state.name} --delivery {number}", "to see why"),
         )
     return project.spec(state.spec(verdict.spec)).contract, f"FROM {parquet(project.archive.path(verdict.typed))}"
 

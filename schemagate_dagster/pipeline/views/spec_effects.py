@@ -9,13 +9,13 @@ from schemagate_dagster.domain.events import Counts, Switched
 from schemagate_dagster.domain.findings import Report
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
 from schemagate_dagster.domain.wording import counted, listed
+from schemagate_dagster.pipeline.decisions.dry_run import DryRun
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import publish
 from schemagate_dagster.pipeline.steps.judge import judge
 from schemagate_dagster.pipeline.steps.propose import covering
 from schemagate_dagster.pipeline.steps.stage import stage
 from schemagate_dagster.pipeline.tables.implied import implied_loads
-from schemagate_dagster.pipeline.views.dry_run import DryRun
 
 _MOST_FILES = 12
 _MOST_ROWS = 200_000

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from schemagate_dagster.domain.corrections import Edit
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline.decisions import correcting, editing
+from schemagate_dagster.pipeline.decisions import bulk, editing, effects
 from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.steps.mending import Exclusion, SentRows, Trial
 from schemagate_dagster.pipeline.views.corrections import Listing, correction_view, listed_rows
@@ -54,6 +54,7 @@ def show(visit: Visit) -> Response:
         view=delivery_view(visit.project, sent.state, sent.delivery.number),
         here=f"/deliveries/{sent.delivery.number}/correction",
         correction=correction,
+        forecast=_forecast(visit, sent),
         names=sent.names,
         lines=lines,
         count=count,
@@ -89,20 +90,33 @@ def upload(visit: Visit) -> Response:
 
 
 def approve(visit: Visit) -> Response:
-    number = _sent(visit).delivery.number
-    correcting.approve(visit.project, visit.actor, number, visit.text("comment"), visit.text("digest"))
-    return _to_delivery(visit, number, "Approved.")
+    return _decide(visit, bulk.Decision("approve", visit.text("comment"), correction=visit.text("digest")))
 
 
 def withdraw(visit: Visit) -> Response:
-    number = _sent(visit).delivery.number
-    correcting.withdraw(visit.project, visit.actor, number, visit.reason(), visit.text("digest"))
-    return _to_delivery(visit, number, "Withdrawn.")
+    return _decide(visit, bulk.Decision("withdraw", visit.reason(), correction=visit.text("digest")))
 
 
-def _to_delivery(visit: Visit, number: int, done: str) -> Response:
-    view = delivery_view(visit.project, visit.state(visit.project.feed_of_delivery(number)), number)
-    return visit.done(f"/deliveries/{number}", f"{done} {view.summary}", warn=view.is_held)
+def _decide(visit: Visit, decision: bulk.Decision) -> Response:
+    sent = _sent(visit)
+    number = sent.delivery.number
+    effect = effects.decide(visit.project, visit.actor, decision, [number])
+    effect.result.require_done()
+    view = delivery_view(visit.project, visit.state(sent.state.name), number)
+    said = [f"{bulk.PAST_TENSE[decision.verb]}.", *effect.sentences, view.summary]
+    return visit.done(f"/deliveries/{number}", " ".join(said), warn=view.is_held)
+
+
+def _forecast(visit: Visit, sent: SentRows) -> effects.Effect | None:
+    """Of approving the pending correction, or else of withdrawing the one in force. It reads the file again."""
+    corrections = sent.delivery.corrections
+    is_author = corrections.pending and not corrections.pending.may_approve(visit.actor.name)
+    if is_author or not corrections.newest:
+        return None
+    decision = bulk.Decision("approve" if corrections.pending else "withdraw")
+    key = sent.delivery.number, visit.project.log.search(1)[0].seq, sent.mask
+    kept = visit.site.forecasts
+    return kept.get(key) or kept.put(key, effects.foresee(visit.project, decision, [sent.delivery.number]))
 
 
 def _sent(visit: Visit) -> SentRows:

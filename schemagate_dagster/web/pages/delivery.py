@@ -6,22 +6,24 @@ from tempfile import TemporaryDirectory
 from starlette.responses import Response
 
 from schemagate_dagster.domain.actor import SYSTEM
-from schemagate_dagster.domain.errors import Refused
+from schemagate_dagster.domain.errors import Invalid, MissingExtra, Refused, SchemagateError
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.pipeline.decisions import bulk, resolve
+from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.pipeline.decisions import bulk, effects
 from schemagate_dagster.pipeline.steps import propose, staging
-from schemagate_dagster.pipeline.steps.receive import Placement
-from schemagate_dagster.pipeline.views import samples
-from schemagate_dagster.pipeline.views.consequences import consequences
-from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view
+from schemagate_dagster.pipeline.tables.changes import rows_in_table
+from schemagate_dagster.pipeline.views import investigate, samples
+from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view, earlier_holds
 from schemagate_dagster.pipeline.views.sender_report import write_report
+from schemagate_dagster.values.comparing import RowChanges
 from schemagate_dagster.web.evidence import Evidence
 from schemagate_dagster.web.story import told
 from schemagate_dagster.web.visit import Visit, action, page
 
 _GOOD_ROWS, _BAD_ROWS = 8, 50
+_MOST_COMPARED = 100_000
+"""So many rows of two files are compared while someone waits for the page."""
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -35,6 +37,7 @@ def show(visit: Visit) -> Response:
     own = [each for each in open_specs if each.proposed.delivery == number]
     kept = None if view.delivery.purged else verdict
     entries = project.log.search(50, stream=feed_stream(feed.name), entity_type="delivery", entity_id=number)
+    release, before = bulk.Decision("release"), investigate.delivery_before(feed, view.delivery)
     return visit.render(
         "delivery",
         view=view,
@@ -49,7 +52,12 @@ def show(visit: Visit) -> Response:
         good=samples.good_rows(project, kept, project.spec(spec), _GOOD_ROWS) if kept and spec else None,
         bad=samples.bad_rows(project, view, _BAD_ROWS) if kept else None,
         skipped=samples.skipped_rows(project, kept) if kept else [],
-        consequences=consequences(project, feed, number),
+        release=release,
+        forecast=effects.foresee(project, release, [number]) if bulk.applies(feed, "release", view.delivery) else None,
+        in_table=_rows_in_table(visit, view),
+        earlier_holds=earlier_holds(project, view),
+        before=before,
+        difference=_difference(visit, before, view) if before else None,
         story=[told(entry) for entry in reversed(entries)],
         may_review=visit.may("reviewer", feed.name),
         is_masked=bool(profile and project.mask(feed)),
@@ -77,46 +85,32 @@ def remediate(visit: Visit) -> Response:
     return visit.done(f"/specs/{spec.number}", f"Spec {spec.number} is proposed for {view.delivery.file}.")
 
 
-def release(visit: Visit) -> Response:
-    view, period = _view(visit), visit.period("as_of")
-    number, part = view.delivery.number, visit.text("part") == "yes"
-    with visit.project.journal(view.feed.name):
-        verdict = _view(visit).verdict
-        if verdict and verdict.report != visit.text("report"):
-            raise Refused("The findings have changed since you saw them, so nothing was done. Look at them again.")
-        placement = Placement(period, visit.number("replaces") if visit.text("replaces") else None)
-        resolve.release(visit.project, visit.actor, number, visit.reason(), placement, part)
-    return _back(visit, f"Released: {counted(verdict.counts.loaded if verdict else 0, 'row')} loaded.")
-
-
-def dismiss(visit: Visit) -> Response:
-    bulk.dismiss(visit.project, visit.actor, _view(visit).delivery.number, visit.reason())
-    return _back(visit, "Dismissed. The file stays in the archive, and will not load.")
-
-
-def retract(visit: Visit) -> Response:
-    resolve.retract(visit.project, visit.actor, _view(visit).delivery.number, visit.reason())
-    return _back(visit, "Retracted. Its rows have left the table, and any that they replaced are back.")
-
-
-def restore(visit: Visit) -> Response:
-    number, part = _view(visit).delivery.number, visit.text("part") == "yes"
-    replaces = visit.number("replaces") if visit.text("replaces") else None
-    delivery = resolve.restore(visit.project, visit.actor, number, visit.reason(), replaces, part)
-    return _back(visit, "Restored. Its rows are in the table again." if delivery.is_live else "Restored.")
-
-
 def _view(visit: Visit) -> DeliveryView:
     number = visit.number("delivery")
     return delivery_view(visit.project, visit.state(visit.project.feed_of_delivery(number)), number)
 
 
-def _back(visit: Visit, text: str) -> Response:
-    return visit.done(f"/deliveries/{visit.number('delivery')}", text)
+def _difference(visit: Visit, before: Delivery, view: DeliveryView) -> RowChanges | str | None:
+    """Or why there is none. None if it would take too long to compare them unasked."""
+    rows = sum(each.staged.rows for each in (before, view.delivery) if each.staged)
+    if rows > _MOST_COMPARED and "compare" not in visit.request.query_params:
+        return None
+    try:
+        return investigate.diff(visit.project, before.number, view.delivery.number)
+    except (Invalid, MissingExtra) as error:
+        return error.message
+
+
+def _rows_in_table(visit: Visit, view: DeliveryView) -> int | None:
+    """None if a file is missing or damaged. The page must still lead to a retraction."""
+    try:
+        return rows_in_table(visit.project, view.feed, view.delivery)
+    except SchemagateError:
+        return None
 
 
 ROUTES = [
     page("/deliveries/{delivery}", show),
     page("/deliveries/{delivery}/report", report),
-    *(action(f"/deliveries/{{delivery}}/{s.__name__}", s) for s in (remediate, release, dismiss, retract, restore)),
+    action("/deliveries/{delivery}/remediate", remediate),
 ]

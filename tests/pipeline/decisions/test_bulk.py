@@ -71,7 +71,7 @@ def test_a_release_by_cause_passes_over_a_file_that_is_held_for_more(shop):
     drop(shop, {"s_2026-02.csv": flawed(2), "s_2026-03.csv": flawed(3), "s_2099-01.csv": flawed(4)})
     words = ("release", "--feed", "shop", "--kind", "rows-rejected", *WHY)
     before = shop.actions()
-    assert "sales would gain 20 rows of deliveries 2, 3." in shop.ok(*words, "--dry-run").out
+    assert "sales would gain 20 rows of deliveries 2, 3 (amount 140.00)." in shop.ok(*words, "--dry-run").out
     assert shop.actions() == before
     done = shop.ok(*words, "--json").json
     assert (done["decided"], list(done["passed_over"])) == ([2, 3], ["4"])

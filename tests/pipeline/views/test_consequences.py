@@ -71,4 +71,6 @@ def test_without_a_key_the_rows_that_leave_are_counted(tmp_path):
     desk = Desk(tmp_path, SALES.replace("key: [ref]\n", ""))
     desk.onboard("s_2026-01.csv", FIRST, "--load", "snapshot")
     found = desk.send("s_2026-02.csv", sales(("A", 11), ("B", "lots")))["if_released"]
-    assert found["summary"] == ["1 row would load into sales.", "The 3 rows of delivery 1 would leave the table."]
+    assert found["summary"] == [
+        "sales would gain 1 row of delivery 2 (amount 11.00), and would lose 3 rows of delivery 1 (amount 60.00)."
+    ]

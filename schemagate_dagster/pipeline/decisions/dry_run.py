@@ -1,22 +1,26 @@
-"""A project in which the steps can be tried. It reads the real record, and what they record is thrown away."""
+"""A project in which steps and decisions can be tried. It reads the real record, and throws away what is added."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import NoReturn
 
 from schemagate_dagster.domain.actor import Actor
-from schemagate_dagster.domain.events import AnyEvent, Entry
+from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry
 from schemagate_dagster.domain.state import FeedState, ProjectState
+from schemagate_dagster.engine import Engine
 from schemagate_dagster.pipeline.journal import Journal, State
 from schemagate_dagster.pipeline.project import Project
-from schemagate_dagster.store import Archive
+from schemagate_dagster.store import Archive, Log
 
 
 class DryRun(Project):
-    """It takes no lock. Never publish in it: its warehouse is the real one."""
+    """It takes no lock, and has no warehouse."""
+
+    is_dry_run = True
 
     def __init__(self, real: Project) -> None:
         super().__init__(real.files)
@@ -24,12 +28,23 @@ class DryRun(Project):
         self._feeds: dict[str, Journal[FeedState]] = {}
 
     @cached_property
+    def log(self) -> Log:
+        return self._real.log
+
+    @cached_property
+    def db(self) -> Engine:
+        return self._real.db
+
+    def warehouse(self) -> NoReturn:
+        raise RuntimeError("A dry run must not touch the warehouse.")
+
+    @cached_property
     def archive(self) -> Archive:
         return _DryArchive(self._real.archive, self.scratch)
 
     def read(self, feed: str) -> Journal[FeedState]:
         if feed not in self._feeds:
-            self._feeds[feed] = _DryJournal(self._real.state(feed))
+            self._feeds[feed] = _DryJournal(self._real.read(feed), FeedState(feed))
         return self._feeds[feed]
 
     @contextmanager
@@ -38,12 +53,15 @@ class DryRun(Project):
 
     @contextmanager
     def project_journal(self) -> Iterator[Journal[ProjectState]]:
-        yield _DryJournal(self.project_state())
+        yield _DryJournal(Journal(self.log, PROJECT_STREAM, ProjectState()), ProjectState())
 
 
 class _DryJournal(Journal[State]):
-    def __init__(self, state: State) -> None:
-        self.state: State = deepcopy(state)
+    def __init__(self, real: Journal[State], empty: State) -> None:
+        self.stream = replace(real.stream, entries=list(real.stream.entries))
+        self.state: State = empty
+        for entry in self.stream.entries:
+            self.state.apply(entry)
 
     def record(self, actor: Actor, *events: AnyEvent) -> None:
         for event in events:
@@ -57,6 +75,7 @@ class _DryJournal(Journal[State]):
                 known_by=actor.known_by,
                 event=event,
             )
+            self.stream.entries.append(entry)
             self.state.apply(entry)
 
 
