@@ -45,7 +45,7 @@ _ROW_OPTIONS = ("skip", "keep", "undo", "join", "remove")
 @click.option("--withdraw", is_flag=True, help="Undo the pending correction, or else the last approved one.")
 @click.option("--digest", metavar="D", help="Approve or withdraw only if the correction still has this digest.")
 @click.option(
-    "--dry-run", is_flag=True, help="With --approve or --withdraw: only show the rows that would come and go."
+    "--dry-run", is_flag=True, help="With --approve or --withdraw: only show which rows would be added and removed."
 )
 @options.comment
 @options.json

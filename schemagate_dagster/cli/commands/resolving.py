@@ -39,8 +39,14 @@ def _choosing(command: Callable[..., int]) -> Callable[..., int]:
 
     @click.argument("ids", nargs=-1, type=options.NUMBER, metavar="[ID]...")
     @options.any_feed
-    @click.option("--kind", "kinds", multiple=True, metavar="KIND", help="With --feed: all that have this finding.")
-    @click.option("--dry-run", is_flag=True, help="Only show the rows that would come and go.")
+    @click.option(
+        "--kind",
+        "kinds",
+        multiple=True,
+        metavar="KIND",
+        help="With --feed, select all deliveries that have this finding.",
+    )
+    @click.option("--dry-run", is_flag=True, help="Only show which rows would be added and removed.")
     @click.option("-y", "--yes", is_flag=True, help="Do not ask before deciding on several.")
     @functools.wraps(command)
     def choose(
@@ -58,7 +64,7 @@ def _choosing(command: Callable[..., int]) -> Callable[..., int]:
 @options.reason
 @options.as_of
 @options.replaces
-@click.option("--part", is_flag=True, help="It adds to the file that has the same date.")
+@click.option("--part", is_flag=True, help="Load it in addition to the file that has the same date.")
 @options.json
 @click.pass_obj
 def release(
@@ -80,7 +86,7 @@ def release(
 @options.json
 @click.pass_obj
 def dismiss(call: Invocation, chosen: _Chosen, reason: str, as_json: bool) -> int:
-    """Give up deliveries that have not loaded."""
+    """Decide that held or waiting deliveries will not be loaded."""
     return _decide(call, chosen, "dismiss", reason, as_json)
 
 
