@@ -61,6 +61,7 @@ _LINEAGE_TYPES = {
     **MARKS,
 }
 LINEAGE_COLUMNS = tuple(Column(name, _LINEAGE_TYPES.get(name, "VARCHAR")) for name in LINEAGE)
+DELIVERY_ID = Column("_delivery_id", "BIGINT")
 MARK_COLUMNS = tuple(column for column in LINEAGE_COLUMNS if column.name in MARKS)
 
 

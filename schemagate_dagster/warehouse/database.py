@@ -56,6 +56,12 @@ class Database(ABC):
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         """An engine relation with some of the table's rows. It lasts until the next pull or change."""
 
+    def delete_returning(self, table: str, columns: Sequence[Column], where: str) -> str:
+        """Deletes rows, and returns an engine relation with them, which lasts as one from `pull` does."""
+        deleted = self.pull(table, columns, where)
+        self.execute(f"DELETE FROM {self.dialect.quote(table)} WHERE {where}")
+        return deleted
+
     def push(self, table: str, columns: Sequence[Column], select: str) -> str:
         """A relation in the database with the rows of a SELECT in the engine. It lasts until the next one."""
         self.execute(f"DROP TABLE IF EXISTS {PUSHED}")

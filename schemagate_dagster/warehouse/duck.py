@@ -11,12 +11,16 @@ import duckdb
 from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.engine import Engine, connect, identifier, literal
 from schemagate_dagster.warehouse.columns import Column, names
-from schemagate_dagster.warehouse.database import Database, is_damage
+from schemagate_dagster.warehouse.database import PULLED, Database, is_damage
 from schemagate_dagster.warehouse.dialects import DUCKDB
 from schemagate_dagster.warehouse.errors import Damaged, InUse
 
 _IN_USE = re.compile("Could not set lock|different configuration|file handle conflict|used by another process")
 _LARGE_LOAD = 100_000
+"""Rows. About one of DuckDB's row groups: a smaller load sets off no compaction worth avoiding."""
+_STORED_TO_LIVE = 1.25
+"""A table is compacted once its rows, with the deleted ones, are this many times its live rows."""
+_RETRY_SECONDS = 0.05
 
 
 def with_geometry(function: str, columns: Sequence[Column]) -> str:
@@ -63,9 +67,8 @@ class DuckDB(Database):
         )
 
     def append(self, table: str, columns: Sequence[Column], select: str) -> None:
-        [(rows,)] = self.query(
-            f"INSERT INTO {identifier(table)} ({names(columns)}) {self.push(table, columns, select)}"
-        )
+        source = self.push(table, columns, select)
+        [(rows,)] = self.query(f"INSERT INTO {identifier(table)} ({names(columns)}) {source}")
         if rows >= _LARGE_LOAD:
             self._put_off_compaction(table)
 
@@ -73,10 +76,19 @@ class DuckDB(Database):
         """After a large load, DuckDB would rewrite much of the table for a few deleted rows. Wait for many."""
         stored = f"SELECT max(estimated_size) FROM duckdb_tables() WHERE table_name = {literal(table)}"
         [(with_deleted, live)] = self.query(f"SELECT ({stored}), count(*) FROM {identifier(table)}")
-        self.execute("SET max_vacuum_tasks = 0" if (with_deleted or 0) < 1.25 * live else "RESET max_vacuum_tasks")
+        if (with_deleted or 0) < _STORED_TO_LIVE * live:
+            self.leave_uncompacted()
+        else:
+            self.execute("RESET max_vacuum_tasks")
 
     def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
         return f"(SELECT {with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
+
+    def delete_returning(self, table: str, columns: Sequence[Column], where: str) -> str:
+        delete = f"DELETE FROM {identifier(table)} WHERE {where} RETURNING {with_geometry('ST_AsWKB', columns)}"
+        deleted = f"WITH _schemagate_deleted AS ({delete}) FROM _schemagate_deleted"
+        self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {PULLED} AS {deleted}")
+        return PULLED
 
     def push(self, table: str, columns: Sequence[Column], select: str) -> str:
         return f"(SELECT {with_geometry('ST_GeomFromWKB', columns)} FROM ({select}))"
@@ -96,4 +108,4 @@ def _wait_for(path: Path, wait_seconds: float, scratch: Path, memory_limit: str 
                     f"The warehouse {path} is open in {holder[1] if holder else 'another connection'}, and still was "
                     f"after {wait_seconds:g} s. DuckDB lets one process have a file open: close it there and try again."
                 ) from None
-            time.sleep(0.05)
+            time.sleep(_RETRY_SECONDS)

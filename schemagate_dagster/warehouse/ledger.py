@@ -85,9 +85,8 @@ class Ledger:
         stored = {fold(name): kind for name, kind in self._db.stored_columns(self._table).items()}
         changed = {}
         for column in self.columns:
-            kind = stored.get(fold(dialect.stored_name(column.name)), "").replace(
-                "TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ"
-            )
+            kind = stored.get(fold(dialect.stored_name(column.name)), "")
+            kind = kind.replace("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")
             # Geometry's type depends on whether PostGIS was there, and no change to it can round a value.
             if not kind or (kind != dialect.type(column) and column.type != "GEOMETRY"):
                 changed[column] = bool(kind)
@@ -103,7 +102,7 @@ class Ledger:
 
     def loads(self) -> list[StoredLoad]:
         rows = self._db.query(f"SELECT details FROM {_LOADS} WHERE {self._here}") if self.columns else []
-        return [StoredLoad(**json.loads(details)) for (details,) in rows]
+        return [StoredLoad.from_json(details) for (details,) in rows]
 
     def holding(self) -> Holding:
         """A table that is gone is nobody's."""
@@ -120,11 +119,12 @@ class Ledger:
         self._db.execute(f"DELETE FROM {_CLAIMS} WHERE {self._here}")
         self._db.execute(f"INSERT INTO {_CLAIMS} VALUES ({literal(self._table)}, {literal(claim)})")
 
-    def rivals(self, load: StoredLoad, comparison: str) -> str:
-        """A condition on the table's rows: their load competes with `load`, and its rank compares so."""
-        rival = f"contest = {literal(load.contest)} AND load_rank {comparison} {load.rank}"
+    def ranked(self, comparison: str, load: StoredLoad) -> str:
+        """A condition on the table's rows: their load is in the key group of `load`, and its rank compares so."""
+        same_group = f"{self._here} AND contest = {literal(load.key_group)}"
+        chosen = f"SELECT delivery FROM {_LOADS} WHERE {same_group} AND load_rank {comparison} {load.rank}"
         # The sum keeps planners off the index of deliveries, by which they would visit every row.
-        return f"_delivery_id + 0 IN (SELECT delivery FROM {_LOADS} WHERE {self._here} AND {rival})"
+        return f"_delivery_id + 0 IN ({chosen})"
 
     def set_columns(self, columns: Sequence[Column]) -> None:
         described = literal(json.dumps([asdict(column) for column in columns]))
@@ -134,8 +134,8 @@ class Ledger:
 
     def add(self, loads: Sequence[StoredLoad]) -> None:
         def row(load: StoredLoad) -> str:
-            details = literal(json.dumps(asdict(load)))
-            return f"({literal(self._table)}, {load.delivery}, {literal(load.contest)}, {load.rank}, {details})"
+            details = literal(load.to_json())
+            return f"({literal(self._table)}, {load.delivery}, {literal(load.key_group)}, {load.rank}, {details})"
 
         if loads:
             self._db.execute(f"INSERT INTO {_LOADS} VALUES {', '.join(map(row, loads))}")

@@ -8,23 +8,54 @@ from itertools import groupby
 
 from schemagate_dagster.domain.events import Upserted
 from schemagate_dagster.domain.schema import LINEAGE
-from schemagate_dagster.warehouse.columns import MARK_COLUMNS, Column, by_name, combine, fold, names, require_fit, wider
+from schemagate_dagster.engine import Engine, identifier
+from schemagate_dagster.warehouse.columns import (
+    DELIVERY_ID,
+    MARK_COLUMNS,
+    Column,
+    by_name,
+    combine,
+    fold,
+    names,
+    require_fit,
+    wider,
+)
 from schemagate_dagster.warehouse.database import Database
 from schemagate_dagster.warehouse.dialects import mark_literal
 from schemagate_dagster.warehouse.ledger import RESERVED, Ledger, deliveries
-from schemagate_dagster.warehouse.stored_loads import StoredLoad, by_contest, require_one_key
+from schemagate_dagster.warehouse.stored_loads import StoredLoad, by_key_group, require_one_key
 from schemagate_dagster.warehouse.typed_files import Fetch, TypedFiles
-from schemagate_dagster.warehouse.upserts import count_upserts
+from schemagate_dagster.warehouse.upserts import UpsertCounter
 
-_MOST_AT_ONCE = 50
+_LOADS_A_MERGE = 50
+"""More would save few searches of the table, and each adds a file to one query."""
 
 
 @dataclass(frozen=True)
 class _FreedKeys:
+    """The keys of deleted rows, which an older load may now supply."""
+
+    engine: Engine
     table: str
-    """In the engine. A key leaves it once a load has supplied it."""
     below: int
     """No load that stays and ranks above this has any of the keys."""
+
+    def may_be_in(self, load: StoredLoad) -> bool:
+        return load.rank < self.below and _has_rows(self.engine, f"FROM {self.table}")
+
+    def among(self, rows: str, key: Sequence[Column]) -> str:
+        """Those of a SELECT's rows that have a freed key."""
+        return f"FROM ({rows}) AS offered SEMI JOIN {self.table} AS freed ON {_is_freed(key)}"
+
+    def remove(self, rows: str, key: Sequence[Column]) -> None:
+        """These rows have supplied their keys."""
+        self.engine.execute(f"DELETE FROM {self.table} AS freed USING ({rows}) AS offered WHERE {_is_freed(key)}")
+
+
+def _is_freed(key: Sequence[Column]) -> str:
+    # The cast is for a column that has been widened since its keys were freed.
+    typed = ((identifier(column.name), column.engine_type) for column in key)
+    return " AND ".join(f"freed.{name}::{kind} = offered.{name}" for name, kind in typed)
 
 
 class Loader:
@@ -38,8 +69,6 @@ class Loader:
         self._files = TypedFiles(db.engine, fetch, dropped)
         self._ledger = Ledger(db, table)
         self._ledger.require_ours_or_free()
-        self._pushed: dict[str, str] = {}
-        """The SELECT of keys that the database got last, and where it has them."""
 
     def sync(
         self, wanted: Sequence[StoredLoad], feed: str | None, force: Collection[int], counted: Collection[int]
@@ -102,85 +131,86 @@ class Loader:
         self._ledger.add(joining)
         new = {load.delivery for load in joining}
         upserted: dict[int, Upserted] = {}
-        for contest, loads in by_contest([*kept, *joining]).items():
-            if contest and any(load.delivery in new and load.delivery in counted for load in loads):
-                upserted |= self._count(loads, new)
-            if contest in freed or any(load.delivery in new for load in loads):
-                self._fill(loads, new, freed.get(contest))
-        self._index([by_name(self._ledger.columns)["_delivery_id"]])
+        for key_group, loads in by_key_group([*kept, *joining]).items():
+            arriving = new.intersection(load.delivery for load in loads)
+            if key_group and not arriving.isdisjoint(counted):
+                counter = UpsertCounter(self._db.engine, self._key(loads[0]), loads, new)
+                self._fill(loads, new, freed.get(key_group), counter)
+                upserted |= counter.counts(self._files)
+            elif arriving or key_group in freed:
+                self._fill(loads, new, freed.get(key_group), None)
+        self._index([DELIVERY_ID])
         return {delivery: counts for delivery, counts in upserted.items() if delivery in counted}
 
-    def _count(self, loads: Sequence[StoredLoad], new: Collection[int]) -> dict[int, Upserted]:
-        """What one contest's new loads will do to its keys, as if they loaded one by one in order of rank."""
-        db, key = self._db, self._key(loads[0])
-        joining = [load for load in loads if load.delivery in new]
-        columns = [*key, by_name(self._ledger.columns)["_delivery_id"]]
-        offered = self._files.all_rows(joining, columns)
-        published = f"FROM ({offered}) LIMIT 0"
-        if len(joining) < len(loads):
-            having = self._having_keys(key, self._files.all_rows(joining, key))
-            found = f"{having} AND {self._ledger.rivals(loads[0], '<=')}"
-            published = f"FROM {db.pull(self._table, columns, found)}"
-        return count_upserts(db.engine, key, loads, new, offered, published)
-
-    def _having_keys(self, key: Sequence[Column], rows: str) -> str:
-        """A condition on the table's rows. It lasts until the next one is made."""
-        select, listed = f"SELECT {names(key)} FROM ({rows})", self._db.dialect.names(key)
-        if select not in self._pushed:
-            self._pushed = {select: self._db.push(self._table, key, select)}
-        return f"({listed}) IN (SELECT {listed} FROM {self._pushed[select]})"
-
     def _delete(self, leaving: Sequence[StoredLoad], kept: Sequence[StoredLoad]) -> dict[str, _FreedKeys]:
-        """Returns, by contest, the keys that an older load may now supply."""
+        """Returns, by key group, the keys that an older load may now supply."""
         freed: dict[str, _FreedKeys] = {}
-        staying = by_contest(kept)
-        for contest, loads in by_contest(leaving).items():
-            if contest and contest in staying and staying[contest][-1].rank < loads[0].rank:
-                keys = self._db.pull(self._table, self._key(loads[0]), f"_delivery_id IN ({deliveries(loads)})")
+        staying = by_key_group(kept)
+        for key_group, loads in by_key_group(leaving).items():
+            highest = loads[0]
+            if key_group and any(load.rank < highest.rank for load in staying.get(key_group, ())):
+                keys = self._db.pull(self._table, self._key(highest), f"_delivery_id IN ({deliveries(loads)})")
                 name = f"_schemagate_freed_{len(freed)}"
                 self._db.engine.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {keys}")
-                freed[contest] = _FreedKeys(name, loads[0].rank)
+                freed[key_group] = _FreedKeys(self._db.engine, name, below=highest.rank)
         if leaving:
             self._db.execute(f"DELETE FROM {self._quoted} WHERE _delivery_id IN ({deliveries(leaving)})")
         self._ledger.remove(leaving)
         return freed
 
-    def _fill(self, loads: Sequence[StoredLoad], new: Collection[int], freed: _FreedKeys | None) -> None:
-        """Goes down one contest's ranks, merging in the new loads, and from the others the keys that were freed."""
-        engine, key = self._db.engine, self._key(loads[0])
-        same_key = " AND ".join(f"freed.{names([c])}::{c.engine_type} = offered.{names([c])}" for c in key)
-        oldest_kept = min((load.rank for load in loads if load.delivery not in new), default=None)
-        for run in _runs(loads, new):
-            load = run[0]
-            if freed and load.delivery not in new and load.rank < freed.below:
-                freed = freed if engine.execute(f"FROM {freed.table} LIMIT 1").fetchall() else None
-            refills = freed is not None and load.rank < freed.below
-            if load.delivery not in new and not refills:
-                continue
-            rows, keys = self._files.implied(run, self._ledger.columns), self._files.all_rows(run, key)
-            if freed and load.delivery not in new:
-                rows = keys = f"FROM ({rows}) AS offered SEMI JOIN {freed.table} AS freed ON {same_key}"
-                if not engine.execute(f"{rows} LIMIT 1").fetchall():
+    def _fill(
+        self, loads: Sequence[StoredLoad], new: Collection[int], freed: _FreedKeys | None, counter: UpsertCounter | None
+    ) -> None:
+        """Goes down one key group's ranks, merging in the new loads, and from the others the keys that were freed."""
+        key = self._key(loads[0])
+        kept_ranks = [load.rank for load in loads if load.delivery not in new]
+        for batch in _batches(loads, new):
+            load = batch[0]
+            is_new = load.delivery in new
+            if is_new:
+                rows, keys = self._files.implied(batch, self._ledger.columns), self._files.all_rows(batch, key)
+            elif freed and freed.may_be_in(load):
+                rows = keys = freed.among(self._files.implied(batch, self._ledger.columns), key)
+                if not _has_rows(self._db.engine, rows):
                     continue
-            replaces = load.delivery in new and oldest_kept is not None and oldest_kept < load.rank
-            self._merge(run, rows, keys, replaces=replaces, yields=load is not loads[0])
+            else:
+                continue
+            has_lower = is_new and any(rank < load.rank for rank in kept_ranks)
+            has_higher = load is not loads[0]
+            inserted = rows
+            if key and (has_lower or has_higher):
+                same_key = self._having_keys(key, keys)
+                if has_lower:
+                    self._delete_lower(batch[-1], same_key, counter)
+                if has_higher:
+                    inserted = self._without_higher(load, rows, same_key, counter)
+            self._db.append(self._table, self._ledger.columns, inserted)
             if freed:
-                engine.execute(f"DELETE FROM {freed.table} AS freed USING ({rows}) AS offered WHERE {same_key}")
+                freed.remove(rows, key)
         if key:
             self._index(key)
 
-    def _merge(self, run: Sequence[StoredLoad], rows: str, keys: str, *, replaces: bool, yields: bool) -> None:
-        """The rows replace those of lower rank, and yield to those of higher. `keys` is a SELECT with their keys."""
-        db, key = self._db, self._key(run[0])
-        if key and (replaces or yields):
-            offered = self._having_keys(key, keys)
-            if replaces:
-                lower = self._ledger.rivals(run[-1], "<")
-                db.execute(f"DELETE FROM {self._quoted} WHERE {offered} AND {lower}")
-            if yields:
-                taken = db.pull(self._table, key, f"{offered} AND {self._ledger.rivals(run[0], '>')}")
-                rows = f"FROM ({rows}) ANTI JOIN {taken} USING ({names(key)})"
-        db.append(self._table, self._ledger.columns, rows)
+    def _having_keys(self, key: Sequence[Column], rows: str) -> str:
+        """A condition on the table's rows. It lasts until the next one is made."""
+        pushed = self._db.push(self._table, key, f"SELECT {names(key)} FROM ({rows})")
+        listed = self._db.dialect.names(key)
+        return f"({listed}) IN (SELECT {listed} FROM {pushed})"
+
+    def _delete_lower(self, load: StoredLoad, same_key: str, counter: UpsertCounter | None) -> None:
+        """Deletes the rows that the load overwrites."""
+        where = f"{same_key} AND {self._ledger.ranked('<', load)}"
+        if counter:
+            counter.add_matches(self._db.delete_returning(self._table, [*self._key(load), DELIVERY_ID], where))
+        else:
+            self._db.execute(f"DELETE FROM {self._quoted} WHERE {where}")
+
+    def _without_higher(self, load: StoredLoad, rows: str, same_key: str, counter: UpsertCounter | None) -> str:
+        """The SELECT `rows`, less the keys that the table has from a load of higher rank."""
+        key = self._key(load)
+        higher = self._db.pull(self._table, [*key, DELIVERY_ID], f"{same_key} AND {self._ledger.ranked('>', load)}")
+        if counter:
+            counter.add_matches(higher)
+        return f"FROM ({rows}) ANTI JOIN {higher} USING ({names(key)})"
 
     def _key(self, load: StoredLoad) -> list[Column]:
         columns = by_name(self._ledger.columns)
@@ -218,8 +248,13 @@ class Loader:
         self._ledger.set_columns(columns)
 
 
-def _runs(loads: Sequence[StoredLoad], new: Collection[int]) -> Iterator[Sequence[StoredLoad]]:
+def _batches(loads: Sequence[StoredLoad], new: Collection[int]) -> Iterator[Sequence[StoredLoad]]:
     """New loads that are neighbours in rank merge as one, which saves a search of the table for each."""
     for is_new, group in groupby(loads, lambda load: load.delivery in new):
-        neighbours, size = list(group), _MOST_AT_ONCE if is_new else 1
+        neighbours = list(group)
+        size = _LOADS_A_MERGE if is_new else 1
         yield from (neighbours[at : at + size] for at in range(0, len(neighbours), size))
+
+
+def _has_rows(engine: Engine, select: str) -> bool:
+    return bool(engine.execute(f"{select} LIMIT 1").fetchall())

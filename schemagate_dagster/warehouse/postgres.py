@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,10 @@ from schemagate_dagster.warehouse.database import PULLED, Database
 from schemagate_dagster.warehouse.dialects import POSTGRES
 from schemagate_dagster.warehouse.errors import CannotHold, InUse
 
-_CHUNK_BYTES = 1 << 20
+_ROWS_A_COPY = 20_000
+"""The driver holds in memory all that the server has yet to read, so one COPY of a whole file would hold the file."""
+_LEAST_LINE_LIMIT = 1 << 20
+"""Bytes. The engine is told of any longer line of CSV."""
 # A role's or a server's own settings must not change how a value is written or read.
 _SESSION = (
     "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 3; SET bytea_output = 'hex'; "
@@ -37,6 +41,18 @@ def _settings(url: str) -> dict[str, Any]:
         "The warehouse's URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
         "Percent-encode a password (@ as %40, / as %2F, % as %25), or set PGPASSWORD instead."
     )
+
+
+def _csv_cell(column: Column, is_postgis: bool) -> str:
+    """Engine SQL for a value as COPY reads it. Text is always quoted, since an empty cell without quotes is a null."""
+    value = identifier(column.name)
+    if column.type == "GEOMETRY":
+        prefix = f"SRID={column.srid};" if is_postgis else r"\x"
+        return f"'{prefix}' || hex({value})"
+    if column.type == "VARCHAR":
+        quote, doubled = literal('"'), literal('""')
+        return f"{quote} || replace({value}, {quote}, {doubled}) || {quote}"
+    return f"{value}::VARCHAR"
 
 
 class Postgres(Database):
@@ -95,37 +111,51 @@ class Postgres(Database):
         return [column for column in shapes if stored[self.dialect.stored_name(column.name)] != "BYTEA"]
 
     def append(self, table: str, columns: Sequence[Column], select: str) -> None:
+        """The engine spells the next rows while the server takes those before."""
+        in_postgis = self._in_postgis(table, columns)
+        cells = ", ',', ".join(_csv_cell(column, column in in_postgis) for column in columns)
+        lines = self.engine.execute(f"SELECT concat({cells}, chr(10)) FROM ({select})")
+        statement = f"COPY {self.dialect.quote(table)} ({self.dialect.names(columns)}) FROM STDIN (FORMAT csv)"
+        with ThreadPoolExecutor(1) as sender:
+            batch = lines.fetchmany(_ROWS_A_COPY)
+            while batch:
+                sending = sender.submit(self._copy_in, statement, "".join(line for (line,) in batch))
+                batch = lines.fetchmany(_ROWS_A_COPY)
+                sending.result()
+
+    def _copy_in(self, statement: str, text: str) -> None:
+        with self._connection.cursor() as cursor, cursor.copy(statement) as copy:
+            copy.write(text)
+
+    def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
+        cells = self._as_sent(table, columns)
+        return self._copy_out(f"SELECT {cells} FROM {self.dialect.quote(table)} WHERE {where}", columns)
+
+    def delete_returning(self, table: str, columns: Sequence[Column], where: str) -> str:
+        cells = self._as_sent(table, columns)
+        return self._copy_out(f"DELETE FROM {self.dialect.quote(table)} WHERE {where} RETURNING {cells}", columns)
+
+    def _as_sent(self, table: str, columns: Sequence[Column]) -> str:
+        """The server's SQL for the columns, with geometry as WKB in hexadecimal."""
         in_postgis = self._in_postgis(table, columns)
         cells = []
         for column in columns:
-            prefix = f"SRID={column.srid};" if column in in_postgis else r"\x"
-            value = identifier(column.name)
-            cells.append(f"'{prefix}' || hex({value})" if column.type == "GEOMETRY" else value)
-        copy_in = f"COPY {self.dialect.quote(table)} ({self.dialect.names(columns)}) FROM STDIN (FORMAT csv)"
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder, self._connection.cursor() as cursor:
-            path = Path(folder, "rows.csv")
-            # Alone on a line and unquoted, the text \. would end the COPY.
-            options = "FORMAT csv, HEADER false" + (", FORCE_QUOTE *" if len(columns) == 1 else "")
-            self.engine.execute(f"COPY (SELECT {', '.join(cells)} FROM ({select})) TO {literal(path)} ({options})")
-            with path.open("rb") as file, cursor.copy(copy_in) as copy:
-                while chunk := file.read(_CHUNK_BYTES):
-                    copy.write(chunk)
+            value = self.dialect.quote(column.name)
+            if column in in_postgis:
+                value = f"ST_AsBinary({value})"
+            cells.append(f"encode({value}, 'hex')" if column.type == "GEOMETRY" else value)
+        return ", ".join(cells)
 
-    def pull(self, table: str, columns: Sequence[Column], where: str = "true") -> str:
-        in_postgis = self._in_postgis(table, columns)
-        sent, received = [], []
+    def _copy_out(self, query: str, columns: Sequence[Column]) -> str:
+        """Puts the rows of the server's query into a table of the engine."""
+        cells = []
         for position, column in enumerate(columns):
-            value, text = self.dialect.quote(column.name), f"c{position}"
-            if column.type == "GEOMETRY":
-                value = f"encode({f'ST_AsBinary({value})' if column in in_postgis else value}, 'hex')"
-                text = f"unhex({text})"
-            sent.append(value)
-            received.append(f"{text}::{column.engine_type} AS {identifier(column.name)}")
-        select = f"SELECT {', '.join(sent)} FROM {self.dialect.quote(table)} WHERE {where}"
+            value = f"unhex(c{position})" if column.type == "GEOMETRY" else f"c{position}"
+            cells.append(f"{value}::{column.engine_type} AS {identifier(column.name)}")
         layout = ", ".join(f"c{position}: 'VARCHAR'" for position in range(len(columns)))
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder, self._connection.cursor() as cursor:
-            path, longest = Path(folder, "rows.csv"), _CHUNK_BYTES
-            with path.open("wb") as file, cursor.copy(f"COPY ({select}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)") as copy:
+            path, longest = Path(folder, "rows.csv"), _LEAST_LINE_LIMIT
+            with path.open("wb") as file, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)") as copy:
                 for row in copy:
                     longest = max(longest, file.write(row))
             source = (
@@ -133,7 +163,7 @@ class Postgres(Database):
                 rf"""quote = '"', escape = '"', new_line = '\n', allow_quoted_nulls = false, parallel = false, """
                 f"hive_partitioning = false, max_line_size = {longest + 1})"
             )
-            self.engine.execute(f"CREATE OR REPLACE TABLE {PULLED} AS SELECT {', '.join(received)} FROM {source}")
+            self.engine.execute(f"CREATE OR REPLACE TABLE {PULLED} AS SELECT {', '.join(cells)} FROM {source}")
         return PULLED
 
     def push(self, table: str, columns: Sequence[Column], select: str) -> str:

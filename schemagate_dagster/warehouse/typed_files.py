@@ -8,7 +8,7 @@ from schemagate_dagster.domain.schema import LINEAGE, MARKS
 from schemagate_dagster.engine import Engine, identifier, literal, parquet
 from schemagate_dagster.warehouse.columns import Column, by_name, combine, fold, names, require_fit
 from schemagate_dagster.warehouse.dialects import mark_literal
-from schemagate_dagster.warehouse.stored_loads import StoredLoad, by_contest, require_one_key
+from schemagate_dagster.warehouse.stored_loads import StoredLoad, by_key_group, require_one_key
 
 Fetch = Callable[[str], Path]
 
@@ -72,16 +72,23 @@ class TypedFiles:
     def implied(self, loads: Iterable[StoredLoad], columns: Sequence[Column]) -> str:
         """A SELECT of the highest-ranked row for each key."""
         selects = []
-        for contest, rivals in by_contest(loads).items():
-            if not contest or len(rivals) == 1:
-                selects += [self.rows(load, columns) for load in rivals]
-                continue
-            ranked = [f"SELECT *, {load.rank} AS _schemagate_rank FROM ({self.rows(load, columns)})" for load in rivals]
-            key = ", ".join(map(identifier, rivals[0].key))
-            best = f"row_number() OVER (PARTITION BY {key} ORDER BY _schemagate_rank DESC) = 1"
-            selects.append(f"SELECT {names(columns)} FROM ({_union(ranked)}) QUALIFY {best}")
-        nothing = ", ".join(f"NULL::{column.engine_type} AS {identifier(column.name)}" for column in columns)
-        return _union(selects or [f"SELECT {nothing} WHERE false"])
+        for key_group, members in by_key_group(loads).items():
+            if key_group and len(members) > 1:
+                selects.append(self._highest_ranked(members, columns))
+            else:
+                selects += [self.rows(load, columns) for load in members]
+        return _union(selects) if selects else no_rows(columns)
+
+    def _highest_ranked(self, loads: Sequence[StoredLoad], columns: Sequence[Column]) -> str:
+        ranked = [f"SELECT *, {load.rank} AS _schemagate_rank FROM ({self.rows(load, columns)})" for load in loads]
+        key = ", ".join(map(identifier, loads[0].key))
+        is_highest = f"row_number() OVER (PARTITION BY {key} ORDER BY _schemagate_rank DESC) = 1"
+        return f"SELECT {names(columns)} FROM ({_union(ranked)}) QUALIFY {is_highest}"
+
+
+def no_rows(columns: Sequence[Column]) -> str:
+    nulls = ", ".join(f"NULL::{column.engine_type} AS {identifier(column.name)}" for column in columns)
+    return f"SELECT {nulls} WHERE false"
 
 
 def _union(selects: Sequence[str]) -> str:

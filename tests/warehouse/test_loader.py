@@ -95,6 +95,19 @@ def test_no_loads_make_no_table(warehouse, archive):
         warehouse.row_count("items")
 
 
+def test_loads_above_and_below_a_published_one_are_counted_as_if_they_came_in_order(warehouse, archive):
+    def load(day, *keys):
+        return archive.load([(key, str(day)) for key in keys], day=day)
+
+    published = [load(1, 1, 2), load(3, 3, 4)]
+    warehouse.sync("items", published, archive.fetch, feed="acme")
+    new = [load(2, 1, 3, 4, 5), load(4, 3, 5, 6), load(5, 6, 7)]
+    counted = [each.delivery for each in new]
+    counts = warehouse.sync("items", published + new, archive.fetch, feed="acme", counted=counted)
+    found = [(counts[number].added, counts[number].overwritten, counts[number].outranked) for number in counted]
+    assert found == [(1, 1, 2), (1, 2, 0), (1, 1, 0)]
+
+
 def implied(wanted, rows_of):
     best = {}
     for load in sorted(wanted, key=lambda load: load.rank):
