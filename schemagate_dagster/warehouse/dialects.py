@@ -57,7 +57,9 @@ DATABRICKS = Dialect({"VARCHAR": "STRING", "TIMESTAMPTZ": "TIMESTAMP", "GEOMETRY
 
 
 def mark_literal(mark: Mark) -> str:
-    return literal(mark) if isinstance(mark, str) else {None: "NULL", True: "true", False: "false"}[mark]
+    if mark is None:
+        return "NULL"
+    return literal(mark) if isinstance(mark, str) else str(mark).lower()
 
 
 def iso_timestamp(value: str) -> str:

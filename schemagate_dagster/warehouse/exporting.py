@@ -57,7 +57,8 @@ def _write_csv(content: Content, path: Path, raw: bool) -> int:
     header = [column.name for column in content.columns]
     values = [plain_decimal(as_text(c)) if c.kind == "DECIMAL" else as_text(c) for c in content.columns]
     if not raw:
-        guarded = f"SELECT {spreadsheet_safe('name')} FROM unnest([{', '.join(map(literal, header))}]) AS header(name)"
+        listed = ", ".join(map(literal, header))
+        guarded = f"SELECT {spreadsheet_safe('name')} FROM unnest([{listed}]) AS header(name)"
         header = [name for (name,) in content.engine.execute(guarded).fetchall()]
         values = [
             spreadsheet_safe(value) if column.type == "VARCHAR" else value
@@ -73,6 +74,11 @@ def _write_json_lines(content: Content, path: Path) -> int:
 
 
 def write_parquet(content: Content, path: Path, metadata: Mapping[str, str] | None = None) -> int:
-    pairs = {**(metadata or {}), **({"geo": geoparquet_metadata(content.shapes)} if content.shapes else {})}
-    listed = ", ".join(f"{key}: {literal(value)}" for key, value in pairs.items())
-    return content.copy("*", path, "FORMAT parquet" + (f", KV_METADATA {{{listed}}}" if pairs else ""))
+    pairs = dict(metadata or {})
+    if content.shapes:
+        pairs["geo"] = geoparquet_metadata(content.shapes)
+    options = "FORMAT parquet"
+    if pairs:
+        listed = ", ".join(f"{key}: {literal(value)}" for key, value in pairs.items())
+        options += f", KV_METADATA {{{listed}}}"
+    return content.copy("*", path, options)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from schemagate_dagster.domain.schema import LINEAGE, Schema
 from schemagate_dagster.engine import Engine, identifier, parquet
+from schemagate_dagster.values.aggregating import aggregated
 from schemagate_dagster.warehouse.columns import fold
 from schemagate_dagster.warehouse.ledger import RESERVED
 from schemagate_dagster.warehouse.opening import kind_of
@@ -20,6 +22,8 @@ _ROW_BYTES = 8160 - 24 - 160
 """The largest row, less its header and its lineage columns."""
 _INLINE_BYTES, _POINTER_BYTES = 24, 18
 """A value above the first size leaves a row that is too large, and a pointer of the second stays."""
+_MOST_PADDING = 7
+"""Bytes that a longer header and alignment can add to a value."""
 _FIXED_BYTES = {"BIGINT": 8, "DOUBLE": 8, "TIMESTAMP WITH TIME ZONE": 8, "DATE": 4, "BOOLEAN": 1}
 _EXAMPLES = 5
 
@@ -34,9 +38,17 @@ class Misfit:
     """The first few, each as a sheet and a row."""
 
 
+class _Test(NamedTuple):
+    problem: str
+    column: str | None
+    fails: str
+    """SQL for whether a row has the problem."""
+
+
 def schema_faults(url: str, schema: Schema) -> Iterator[str]:
     kind, table = kind_of(url), fold(schema.table)
-    for prefix in (RESERVED, "sqlite_") if kind == "sqlite" else (RESERVED,):
+    reserved = (RESERVED, "sqlite_") if kind == "sqlite" else (RESERVED,)
+    for prefix in reserved:
         if table.startswith(prefix):
             yield f"a table's name cannot start with '{prefix}'"
     for name in schema.by_name:
@@ -60,14 +72,20 @@ def misfits(db: Engine, url: str, typed: Path, key: Sequence[str]) -> Iterator[M
     elif kind == "postgresql" and len(key) > _MOST_KEY_FIELDS:
         yield Misfit(f"a key of over {_MOST_KEY_FIELDS} fields")
     elif kind == "postgresql":
-        texts = [name for name, type_ in types.items() if type_ == "VARCHAR"]
-        tests = [("a NUL character", name, f"contains({identifier(name)}, chr(0))") for name in texts]
-        if key:
-            too_long = f"{_total(_entry_bytes(name, own[name]) for name in key)} > {_KEY_BYTES}"
-            tests.append((f"a key of over {_KEY_BYTES:,} bytes", key[0] if len(key) == 1 else "", too_long))
-        if len(own) * (_INLINE_BYTES + 8) > _ROW_BYTES:
-            tests.append(("a row with so many filled cells", "", f"{_row_bytes(own)} > {_ROW_BYTES}"))
-        yield from _failing(db, file, tests)
+        yield from _failing(db, file, list(_postgres_tests(types, own, key)))
+
+
+def _postgres_tests(types: dict[str, str], own: dict[str, str], key: Sequence[str]) -> Iterator[_Test]:
+    """`types` are those of all the file's columns, and `own` those beside the lineage."""
+    for name, type_ in types.items():
+        if type_ == "VARCHAR":
+            yield _Test("a NUL character", name, f"contains({identifier(name)}, chr(0))")
+    if key:
+        key_bytes = _total(f"{_length(name, own[name])} + {_MOST_PADDING}" for name in key)
+        column = key[0] if len(key) == 1 else None
+        yield _Test(f"a key of over {_KEY_BYTES:,} bytes", column, f"{key_bytes} > {_KEY_BYTES}")
+    if len(own) * (_INLINE_BYTES + _MOST_PADDING + 1) > _ROW_BYTES:
+        yield _Test("a row with so many filled cells", None, f"{_row_bytes(own)} > {_ROW_BYTES}")
 
 
 def _too_many_columns(kind: str, own: int) -> str | None:
@@ -77,13 +95,13 @@ def _too_many_columns(kind: str, own: int) -> str | None:
     return f"{own:,} columns, where {name} has room for {most - len(LINEAGE):,} beside the lineage"
 
 
-def _failing(db: Engine, file: str, tests: Sequence[tuple[str, str, str]]) -> Iterator[Misfit]:
-    """Each test is a problem, its column and its condition. A sound file is read once."""
-    [counts] = db.execute(f"SELECT {', '.join(f'count_if({test})' for *_, test in tests)} FROM {file}").fetchall()
-    for (problem, column, test), count in zip(tests, counts, strict=True):
+def _failing(db: Engine, file: str, tests: Sequence[_Test]) -> Iterator[Misfit]:
+    """A sound file is read once."""
+    counts = aggregated(db, [f"count_if({test.fails})" for test in tests], file)
+    for test, count in zip(tests, counts, strict=True):
         if count:
-            first = f"SELECT DISTINCT _sheet, _row_number FROM {file} WHERE {test} ORDER BY ALL LIMIT {_EXAMPLES}"
-            yield Misfit(problem, column or None, count, db.execute(first).fetchall())
+            first = f"SELECT DISTINCT _sheet, _row_number FROM {file} WHERE {test.fails} ORDER BY ALL LIMIT {_EXAMPLES}"
+            yield Misfit(test.problem, test.column, count, db.execute(first).fetchall())
 
 
 def _length(name: str, type_: str) -> str:
@@ -94,12 +112,8 @@ def _length(name: str, type_: str) -> str:
     if type_.startswith("DECIMAL"):
         # Two bytes for each four digits, on either side of the point.
         return f"7 + strlen(trim({value}::VARCHAR, '-0')) // 2"
-    return f"1 + {'octet_length' if type_ == 'BLOB' else 'strlen'}({value})"
-
-
-def _entry_bytes(name: str, type_: str) -> str:
-    """With the most that a longer header and alignment can add."""
-    return f"{_length(name, type_)} + 7"
+    length = "octet_length" if type_ == "BLOB" else "strlen"
+    return f"1 + {length}({value})"
 
 
 def _row_bytes(columns: dict[str, str]) -> str:

@@ -25,12 +25,13 @@ def mirror(warehouse: Warehouse, table: str, folder: Path, claim: str | None = N
 def mirror_holding(db: Engine, file: Path) -> Holding:
     """A file that is missing, damaged or without lineage holds nobody's rows."""
     claims = f"SELECT decode(value) FROM parquet_kv_metadata({exactly(file)}) WHERE key = '{_CLAIM}'"
-    origins = f"SELECT DISTINCT _feed, _delivery_id, _content_hash, _ingested_at FROM {parquet(file)}"
+    arrived = iso_timestamp("_ingested_at")
+    distinct = f"SELECT DISTINCT _feed, _delivery_id, _content_hash, _ingested_at FROM {parquet(file)}"
+    origins = f"SELECT _feed, _delivery_id, _content_hash, {arrived} FROM ({distinct})"
     try:
         if found := db.execute(claims).fetchall():
             return Holding(found[0][0])
-        rows = db.execute(f"SELECT * REPLACE ({iso_timestamp('_ingested_at')} AS _ingested_at) FROM ({origins})")
-        found = rows.fetchall()
+        found = db.execute(origins).fetchall()
         return Holding(None, [Origin(feed, n, digest, datetime.fromisoformat(at)) for feed, n, digest, at in found])
     except duckdb.Error:
         return Holding(None)

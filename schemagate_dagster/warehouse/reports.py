@@ -17,8 +17,12 @@ Stamps = dict[str, dict[str, str]]
 
 _STAMPS = "_schemagate_reported"
 _NAMES = {_STAMPS, *(table.name for table in REPORT_TABLES)}
-_STAMP_COLUMNS = [Column("project", "VARCHAR"), Column("feed", "VARCHAR"), Column("entry", "BIGINT")]
-_STAMP_COLUMNS += [Column("stamps", "VARCHAR")]
+_STAMP_COLUMNS = (
+    Column("project", "VARCHAR"),
+    Column("feed", "VARCHAR"),
+    Column("entry", "BIGINT"),
+    Column("stamps", "VARCHAR"),
+)
 
 
 @dataclass
@@ -107,14 +111,21 @@ class Reports:
         if rows:
             texts = [{name: _text(value) for name, value in row.items()} for row in rows]
             shape = json.dumps([dict.fromkeys(rows[0], "VARCHAR")])
-            source = f"(SELECT unnest(from_json({literal(json.dumps(texts))}, {literal(shape)}), recursive := true))"
+            records = f"from_json({literal(json.dumps(texts))}, {literal(shape)})"
+            source = f"(SELECT unnest({records}, recursive := true))"
             self._append(table, columns, source, {"feed": literal(feed)})
 
     def _add_rejected(self, feed: str, delivery: int, table: str, file: Path) -> None:
-        cells = {name: rf"replace({identifier(name)}, chr(0), '\x00')" for name in ("value", "reason")}
-        cells |= {"source_column": r"""replace("column", chr(0), '\x00')"""}
-        cells |= {"feed": literal(feed), "table_name": literal(table), "delivery_id": str(delivery)}
-        cells |= {"sheet": "_sheet", "row_number": "_row_number"}
+        cells = {
+            "feed": literal(feed),
+            "table_name": literal(table),
+            "delivery_id": str(delivery),
+            "sheet": "_sheet",
+            "row_number": "_row_number",
+            "source_column": _without_nul("column"),
+            "value": _without_nul("value"),
+            "reason": _without_nul("reason"),
+        }
         source = f"(FROM {parquet(file)} WHERE outcome = 'rejected' LIMIT {MOST_REJECTED})"
         self._append(REJECTED_ROWS.name, _columns(REJECTED_ROWS), source, cells)
 
@@ -129,6 +140,11 @@ class Reports:
 
 def _columns(table: ReportTable) -> list[Column]:
     return [Column(name, kind) for name, (kind, _) in table.columns.items()]
+
+
+def _without_nul(column: str) -> str:
+    """Engine SQL for its text as PostgreSQL can hold it."""
+    return rf"replace({identifier(column)}, chr(0), '\x00')"
 
 
 def _text(value: object) -> str | None:

@@ -20,6 +20,7 @@ from schemagate_dagster.warehouse.stored_loads import StoredLoad, require_one_ke
 from schemagate_dagster.warehouse.typed_files import Fetch, TypedFiles
 
 _ROWS_AN_INSERT = 500
+"""It keeps each statement short enough for a client to hold and show."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,17 @@ class _Plan:
 
     def inserts(self, cell: Callable[[Column], str]) -> Iterator[str]:
         """For a warehouse that reads no Parquet. `cell` gives engine SQL for a value's literal."""
-        cells = ", ".join(f"coalesce({cell(column)}, 'NULL')" for column in self.content.columns)
-        rows = self.content.engine.execute(self.content.select(f"'(' || concat_ws(', ', {cells}) || ')'"))
+        literals = ", ".join(f"coalesce({cell(column)}, 'NULL')" for column in self.content.columns)
+        in_brackets = f"'(' || concat_ws(', ', {literals}) || ')'"
+        rows = self.content.engine.execute(self.content.select(in_brackets))
         while batch := rows.fetchmany(_ROWS_AN_INSERT):
             yield f"INSERT INTO {self.target} VALUES\n" + ",\n".join(row for (row,) in batch)
 
 
 def _quoted(value: str) -> str:
-    return f"'''' || replace(({value})::VARCHAR, '''', '''''') || ''''"
+    """Engine SQL for the value as a text literal."""
+    quote, doubled = literal("'"), literal("''")
+    return f"{quote} || replace(({value})::VARCHAR, {quote}, {doubled}) || {quote}"
 
 
 def _duckdb(plan: _Plan) -> Iterator[str]:
@@ -81,7 +85,9 @@ def _duckdb(plan: _Plan) -> Iterator[str]:
 
 def _postgres(plan: _Plan) -> Iterator[str]:
     def cell(column: Column) -> str:
-        return _quoted(rf"'\x' || hex({identifier(column.name)})" if column.type == "GEOMETRY" else as_text(column))
+        if column.type == "GEOMETRY":
+            return _quoted(rf"'\x' || hex({identifier(column.name)})")
+        return _quoted(as_text(column))
 
     yield from ("BEGIN", "SET LOCAL standard_conforming_strings = on", *plan.create(), *plan.add_columns())
     yield from (plan.delete(), *plan.inserts(cell), "COMMIT")
@@ -91,9 +97,10 @@ def _sqlite(plan: _Plan) -> Iterator[str]:
     def cell(column: Column) -> str:
         value = stored_value(column)
         if column.type == "GEOMETRY":
-            return f"'X''' || hex({value}) || ''''"
+            return f"'X' || {_quoted(f'hex({value})')}"
         if SQLITE.type(column) == "TEXT":
-            return f"replace({_quoted(value)}, chr(0), ''' || char(0) || ''')"
+            spliced_nul = literal("' || char(0) || '")
+            return f"replace({_quoted(value)}, chr(0), {spliced_nul})"
         return f"{value}::VARCHAR"
 
     # SQLite cannot add a column only if it is missing.

@@ -78,21 +78,19 @@ class SQLite(Database):
         """SQLite lets anyone put any value in any column, and a cast would round some of them."""
         import pyarrow as pa
 
-        kinds = {"TEXT": pa.string(), "INTEGER": pa.int64(), "REAL": pa.float64(), "BLOB": pa.binary()}
-        arrays, misfits = {}, []
+        arrow_types = {"TEXT": pa.string(), "REAL": pa.float64(), "BLOB": pa.binary()}
+        arrays = {}
         for column, values in zip(columns, zip(*rows, strict=True), strict=True):
             try:
                 arrays[column.name] = pa.array(values)
             except pa.ArrowException:
                 raise _misfit(table, column.name) from None
-            if arrays[column.name].type not in (kinds.get(SQLITE.type(column), pa.int64()), pa.null()):
+            expected = arrow_types.get(SQLITE.type(column), pa.int64())
+            if arrays[column.name].type not in (expected, pa.null()):
                 raise _misfit(table, column.name)
-            value = identifier(column.name)
-            cast = f"TRY_CAST({value} AS {column.engine_type})"
-            same = f"TRY_CAST({value} AS DOUBLE) = {cast}::DOUBLE" if column.digits else f"{cast} IS NOT NULL"
-            misfits.append(f"bool_or({value} IS NOT NULL AND ({same}) IS NOT true)")
         batch = self.engine.from_arrow(pa.table(arrays))
-        for column, has_misfit in zip(columns, batch.aggregate(", ".join(misfits)).fetchall()[0], strict=True):
+        [answers] = batch.aggregate(", ".join(map(_has_misfit, columns))).fetchall()
+        for column, has_misfit in zip(columns, answers, strict=True):
             if has_misfit:
                 raise _misfit(table, column.name)
         batch.insert_into(PULLED)
@@ -107,11 +105,12 @@ class SQLite(Database):
             self._connection.create_function("rescale", 1, lambda v: v if v is None else format(Decimal(v), places))
             values[old.name] = f"rescale({quote(old.name)})"
         attached = self.query(f"SELECT sql FROM sqlite_master WHERE tbl_name = {literal(table)} AND type != 'table'")
+        defined = ", ".join(f"{quote(name)} {kind}" for name, kind in stored.items())
         for statement in (
             f"DROP TABLE IF EXISTS {PUSHED}",
             f"CREATE TEMPORARY TABLE {PUSHED} AS SELECT {', '.join(values.values())} FROM {quoted}",
             f"DROP TABLE {quoted}",
-            f"CREATE TABLE {quoted} ({', '.join(f'{quote(name)} {kind}' for name, kind in stored.items())})",
+            f"CREATE TABLE {quoted} ({defined})",
             f"INSERT INTO {quoted} SELECT * FROM {PUSHED}",
             *(sql for (sql,) in attached),
         ):
@@ -119,6 +118,14 @@ class SQLite(Database):
 
     def index(self, table: str, name: str, columns: Sequence[Column]) -> None:
         self.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {SQLITE.quote(table)} ({SQLITE.names(columns)})")
+
+
+def _has_misfit(column: Column) -> str:
+    """An aggregate in the engine: whether some value would not survive the cast to the column's type."""
+    value = identifier(column.name)
+    cast = f"TRY_CAST({value} AS {column.engine_type})"
+    survives = f"TRY_CAST({value} AS DOUBLE) = {cast}::DOUBLE" if column.digits else f"{cast} IS NOT NULL"
+    return f"bool_or({value} IS NOT NULL AND ({survives}) IS NOT true)"
 
 
 def _misfit(table: str, column: str) -> Tampered:
