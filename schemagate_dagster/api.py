@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from schemagate_dagster import values
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.actor import Actor
+from schemagate_dagster.domain.dating import parse_period
 from schemagate_dagster.domain.errors import Invalid
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.profile import ReadAs
@@ -22,6 +23,7 @@ from schemagate_dagster.pipeline.people.identity import identify
 from schemagate_dagster.pipeline.project import Project as OpenProject
 from schemagate_dagster.pipeline.steps import propose, receive
 from schemagate_dagster.pipeline.steps.mending import SentRows
+from schemagate_dagster.pipeline.steps.receive import Placement
 from schemagate_dagster.pipeline.upkeep import setup
 from schemagate_dagster.pipeline.upkeep.reporting import ReportingProject
 from schemagate_dagster.pipeline.views.corrections import correction_view
@@ -226,10 +228,15 @@ class Project:
             state = _state(project, feed)
             return [_delivery(project, state, number) for number in state.deliveries]
 
-    def release(self, delivery: int, *, reason: str) -> Delivery:
-        """Loads the good rows of a delivery that is held for its values."""
+    def release(
+        self, delivery: int, *, reason: str, as_of: str | None = None, replaces: int | None = None, part: bool = False
+    ) -> Delivery:
+        """Loads the good rows of a delivery that is held for its values. The options are those of the command."""
+        period = parse_period(as_of) if as_of else None
+        if as_of and period is None:
+            raise Invalid(f"'{as_of}' is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
         with self._acting() as (project, actor):
-            resolve.release(project, actor, delivery, _given(reason))
+            resolve.release(project, actor, delivery, _given(reason), Placement(period, replaces), part)
             return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
 
     def dismiss(self, delivery: int, *, reason: str) -> Delivery:

@@ -23,7 +23,7 @@ class Load:
     feed: str
     spec: int
     rank: tuple[date, int, int]
-    """Its day, its turn in that day, and how many loads of that turn come before it. The highest wins a key."""
+    """Its delivery's `Rank` as the ledger stores it: the day, the turn, and how many loads of that turn come before."""
     typed: str
     """The typed file's hash."""
     contract: Schema

@@ -13,7 +13,9 @@ from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import Delivery, FeedState
 
 HIDING = ("snapshot", "period")
+"""The modes in which a file hides earlier ones."""
 _RECENT = 5
+"""So many of a feed's last files say whether it dates them: enough that one odd name does not."""
 _FISCAL_LEAD = timedelta(366)
 """A fiscal year may be named for the year in which it ends."""
 
@@ -52,22 +54,22 @@ def _covers(later: Delivery, earlier: Delivery, mode: LoadMode) -> bool:
     return mode == "period" and not later.part and _same_period(earlier, later)
 
 
-def rivals(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:
+def same_date(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:
     """The others for the same date. Undated snapshots simply follow one another, and a replacement has its place."""
     if (mode == "period" or (mode == "snapshot" and delivery.period)) and not (delivery.replaces and delivery.taken):
         return [d for d in others if _same_period(d, delivery)]
     return []
 
 
-def shown_rivals(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:
+def current_parts(delivery: Delivery, others: Iterable[Delivery], mode: LoadMode) -> list[Delivery]:
     """The parts that its date consists of now."""
-    return unhidden(rivals(delivery, others, mode), lambda _: mode)
+    return unhidden(same_date(delivery, others, mode), lambda _: mode)
 
 
 def second_file(
     delivery: Delivery, others: Iterable[Delivery], mode: LoadMode, feed: Feed, resembles: int | None = None
 ) -> Iterator[Finding]:
-    parts = shown_rivals(delivery, others, mode)
+    parts = current_parts(delivery, others, mode)
     # Replacing is not left to a setting where it would hide several parts, or where the period's length is inferred.
     is_plain = len(parts) == 1 and (delivery.dated_by != "rows" or feed.period)
     if not parts or feed.same_date == "add" or (feed.same_date == "replace" and is_plain):
@@ -87,11 +89,13 @@ def second_file(
     yield _hold("second-file", summary, "one file for a date", "a second one", cause)
 
 
-def own_kind(delivery: Delivery, accepted: Sequence[Delivery], mode: LoadMode, resembles: int | None) -> list[Delivery]:
+def comparable(
+    delivery: Delivery, accepted: Sequence[Delivery], mode: LoadMode, resembles: int | None
+) -> list[Delivery]:
     """Those to compare it with. Of a date that came in parts, that is the one part that is most like it."""
     if mode not in HIDING:
         return list(accepted)
-    siblings = shown_rivals(delivery, accepted, mode)
+    siblings = current_parts(delivery, accepted, mode)
     kept = []
     for _, group in groupby(accepted, lambda d: d.period or d.number):
         same = list(group)
@@ -125,7 +129,7 @@ def doubts_of_order(
 ) -> Iterator[Finding]:
     """`accepted` leaves out this delivery and the one that it replaces."""
     if not (delivery.period or (delivery.replaces and delivery.taken)):
-        yield from [*_undated(delivery, accepted[-_RECENT:], mode, feed)] or _shuffled(state, delivery, mode)
+        yield from [*_undated(delivery, accepted[-_RECENT:], mode, feed)] or _out_of_order(state, delivery, mode)
     lead = _FISCAL_LEAD if delivery.period and delivery.period.label else timedelta()
     if delivery.day > delivery.arrived.date() + timedelta(feed.future_days) + lead:
         dated = f"{delivery.period} {delivery.origin_of_date}".strip()
@@ -163,7 +167,7 @@ def _undated(delivery: Delivery, recent: Sequence[Delivery], mode: LoadMode, fee
         )
 
 
-def _shuffled(state: FeedState, delivery: Delivery, mode: LoadMode) -> Iterator[Finding]:
+def _out_of_order(state: FeedState, delivery: Delivery, mode: LoadMode) -> Iterator[Finding]:
     """Names such as `Apr-24` give no date, so an archive of them would rank in the order in which it was copied."""
     if mode not in ("upsert", "snapshot") or not _year_and_month(delivery):
         return
@@ -193,15 +197,16 @@ def _year_and_month(delivery: Delivery) -> tuple[int, int] | None:
 def _known_bytes(
     state: FeedState, delivery: Delivery, accepted: Sequence[Delivery], mode: LoadMode
 ) -> Iterator[Finding]:
-    twins = [d for d in state.deliveries.values() if d.content_hash == delivery.content_hash]
-    twins = [d for d in twins if d is not delivery and d.number != delivery.replaces]
-    standing = {d.number for d in accepted}
-    doubled = [d for d in twins if d.number in standing and any(v.counts.loaded for v in d.verdicts.values())]
-    given_up = [d for d in twins[-1:] if d.dismissed or d.retracted]
-    for twin in (doubled if mode in ("append", "period") else [])[:1] or given_up:
+    copies = [d for d in state.deliveries.values() if d.content_hash == delivery.content_hash]
+    copies = [d for d in copies if d is not delivery and d.number != delivery.replaces]
+    accepted_numbers = {d.number for d in accepted}
+    doubled = [d for d in copies if d.number in accepted_numbers and any(v.counts.loaded for v in d.verdicts.values())]
+    given_up = [d for d in copies[-1:] if d.dismissed or d.retracted]
+    would_count_twice = doubled[:1] if mode in ("append", "period") else []
+    for copy in would_count_twice or given_up:
         yield _hold(
             "known-file",
-            f"These are the same bytes as delivery {twin.number} ({twin.file}), which is {state.status(twin)}.",
+            f"These are the same bytes as delivery {copy.number} ({copy.file}), which is {state.status(copy)}.",
             "new content under a new date",
             "a known file",
             "The sender attached an old file again.",

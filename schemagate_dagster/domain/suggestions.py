@@ -37,12 +37,12 @@ class Suggestion:
 
     @property
     def feed(self) -> str | None:
-        return self.value_of("--feed")
+        return self.option("--feed")
 
     def has(self, option: str) -> bool:
         return option in self._words
 
-    def value_of(self, option: str) -> str | None:
+    def option(self, option: str) -> str | None:
         """None also where the reader is to fill it in."""
         value = dict(pairwise(self._words)).get(option)
         return None if value in _PLACEHOLDERS else value

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.spec import Spec
+from schemagate_dagster.domain.state.deliveries import Rank
 from schemagate_dagster.domain.thresholds import Thresholds
 from schemagate_dagster.drift.measures import FieldMeasures, Measures, Numbers
 from schemagate_dagster.drift.stats import is_majority
@@ -24,8 +25,7 @@ _EXAMPLE_LENGTH = 80
 class Observed:
     """A delivery. Its files are opened only if a check needs them."""
 
-    delivery: int
-    day: date
+    rank: Rank
     dated: bool
     """The day came from the file's name."""
     released: bool
@@ -35,8 +35,12 @@ class Observed:
     typed: Callable[[], Path]
 
     @property
-    def rank(self) -> tuple[date, int]:
-        return self.day, self.delivery
+    def delivery(self) -> int:
+        return self.rank.number
+
+    @property
+    def day(self) -> date:
+        return self.rank.day
 
     @cached_property
     def measured(self) -> Measures:

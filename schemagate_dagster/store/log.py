@@ -8,6 +8,7 @@ from pathlib import Path
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Tampered, Unavailable
 from schemagate_dagster.domain.events import PROJECT_STREAM, AnyEvent, Entry, KeyRotated
+from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.store.database import Database
 from schemagate_dagster.store.heads import Head, Heads
 from schemagate_dagster.store.keys import SigningKey
@@ -96,7 +97,8 @@ class Log:
         if heads and not (rows or self.head()):
             raise Tampered(
                 f"The audit log in {self.database.name} is empty, but this project has had entries. If `store` was "
-                "changed, set it back and run: schemagate move --store URL. If not, restore it from a backup."
+                "changed, set it back. If not, restore it from a backup.",
+                Suggestion("move --store URL", "to change the store, once it is set back"),
             )
         if heads and not any((row.seq, row.hash) == heads[-1] for row in reversed(rows)):
             raise LogFault(heads[-1].seq, f"it was removed from the end of {name}")
@@ -111,7 +113,8 @@ class Log:
         if len({entry.at for entry in stream.entries}) > 1 and not self.heads.of(stream.name):
             raise Invalid(
                 f"The archive has no head of {stream.name}, so this log was kept with another. Set `archive` as the "
-                "other machines do. To change it, set it back and run: schemagate move --archive URL"
+                "other machines do.",
+                Suggestion("move --archive URL", "to change the archive, once it is set back"),
             )
 
     def append(self, stream: Stream, actor: Actor, events: Sequence[AnyEvent]) -> list[Entry]:
@@ -131,7 +134,8 @@ class Log:
             if (last := self._last()) and not last.is_signed_by(self.key().public):
                 raise Tampered(
                     f"The newest entry in {self.database.name} is not signed with the key {self.key_file}. "
-                    "Give this machine the project's current key. If it has that, run: schemagate audit verify"
+                    "Give this machine the project's current key.",
+                    Suggestion("audit verify", "if it has that"),
                 )
 
     def _commit(self, key: SigningKey, actor: Actor, events: Sequence[tuple[Stream, AnyEvent]]) -> list[Entry]:

@@ -19,7 +19,6 @@ def environment() -> jinja2.Environment:
         "person": person,
         "rule": describe_rule,
         "visible": visible,
-        "without_commands": wording.without_commands,
     }
     templates.globals |= {"words": wording}
     return templates

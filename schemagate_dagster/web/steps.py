@@ -62,7 +62,7 @@ def on_site(suggestion: Suggestion) -> Step:
     if feed and action == "excuse":
         given = {"excuse": suggestion.option("--period") or "", "through": suggestion.option("--through") or ""}
         return Step(f"Excuse a file of {feed}", purpose, f"/feeds/{feed}?{urlencode(given)}#excuses")
-    if suggestion.command.startswith("audit verify"):
+    if action == "audit":
         return Step("Open the audit log", purpose, "/audit")
     if feed and action in _ON_A_FEED and not number:
         return Step(f"{_ON_A_FEED[action]} {feed}", purpose, f"/feeds/{feed}")
@@ -74,8 +74,8 @@ def on_site(suggestion: Suggestion) -> Step:
 def _decision(suggestion: Suggestion) -> str:
     """The page that shows what it would change, with its options chosen."""
     options = {
-        "as_of": suggestion.value_of("--as-of"),
-        "replaces": suggestion.value_of("--replaces"),
+        "as_of": suggestion.option("--as-of"),
+        "replaces": suggestion.option("--replaces"),
         "part": "yes" if suggestion.has("--part") else None,
     }
     given = {name: value for name, value in options.items() if value}

@@ -32,7 +32,6 @@ from schemagate_dagster.web.refill import refill
 from schemagate_dagster.web.sessions import Notice, Refusal, Session
 from schemagate_dagster.web.site import Site
 from schemagate_dagster.web.throttle import TooManyAttempts
-from schemagate_dagster.web.wording import without_commands
 
 FORGED = (
     "Nothing was recorded: that form did not come from this site, or is from before you signed in. Open the page again."
@@ -81,7 +80,7 @@ class Caller:
         return self.render("problem", status, text=text, code=status, next_steps=next_steps)
 
     def error_page(self, error: errors.SchemagateError) -> Response:
-        return self.problem(without_commands(error.message), status_of(error), error.next_steps)
+        return self.problem(error.message, status_of(error), error.next_steps)
 
     def refusal(self, error: errors.SchemagateError) -> Refusal:
         sent = {name: self.texts(name) for name in self.form if "password" not in name}

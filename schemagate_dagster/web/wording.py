@@ -1,6 +1,5 @@
 """The site's plain words for the product's terms."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -75,13 +74,6 @@ TONES = {
 }
 _VALUES_SHOWN = 20
 _TYPES = {"string": "text", "integer": "whole number", "datetime": "date and time", "boolean": "yes or no"}
-_COMMAND = re.compile(r"(?:^|(?<=\.) )[A-Z][^.]*?(?:: schemagate [a-z]+| --[a-z]{2,})[^.]*\.?$")
-
-
-def without_commands(message: str) -> str:
-    """A step's message without its closing advice for a terminal, for which the site has buttons."""
-    message = re.sub(r" \(--actor [^)]*\)", "", message)
-    return _COMMAND.sub("", message) or message
 
 
 def ago(moment: datetime) -> str:

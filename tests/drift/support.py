@@ -16,6 +16,7 @@ from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.rules import Rule
 from schemagate_dagster.domain.schema import Field, Schema
 from schemagate_dagster.domain.spec import LoadMode, Proposal, Spec, Terms
+from schemagate_dagster.domain.state.deliveries import Rank
 from schemagate_dagster.domain.thresholds import DriftSettings
 from schemagate_dagster.engine import Engine
 
@@ -131,7 +132,13 @@ class Feed:
         stored = drift.Measures.model_validate_json(measured.model_dump_json())
         day = MONDAY + timedelta(len(self.history))
         return drift.Observed(
-            self.sent, day, True, False, typed.counts.loaded, stored.sketch, lambda: stored, lambda: typed.rows
+            Rank(day, self.sent, False, self.sent),
+            True,
+            False,
+            typed.counts.loaded,
+            stored.sketch,
+            lambda: stored,
+            lambda: typed.rows,
         )
 
     def judge(self, current: drift.Observed, history: Sequence[drift.Observed]) -> list[Finding]:

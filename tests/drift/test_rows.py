@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from schemagate_dagster.domain.schema import Field
+from schemagate_dagster.domain.state.deliveries import Rank
 from tests.drift.support import MONDAY, ORDERS, changed, holds, kinds, orders
 
 
@@ -13,7 +14,7 @@ def test_a_daily_feed_is_compared_with_the_same_weekday(running):
     usual = running.observe(*running.stage(orders(3)))
 
     def on(day, rows):
-        return replace(usual, delivery=day, day=MONDAY + timedelta(day), rows=rows, sketch="")
+        return replace(usual, rank=Rank(MONDAY + timedelta(day), day, False, day), rows=rows, sketch="")
 
     running.spec = running.spec.but(terms=running.spec.terms.but(load="period"))
     weeks = [on(day, 100 if day % 7 >= 5 else 1000) for day in range(21)]
@@ -48,7 +49,7 @@ def test_rows_sent_again_hold_in_any_order_and_from_several_files(running):
 
 
 def test_rows_of_a_delivery_that_ranks_later_count_as_loaded(running):
-    early = replace(running.observe(*running.stage(orders(2))), day=MONDAY - timedelta(1))
+    early = replace(running.observe(*running.stage(orders(2))), rank=Rank(MONDAY - timedelta(1), 0, False, 0))
     assert holds(running.judge(early, running.history)) == ["rows-already-loaded"]
 
 
@@ -67,8 +68,10 @@ def test_a_healthy_delivery_opens_only_the_baselines_measures(running):
     def unopened():
         raise AssertionError("an old delivery's file was opened")
 
-    old = replace(running.history[0], measures=unopened, typed=unopened, day=MONDAY - timedelta(100))
-    history = [replace(old, delivery=-number) for number in range(1000, 0, -1)]
+    old = replace(running.history[0], measures=unopened, typed=unopened)
+    history = [
+        replace(old, rank=Rank(MONDAY - timedelta(100), -number, False, -number)) for number in range(1000, 0, -1)
+    ]
     history += [replace(seen, typed=unopened) for seen in running.history]
     running.settings = running.settings.but(history=3)
     assert kinds(running.judge(running.observe(*running.stage(orders(3))), history)) == []

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from schemagate_dagster.domain.schema import Field, Schema
+from schemagate_dagster.domain.state.deliveries import Rank
 from schemagate_dagster.domain.thresholds import DriftSettings
 from tests.drift.support import CUSTOMERS, MONDAY, ORDERS, changed, holds, kinds, orders, renamed, scaled
 
@@ -82,7 +83,7 @@ def test_fast_growth_is_no_jump(running):
 
 
 def test_a_late_file_is_judged_against_those_that_rank_before_it(running):
-    late = replace(running.observe(*running.stage(scaled(NEXT, 100))), day=MONDAY - timedelta(1))
+    late = replace(running.observe(*running.stage(scaled(NEXT, 100))), rank=Rank(MONDAY - timedelta(1), 0, False, 0))
     assert running.judge(late, running.history) == []
 
 

@@ -1,6 +1,3 @@
-import pytest
-
-from schemagate_dagster.web.wording import without_commands
 from tests.pipeline.people.support import pending, settings
 from tests.support import sales
 from tests.web.support import app_of, hidden, signed_in, words
@@ -97,15 +94,3 @@ def test_odd_addresses_get_a_page_not_a_crash(desk, omar):
     pending(desk)
     odd = ("/specs/9", "/specs/x", f"/specs/{'9' * 30}", f"{SPEC}/columns/9", f"{SPEC}/fields/9", "/feeds/no", "/no")
     assert {omar.get(path).status_code for path in (*odd, "/audit?number=x", "/feeds/shop?skip=-1")} == {404}
-
-
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Delivery 3 has loaded. To take it out: schemagate retract 3 --reason TEXT", "Delivery 3 has loaded."),
-        ("It reads two ways. Accept it with --read-as day-first or --read-as month-first.", "It reads two ways."),
-        ("Edit schemagate.yaml. Then try again.", "Edit schemagate.yaml. Then try again."),
-    ],
-)
-def test_messages_offer_no_commands(message, shown):
-    assert without_commands(message) == shown

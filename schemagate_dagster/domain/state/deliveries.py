@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.dating import DatedBy, Period
@@ -24,6 +25,15 @@ class DeliveryStatus(StrEnum):
     LOADED = "loaded"
     DISMISSED = "dismissed"
     RETRACTED = "retracted"
+
+
+class Rank(NamedTuple):
+    """The order of a feed's deliveries. The higher is the newer: it wins a key, and can hide the lower."""
+
+    day: date
+    turn: int
+    is_further_part: bool
+    number: int
 
 
 @dataclass
@@ -76,7 +86,9 @@ class Delivery:
 
     @property
     def day(self) -> date:
-        return self.period.start if self.period else self.taken[0] if self.taken else self.arrived.date()
+        if self.period:
+            return self.period.start
+        return self.taken[0] if self.taken else self.arrived.date()
 
     @property
     def turn(self) -> int:
@@ -84,8 +96,8 @@ class Delivery:
         return self.taken[1] if self.taken else self.number
 
     @property
-    def rank(self) -> tuple[date, int, bool, int]:
-        return self.day, self.turn, self.part, self.number
+    def rank(self) -> Rank:
+        return Rank(self.day, self.turn, self.part, self.number)
 
     @property
     def is_live(self) -> bool:
@@ -112,11 +124,20 @@ class Delivery:
         self.outdated = list(map(renewed, self.outdated))
 
     def is_cleared(self, spec: int) -> bool:
-        verdict = self.verdicts.get(spec)
-        if not (verdict and verdict.typed):
-            return False
-        # A backfill that leaves out the very rows that a person has released already does not ask again.
-        released = (self.verdicts[number] for number in self.releases if number == spec or self.loads)
-        return not verdict.severity.holds or any(
-            old.left_out == verdict.left_out and set(verdict.kinds) <= set(old.kinds) for old in released
-        )
+        return self._is_typed(spec) and (self._passed_checks(spec) or self._was_released(spec))
+
+    def _is_typed(self, spec: int) -> bool:
+        return spec in self.verdicts and bool(self.verdicts[spec].typed)
+
+    def _passed_checks(self, spec: int) -> bool:
+        return not self.verdicts[spec].severity.holds
+
+    def _was_released(self, spec: int) -> bool:
+        """Once it has loaded, a release under any spec counts, so that a backfill does not ask the same again."""
+        specs = [number for number in self.releases if number == spec or self.loads]
+        return any(_covers(self.verdicts[number], self.verdicts[spec]) for number in specs)
+
+
+def _covers(released: ev.Judged, verdict: ev.Judged) -> bool:
+    """The verdict leaves out the same rows as the released one, and has no further kind of finding."""
+    return released.left_out == verdict.left_out and set(verdict.kinds) <= set(released.kinds)

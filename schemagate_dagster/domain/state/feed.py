@@ -100,17 +100,17 @@ class FeedState:
             return None if delivery.is_cleared(delivery.reload) else delivery.verdicts.get(delivery.reload)
         return self.verdict(delivery) if self.status(delivery) is DeliveryStatus.HELD else None
 
-    def mends_the_past(self, spec: SpecState) -> bool:
+    def is_for_older_layout(self, spec: SpecState) -> bool:
         """It was proposed for a layout that the active spec has left behind, so nobody waits to switch to it."""
         base = spec.proposed.based_on
         return bool(self.active and base and base != self.active.number and not spec.proposed.schema_change)
 
-    def standing_for(self, number: int) -> list[Delivery]:
+    def live_versions_of(self, number: int) -> list[Delivery]:
         """The delivery if it is live, or else the live ones that have replaced it."""
         if self.deliveries[number].is_live:
             return [self.deliveries[number]]
         heirs = (d for d in self.deliveries.values() if d.replaces == number and d.loads)
-        return [live for heir in heirs for live in self.standing_for(heir.number)]
+        return [live for heir in heirs for live in self.live_versions_of(heir.number)]
 
     def placed(self, delivery: Delivery, period: Period | None, replaces: int | None, part: bool) -> Delivery:
         """A copy with what a person or the feed's setting has said of its place."""
@@ -282,7 +282,7 @@ class FeedState:
                 self._order_backfill(spec, ())
             case ev.BackfillOrdered():
                 spec.was_backfilled = True
-                if spec.status is SpecStatus.APPROVED and self.mends_the_past(spec):
+                if spec.status is SpecStatus.APPROVED and self.is_for_older_layout(spec):
                     spec.status = SpecStatus.SUPERSEDED
                 self._order_backfill(spec, event.deliveries)
 

@@ -8,8 +8,10 @@ from schemagate_dagster.domain import approval, ranking
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.errors import Invalid, Refused, SchemagateError, Unavailable
 from schemagate_dagster.domain.events import Dismissed, Entry, Judged, Loaded, Released, Restored, Retracted
+from schemagate_dagster.domain.feed import Feed
 from schemagate_dagster.domain.file_names import in_grain
 from schemagate_dagster.domain.findings import ALREADY_LOADED, PERIODS_OVERLAP, Finding, Severity
+from schemagate_dagster.domain.spec import LoadMode
 from schemagate_dagster.domain.state import Delivery, FeedState, SpecState, SpecStatus
 from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.pipeline.people.access import authorize, deciding
@@ -111,29 +113,11 @@ def _released(
             Suggestion(f"{again} --as-of DATE", "to load it under its true date"),
         )
     again += f" --as-of {shlex.quote(str(period))}" if period else ""
-    others = [d for d in state.accepted() if d.number not in (placed.number, placed.replaces)]
-    if not (placed.part or placed.loads) and (rivals := ranking.rivals(placed, others, mode)):
-        # The verdict's question may have been about another date, or others may have loaded while it was held.
-        was_asked = "second-file" in verdict.kinds and placed.period == delivery.period
-        if feed.same_date == "ask" and (not was_asked or any(ranking.hides(d, placed, mode) for d in rivals)):
-            rival = next((d for d in rivals if d.number == verdict.resembles), rivals[-1])
-            raise Refused(
-                f"Delivery {rival.number} ({rival.file}) already covers {placed.period or placed.day}.",
-                Suggestion(f"{again} --replaces {rival.number}", "if this file takes its place"),
-                Suggestion(f"{again} --part", "if it is a further part"),
-            )
-        part = feed.same_date == "add"
-    if mode == "append" and not (placed.part or placed.loads or placed.replaces):
-        _require_new_rows(project, state, verdict, again)
-    is_answered = placed.part or placed.loads or (PERIODS_OVERLAP in verdict.kinds and placed.period == delivery.period)
-    if not is_answered and (shared := overlapping.overlapped(project, state, placed, verdict)):
-        raise Refused(
-            overlapping.described(placed, shared),
-            Suggestion(
-                f"retract {' '.join(str(d.number) for d in shared)} --reason TEXT", "first, if it replaces them"
-            ),
-            Suggestion(f"{again} --part", _BOTH_ARE_REAL),
-        )
+    if not (placed.part or placed.loads):
+        part = _is_further_part(feed, state, verdict, placed, mode, again)
+        if mode == "append" and not placed.replaces:
+            _require_new_rows(project, state, verdict, again)
+        _require_no_overlap(project, state, verdict, placed, again)
     return Released(
         delivery=delivery.number,
         spec=verdict.spec,
@@ -142,6 +126,38 @@ def _released(
         replaces=placement.replaces,
         part=part,
     )
+
+
+def _is_further_part(
+    feed: Feed, state: FeedState, verdict: Judged, placed: Delivery, mode: LoadMode, release: str
+) -> bool:
+    """By the feed's setting, if its date has a file already. Where the setting is to ask, a person must have been."""
+    others = [d for d in state.accepted() if d.number not in (placed.number, placed.replaces)]
+    same_date = ranking.same_date(placed, others, mode)
+    if not same_date:
+        return False
+    # The verdict's question may have been about another date, or others may have loaded while it was held.
+    was_asked = "second-file" in verdict.kinds and placed.period == state.delivery(placed.number).period
+    is_hidden = any(ranking.hides(other, placed, mode) for other in same_date)
+    if feed.same_date == "ask" and (is_hidden or not was_asked):
+        other = next((d for d in same_date if d.number == verdict.resembles), same_date[-1])
+        raise Refused(
+            f"Delivery {other.number} ({other.file}) already covers {placed.period or placed.day}.",
+            Suggestion(f"{release} --replaces {other.number}", "if this file takes its place"),
+            Suggestion(f"{release} --part", "if it is a further part"),
+        )
+    return feed.same_date == "add"
+
+
+def _require_no_overlap(project: Project, state: FeedState, verdict: Judged, placed: Delivery, release: str) -> None:
+    was_asked = PERIODS_OVERLAP in verdict.kinds and placed.period == state.delivery(placed.number).period
+    if not was_asked and (shared := overlapping.overlapped(project, state, placed, verdict)):
+        numbers = " ".join(str(other.number) for other in shared)
+        raise Refused(
+            overlapping.described(placed, shared),
+            Suggestion(f"retract {numbers} --reason TEXT", "before the release, if this file takes their place"),
+            Suggestion(f"{release} --part", _BOTH_ARE_REAL),
+        )
 
 
 def _require_new_rows(project: Project, state: FeedState, verdict: Judged, release: str) -> None:
@@ -259,9 +275,9 @@ def _require_no_copy(
 
 def _likely_copies(state: FeedState, delivery: Delivery, entries: Sequence[Entry]) -> Iterator[Delivery]:
     """A correction may differ in every row. It was named as one, or has loaded for the same date since this left."""
-    yield from state.standing_for(delivery.number)
+    yield from state.live_versions_of(delivery.number)
     if delivery.replaces and delivery.loads:
-        yield from state.standing_for(delivery.replaces)
+        yield from state.live_versions_of(delivery.replaces)
     for event in (entry.event for entry in reversed(entries)):
         if isinstance(event, Retracted | Dismissed) and event.delivery == delivery.number:
             return

@@ -88,7 +88,7 @@ def findings(project: Project, state: FeedState, delivery: Delivery, verdict: Ju
     """How the delivery's typed rows differ from those that are accepted now."""
     feed, spec = project.files.feed(state.name), project.spec(state.spec(verdict.spec))
     accepted, mode = others_accepted(state, delivery), spec.terms.load
-    alike = ranking.own_kind(delivery, accepted, mode, verdict.resembles)
+    alike = ranking.comparable(delivery, accepted, mode, verdict.resembles)
     current = _observed(project, delivery, verdict)
     found = drift.compare_values(
         project.db, current, _history(project, state, alike), spec, feed.drift, feed.allow_empty
@@ -122,7 +122,7 @@ def _outgrown(project: Project, state: FeedState, delivery: Delivery, current: d
 def resembled(project: Project, state: FeedState, delivery: Delivery, verdict: Judged) -> int | None:
     """The part of its date that it seems to be a new version of: by its rows, or else by its name."""
     spec = project.spec(state.spec(verdict.spec))
-    parts = ranking.shown_rivals(delivery, others_accepted(state, delivery), spec.terms.load)
+    parts = ranking.current_parts(delivery, others_accepted(state, delivery), spec.terms.load)
     current, name = _observed(project, delivery, verdict), original_and_copy(delivery.file)[0]
     scores = {}
     for seen in _history(project, state, parts):
@@ -161,8 +161,7 @@ def _history(project: Project, state: FeedState, accepted: Sequence[Delivery]) -
 
 def _observed(project: Project, delivery: Delivery, verdict: Judged) -> drift.Observed:
     return drift.Observed(
-        delivery=delivery.number,
-        day=delivery.day,
+        rank=delivery.rank,
         dated=delivery.period is not None,
         released=verdict.spec in delivery.releases,
         rows=verdict.counts.loaded,

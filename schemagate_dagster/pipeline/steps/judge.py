@@ -104,7 +104,7 @@ def same_date(
         # A published delivery has its place, unless the question never came up in the mode that loaded it.
         is_settled = delivery.part or project.spec(state.spec(loaded.spec)).terms.load in ranking.HIDING
         others = [] if is_settled else [other for other in others if other.rank < delivery.rank]
-    part = feed.same_date == "add" and bool(ranking.rivals(delivery, others, mode))
+    part = feed.same_date == "add" and bool(ranking.same_date(delivery, others, mode))
     return part, list(ranking.second_file(delivery, others, mode, feed, resembles))
 
 

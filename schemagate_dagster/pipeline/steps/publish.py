@@ -90,7 +90,7 @@ def _admit(state: FeedState, delivery: Delivery, spec: SpecState) -> Iterator[Lo
     if delivery.dismissed or delivery.retracted or not delivery.is_cleared(spec.number):
         raise Refused(f"Delivery {delivery.number} is not cleared to load under spec {spec.number}.")
     if delivery.replaces and not delivery.loads:
-        for old in state.standing_for(delivery.replaces):
+        for old in state.live_versions_of(delivery.replaces):
             yield Retracted(delivery=old.number, reason=f"Replaced by delivery {delivery.number}.")
     if delivery.loads.get(spec.table) != spec.number:
         yield loaded(delivery, spec)

@@ -284,7 +284,7 @@ def _earlier_part(journal: Journal[FeedState], name: str, file: Path) -> Deliver
     """The last delivery of this name that still counts, if the file has only grown since."""
     state = journal.state
     namesakes = (d for d in reversed(state.deliveries.values()) if d.file == name and not d.dismissed)
-    last = next((d for d in namesakes if not d.loads or state.standing_for(d.number)), None)
+    last = next((d for d in namesakes if not d.loads or state.live_versions_of(d.number)), None)
     if last is None:
         return None
     events = (entry.event for entry in reversed(journal.stream.entries))

@@ -15,8 +15,12 @@ def implied_loads(project: Project, state: FeedState, table: str) -> list[Load]:
     live = [d for d in state.deliveries.values() if d.is_live and table in d.loads]
     specs = {number: project.spec(state.specs[number]) for number in {d.loads[table] for d in live}}
     shown = ranking.unhidden(live, lambda d: specs[d.loads[table]].terms.load)
-    turns = (same for _, same in groupby(shown, lambda d: (d.day, d.turn)))
-    return [_load(d, tie, d.loads[table], specs[d.loads[table]]) for same in turns for tie, d in enumerate(same)]
+    loads = []
+    for _, same_turn in groupby(shown, lambda d: (d.day, d.turn)):
+        for tie, delivery in enumerate(same_turn):
+            number = delivery.loads[table]
+            loads.append(_load(delivery, tie, number, specs[number]))
+    return loads
 
 
 def all_implied_loads(project: Project, table: str, but: FeedState | None = None) -> list[Load]:

@@ -1,6 +1,5 @@
 """Many deliveries by what keeps them from loading, with one command for each cause."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +16,8 @@ from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_
 
 _MOST_IDS = 8
 """A command for more deliveries than this names their cause."""
-_OWN_ANSWER = re.compile("--as-of|--replaces|--delivery|^retract")
+_NUMBERED = ("release", "dismiss", "correct")
+"""The commands that are suggested with the delivery's own number."""
 
 
 @dataclass(frozen=True)
@@ -121,30 +121,42 @@ def _advance(spec: SpecState) -> Suggestion:
 
 def _for_all(project: Project, views: Sequence[DeliveryView]) -> list[Suggestion]:
     """What is suggested for each, if that is the same but for its number."""
-    first, *others = ([_unnumbered(each, view) for each in view.suggestions] for view in views)
-    if not first or any(other != first for other in others) or _OWN_ANSWER.search(first[0]):
+    suggested = [view.suggestions for view in views]
+    first, *others = ([_unnumbered(each) for each in own] for own in suggested)
+    if not first or any(other != first for other in others) or _needs_own_answer(suggested[0][0]):
         return []
-    if "known-file" in _kinds(views) and "dismiss {} --reason TEXT" in first:
+    if "known-file" in _kinds(views) and any(each.action == "dismiss" for each in suggested[0]):
         return [Suggestion(f"dismiss {_named(project, 'dismiss', views)} --reason TEXT", "if they were sent in error")]
     # Where there are two ways to release, either could lose or double rows, so both are shown.
-    shown = [at for at, command in enumerate(first) if at == 0 or command.startswith("release {} ")]
-    return [_for_many(project, views, first[at], at) for at in shown if not _OWN_ANSWER.search(first[at])]
+    first_choice, *further = zip(*suggested, strict=True)
+    shown = [first_choice, *(alike for alike in further if alike[0].action == "release")]
+    return [_for_many(project, views, alike) for alike in shown if not _needs_own_answer(alike[0])]
 
 
-def _for_many(project: Project, views: Sequence[DeliveryView], command: str, at: int) -> Suggestion:
-    verb: bulk.Verb = "release" if command.startswith("release") else "dismiss"
-    purpose = views[0].suggestions[at].purpose
-    if verb == "release" and "good row" in purpose:
+def _needs_own_answer(suggestion: Suggestion) -> bool:
+    return suggestion.action == "retract" or any(map(suggestion.has, ("--as-of", "--replaces", "--delivery")))
+
+
+def _for_many(project: Project, views: Sequence[DeliveryView], alike: Sequence[Suggestion]) -> Suggestion:
+    """`alike` has the same suggestion for each of the views."""
+    first = alike[0]
+    if first.action not in _NUMBERED:
+        return first
+    verb: bulk.Verb = "release" if first.action == "release" else "dismiss"
+    if all(each == view.plain_release for each, view in zip(alike, views, strict=True)):
         purpose = f"to load {counted(sum(view.counts.loaded for view in views if view.counts), 'good row')}"
-    elif any(view.suggestions[at].purpose != purpose for view in views):
+    elif any(each.purpose != first.purpose for each in alike):
         purpose = "add --dry-run to see the rows that would come and go"
-    elif len(views) > 1 and "{}" in command:
-        purpose = f"for each: {purpose}"
-    return Suggestion(command.format(_named(project, verb, views)), purpose)
+    else:
+        purpose = f"for each: {first.purpose}" if len(views) > 1 else first.purpose
+    return Suggestion(_unnumbered(first).format(_named(project, verb, views)), purpose)
 
 
-def _unnumbered(suggestion: Suggestion, view: DeliveryView) -> str:
-    return re.sub(rf"^(release|dismiss|correct) {view.delivery.number}\b", r"\1 {}", suggestion.command)
+def _unnumbered(suggestion: Suggestion) -> str:
+    """The command, with `{}` for the delivery's number."""
+    if suggestion.action not in _NUMBERED:
+        return suggestion.command
+    return suggestion.command.replace(str(suggestion.number), "{}", 1)
 
 
 def _named(project: Project, verb: bulk.Verb, views: Sequence[DeliveryView]) -> str:

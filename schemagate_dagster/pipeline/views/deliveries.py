@@ -97,7 +97,7 @@ class DeliveryView:
         delivery = self.delivery
         if not (delivery.replaces and delivery.loads) or (old := self.feed.delivery(delivery.replaces)).purged:
             return None
-        return old if all(other is delivery for other in self.feed.standing_for(old.number)) else None
+        return old if all(other is delivery for other in self.feed.live_versions_of(old.number)) else None
 
     @property
     def _replacing(self) -> str:
@@ -107,9 +107,9 @@ class DeliveryView:
             had = verdict.counts.loaded if (verdict := self.feed.verdict(old)) else 0
             return f" It replaced delivery {old.number}. That one had {counted(had, 'row')}."
         number = self.delivery.number
-        heirs = (d for d in self.feed.deliveries.values() if d.replaces == number and d.is_live)
-        if self.delivery.is_live and (heir := next(heirs, None)):
-            return f" Delivery {heir.number}, which had replaced it, is loaded too."
+        replacements = (d for d in self.feed.deliveries.values() if d.replaces == number and d.is_live)
+        if self.delivery.is_live and (replacement := next(replacements, None)):
+            return f" Delivery {replacement.number}, which had replaced it, is loaded too."
         return ""
 
     @property
@@ -145,9 +145,9 @@ class DeliveryView:
         if CANNOT_HOLD in self.verdict.kinds:
             return [dismiss]
         releases = self._releases(f"release {number} --reason TEXT", self.verdict)
-        if (twin := self._same_date) and twin.number > number and not self.delivery.is_live:
+        if (same_date := self._same_date) and same_date.number > number and not self.delivery.is_live:
             return [
-                replace(dismiss, purpose=f"if delivery {twin.number}, of the same date, is its correction"),
+                replace(dismiss, purpose=f"if delivery {same_date.number}, of the same date, is its correction"),
                 *releases,
             ]
         if self.verdict.counts.rejected and not self.delivery.is_live:
@@ -179,7 +179,12 @@ class DeliveryView:
         if verdict.counts.rejected and not verdict.counts.loaded:
             anew = f"propose --feed {self.feed.name} --delivery {self.delivery.number} --force"
             return [Suggestion(anew, "if the spec is at fault: no row would load under it")]
-        return [Suggestion(release, f"to load its {counted(verdict.counts.loaded, 'good row')}")]
+        return [self.plain_release]
+
+    @property
+    def plain_release(self) -> Suggestion:
+        rows = counted(self.counts.loaded if self.counts else 0, "good row")
+        return Suggestion(f"release {self.delivery.number} --reason TEXT", f"to load its {rows}")
 
     def _overlapping(self, release: str) -> list[Suggestion]:
         numbers, rows = " ".join(str(other.number) for other in self.overlaps), self._rows_of(*self.overlaps)
@@ -252,7 +257,7 @@ def _hides(project: Project, feed: FeedState, delivery: Delivery, verdict: Judge
         return ()
     live = [d for d in feed.deliveries.values() if d.is_live and spec.table in d.loads and d is not delivery]
     if not delivery.loads:
-        return tuple(ranking.shown_rivals(delivery, live, mode))
+        return tuple(ranking.current_parts(delivery, live, mode))
     earlier = [d for d in live if ranking.hides(delivery, d, mode)]
     return tuple(ranking.unhidden(earlier, lambda _: mode))
 

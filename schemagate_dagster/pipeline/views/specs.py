@@ -90,7 +90,7 @@ class SpecView:
         if self.state.status is SpecStatus.APPROVED:
             switch = Suggestion(f"switch {number}", "to load under it")
             moves = self.base and self.base.contract.table != self.state.table and not self.state.was_backfilled
-            if self.feed.mends_the_past(self.state) and self.delivery.is_live:
+            if self.feed.is_for_older_layout(self.state) and self.delivery.is_live:
                 return [Suggestion(f"backfill {number}", "to load the deliveries in its earlier layout again")]
             return [Suggestion(f"backfill {number}", "to fill the new table first"), switch] if moves else [switch]
         if self.state.status is SpecStatus.ACTIVE:
@@ -115,7 +115,9 @@ class SpecView:
         """One more approval is enough, and nothing is best done between that and the switch."""
         active, is_last = self.feed.active, len(self.state.approvers) + 1 >= self.required
         is_same_table = active is not None and active.table == self.state.table
-        return is_last and is_same_table and not (self.feed.mends_the_past(self.state) or self.state.is_schema_change)
+        return (
+            is_last and is_same_table and not (self.feed.is_for_older_layout(self.state) or self.state.is_schema_change)
+        )
 
     def _approvals(self) -> list[Suggestion]:
         approve = f"--actor NAME approve {self.state.number}"

@@ -21,7 +21,6 @@ from schemagate_dagster.pipeline.views.preview import Trial
 from schemagate_dagster.pipeline.views.specs import SpecView, spec_view
 from schemagate_dagster.web.mapping import Column, Mapping
 from schemagate_dagster.web.visit import Visit, action, page, whole_number
-from schemagate_dagster.web.wording import without_commands
 
 _FOLDED_BEYOND = 20
 """More columns without a field would push the approval far down the page."""
@@ -148,7 +147,7 @@ def _load(visit: Visit, before: SpecView, decided: str) -> Response:
         outcome = running.catch_up(visit.project, visit.actor, feed)
     except SchemagateError as error:
         # The decision stands, so this must not look like a refusal of it.
-        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {without_commands(error.message)}", warn=True)
+        return visit.done(f"/feeds/{feed}", f"{decided} Loading failed: {error.message}", warn=True)
     effect = spec_effects.switch_effect(visit.project, before.feed, outcome.state, before.state.table)
     proposed = [f"Spec {spec.number} is proposed, and waits for review." for spec in outcome.proposed]
     path = f"/deliveries/{effect.files[0].delivery}" if len(effect.files) == 1 else f"/feeds/{feed}"
