@@ -115,18 +115,20 @@ def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
 def _deliver(context: dg.AssetExecutionContext, project: Project, node: FeedNode) -> Iterator[object]:
     selected = [asset for asset in Asset if node.key(asset) in context.selected_asset_keys]
     selected_checks = {key.name for key in context.selected_asset_check_keys}
+    # The check of the whole feed can be run alone, and that run has no partition.
+    keys = context.partition_keys if context.has_partition_key or context.has_partition_key_range else []
     with project.journal(node.name) as journal:
-        for key in context.partition_keys:
+        for key in keys:
             delivery = delivery_of(journal.state, key)
             for asset, step in _STEPS.items():
                 if asset in selected:
                     step(project, node.name, delivery.number)
     feed = FeedProgress(project, node, journal.state)
-    if len(context.partition_keys) > 1:
+    if len(keys) > 1:
         # Dagster takes one result for each asset, so a range of partitions is reported as events.
         for events in _missing_events(context, feed):
             yield from events
-    else:
+    elif keys:
         yield from _results(context, DeliveryProgress(feed, delivery), selected, selected_checks)
     if waiting.CHECK in selected_checks:
         yield waiting.check(feed)

@@ -127,7 +127,7 @@ class DeliveryProgress:
         """The same, for a run's log."""
         link = self._next_steps[metadata.LINK]
         place = [f"See {link.url}"] if isinstance(link, dg.UrlMetadataValue) else []
-        steps = [suggestion.sentence() for suggestion in (self._awaited or self._view).suggestions]
+        steps = [suggestion.line() for suggestion in (self._awaited or self._view).suggestions]
         return "\n".join([self._nothing_loaded, *place, *steps])
 
     @property

@@ -42,6 +42,10 @@ LAUNCH = """mutation($partition: String!) { launchRun(executionParams: {
              assetSelection: [{path: ["shop", "published"]}]},
   executionMetadata: {tags: [{key: "dagster/partition", value: $partition}]}}) {
     ... on LaunchRunSuccess { run { eventConnection { events { ... on LogMessageEvent { level message } } } } } } }"""
+EXECUTE_CHECK = """mutation { launchRun(executionParams: {
+  selector: {repositoryLocationName: "here", repositoryName: "__repository__", jobName: "__ASSET_JOB",
+    assetSelection: [], assetCheckSelection: [{assetKey: {path: ["shop", "published"]}, name: "nothing_waits"}]}}) {
+    ... on LaunchRunSuccess { run { id } } } }"""
 BACKFILL = """mutation { launchPartitionBackfill(backfillParams: {
   assetSelection: [{path: ["shop", "published"]}], allPartitions: true}) {
     ... on LaunchBackfillSuccess { backfillId } } }"""
@@ -121,6 +125,7 @@ def test_an_approval_a_hold_and_a_backfill_over_a_dismissed_file(desk, ui):
     assert not ui.check("shop/approval_check", "approved")["success"]
     sensors.drop("sales_2026-03.csv", sales(("E", 12), ("F", 22)))
     sensors.runs()
+    assert ui.workspace.instance.get_run_by_id(ui.ask(EXECUTE_CHECK)["run"]["id"]).is_success
     waits = ui.check("shop/published", "nothing_waits")
     assert not waits["success"] and f"{SITE}/deliveries/2" in waits["waiting"] and "Zqmany" not in str(waits)
 
