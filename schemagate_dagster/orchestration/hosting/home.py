@@ -30,7 +30,7 @@ def exclusively(root: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(root / STATE_FOLDER / LOCK_FILE).acquire(blocking=False)
     except filelock.Timeout:
-        raise Unavailable(f"`schemagate dev` or `demo` is running on {root}. Stop it first.") from None
+        raise Unavailable(f"A development server or the demo is running on {root}. Stop it first.") from None
     with lock:
         require_no_plain_dev(root)
         yield
@@ -77,10 +77,17 @@ def open_instance(files: ProjectFiles) -> dg.DagsterInstance:
         if isinstance(sqlite.get("base_dir"), str):
             del settings["storage"]
             settings |= _sqlite_storages(files.root / sqlite["base_dir"])
-        (home / source.name).write_text(yaml.safe_dump({"telemetry": {"enabled": False}} | settings))
+        (home / source.name).write_text(yaml.safe_dump(_defaults() | settings))
         return dg.DagsterInstance.from_config(str(home))
     except (yaml.YAMLError, AttributeError, dg.DagsterError) as error:
         raise Invalid(f"{source} is not a Dagster configuration: {error}") from error
+
+
+def _defaults() -> dict[str, object]:
+    defaults: dict[str, object] = {"telemetry": {"enabled": False}}
+    if os.name == "posix":  # the launcher cancels a run by a signal
+        defaults["run_launcher"] = {"module": f"{__package__}.launcher", "class": "Launcher"}
+    return defaults
 
 
 def _sqlite_storages(folder: Path) -> dict[str, object]:

@@ -7,12 +7,17 @@ from subprocess import PIPE
 import httpx2
 
 from schemagate_dagster.orchestration.hosting import home
-from tests.servers import free_port
-from tests.support import cli
+from tests.servers import eventually, free_port
+from tests.support import cli, sales
 
 
-def test_dev_serves_the_project_keeps_its_history_and_stops_with_its_children(desk):
+def ask(port, query):
+    return httpx2.post(f"http://127.0.0.1:{port}/graphql", json={"query": query}, trust_env=False, timeout=60).text
+
+
+def test_dev_serves_the_project_runs_a_dropped_file_keeps_its_history_and_stops_with_its_children(desk):
     desk.configure()
+    (desk.landing() / "sales.csv").write_text(sales(("A", 10)))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     script = "import sys; from schemagate_dagster.cli import main; sys.exit(main())"
@@ -23,9 +28,9 @@ def test_dev_serves_the_project_keeps_its_history_and_stops_with_its_children(de
             site = next(line.split()[-1] for line in dev.stdout if "review site" in line)
             assert any(f"http://127.0.0.1:{port}" in line for line in dev.stdout)
             assert "Nobody has an account yet" in httpx2.get(f"{site}/sign-in", trust_env=False, timeout=60).text
-            query = {"query": "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }"}
-            assets = httpx2.post(f"http://127.0.0.1:{port}/graphql", json=query, trust_env=False, timeout=60)
-            assert f"{site}/feeds/shop" in assets.text
+            links = ask(port, "{ assetNodes { metadataEntries { ... on UrlMetadataEntry { url } } } }")
+            assert f"{site}/feeds/shop" in links
+            eventually(lambda: "SUCCESS" in ask(port, "{ runsOrError { ... on Runs { results { status } } } }"))
             assert "is running on" in cli("-C", desk.root, "dev").err
         finally:
             dev.terminate()
