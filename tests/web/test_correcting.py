@@ -65,3 +65,14 @@ def test_the_grid_pages_masks_and_gives_one_fix_to_every_such_cell(desk, app):
     assert jon.send_form(path, "/deliveries/2/correction/approve", digest="0").status_code == 403
     assert "120 rows loaded" in words(jon.send_form(path, "/deliveries/2/correction/approve"))
     assert {row["customer"] for row in desk.rows()} == {"Alder", "<b>Marked"}
+
+
+def test_a_row_that_has_loaded_is_mended_and_its_approver_sees_the_sums(desk, app, omar):
+    desk.onboard("jan.csv", sales(("A1", 10), ("A2", 20)))
+    here = "/deliveries/1/correction"
+    assert 'value="A2"' in omar.get(f"{here}?row=3").text
+    assert "no such row" in words(omar.get(f"{here}?row=9"))
+    omar.send_form("/", f"{here}/row/3", reason="Phoned.", **{"place-0": "3", "cell-0-2": "25"})
+    lee = signed_in(desk, app, "lee", "reviewer")
+    assert "Come 1 25.00 jan.csv Go 1 20.00" in words(lee.get(here))
+    assert "lost 1 row of delivery 1 (amount 20.00)" in words(lee.send_form(here, f"{here}/approve"))

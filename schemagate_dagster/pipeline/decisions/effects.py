@@ -65,7 +65,9 @@ class Effect:
     @property
     def digest(self) -> str:
         """A person confirms this, so that the decision does only what was shown."""
-        return hashlib.sha256(repr((self.result.done, self.changes, self.uncounted)).encode()).hexdigest()
+        # Without the sums, since the last digit of a sum of doubles can differ from one count to the next.
+        rows = [(each.table, each.come.by_delivery, each.go.by_delivery, each.vanish) for each in self.changes]
+        return hashlib.sha256(repr((self.result.done, rows, self.uncounted)).encode()).hexdigest()
 
     @property
     def sentences(self) -> list[str]:

@@ -21,6 +21,7 @@ _LONGEST_EXAMPLE = 100
 _PLACE = ("_delivery_id", "_sheet", "_row_number")
 _EXACT = Context(prec=400)
 """Room for any sum, even of doubles."""
+_DOUBLE = Context(prec=15)
 
 
 @dataclass(frozen=True)
@@ -126,11 +127,15 @@ def _overwrites(load: Load) -> bool:
 
 def _affected(before: Sequence[Load], after: Sequence[Load]) -> tuple[list[Load], list[Load]]:
     """The loads that differ, and those whose rows they can overwrite or uncover."""
-    old, new = ({(load.delivery, load.typed) for load in loads} for loads in (before, after))
+    old = {(load.delivery, load.typed) for load in before}
+    new = {(load.delivery, load.typed) for load in after}
     differing = {number for number, _ in old ^ new}
     if any(_overwrites(load) for load in (*before, *after) if load.delivery in differing):
         differing |= {load.delivery for load in (*before, *after) if _overwrites(load)}
-    return [each for each in before if each.delivery in differing], [e for e in after if e.delivery in differing]
+    return (
+        [load for load in before if load.delivery in differing],
+        [load for load in after if load.delivery in differing],
+    )
 
 
 def _change(project: Project, db: Engine, old: Sequence[Load], new: Sequence[Load]) -> TableChange:
@@ -181,7 +186,7 @@ def _summed(loads: Iterable[Load]) -> list[Field]:
 
 
 def _count(db: Engine, rows: str, summed: Sequence[Field]) -> Rows:
-    sums = "".join(f", sum({identifier(each.name)})" for each in summed)
+    sums = "".join(f", {_sum(each)}" for each in summed)
     found = db.execute(f"SELECT _delivery_id, count(*){sums} FROM {rows} GROUP BY 1 ORDER BY 1").fetchall()
     totals = {}
     for at, each in enumerate(summed, start=2):
@@ -190,10 +195,17 @@ def _count(db: Engine, rows: str, summed: Sequence[Field]) -> Rows:
     return Rows({row[0]: row[1] for row in found}, totals)
 
 
+def _sum(of: Field) -> str:
+    is_double = of.type == "number" and not of.is_exact
+    return f"{'fsum' if is_double else 'sum'}({identifier(of.name)})"
+
+
 def _total(parts: Iterable[Decimal | float | int], of: Field) -> Decimal:
-    """With the field's decimal places. A double's last digits depend on the order of adding, so they are cut."""
+    """With the field's decimal places. A double is good for 15 digits, and the rest is noise."""
     total = Decimal(0)
     for part in parts:
-        total = _EXACT.add(total, Decimal(f"{part:.12g}" if isinstance(part, float) else part))
+        total = _EXACT.add(total, Decimal(part))
+    if of.type == "number" and not of.is_exact:
+        total = _DOUBLE.plus(total)
     places = of.scale if of.scale is not None else 2 * bool(of.currency)
     return _EXACT.add(_EXACT.normalize(total), Decimal(0).scaleb(-places))

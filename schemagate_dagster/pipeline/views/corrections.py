@@ -10,7 +10,7 @@ from schemagate_dagster.domain.suggestions import Suggestion
 from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.steps.mending import NOT_A_TOTAL_COLUMN, Exclusion, SentRows, Trial
 
-Listing = Literal["rejected", "skipped"]
+Listing = Literal["rejected", "skipped", "row"]
 _ACTIONS = {"skip": "left out", "keep": "taken in as a record", None: "no longer left out or taken in"}
 
 
@@ -94,6 +94,14 @@ def exclusions_at(sent: SentRows, places: Sequence[Place]) -> dict[Place, Exclus
 def listed_rows(sent: SentRows, listing: Listing, start: int, most: int) -> tuple[int, Mapping[Place, Exclusion]]:
     """How many rows the verdict has rejected or skipped, and one page of them in the file's order."""
     return _exclusions(sent, f"outcome = '{listing}' AND reason <> 'blank'", f"LIMIT {most} OFFSET {start}")
+
+
+def rows_numbered(sent: SentRows, row: int) -> Mapping[Place, Exclusion | None]:
+    """The row with this number on each sheet, and why it does not load, if it does not."""
+    sheets: Sequence[str | None] = sent.staged.profile.layout.sheets or [None]
+    places = list(sent.at([(sheet, row) for sheet in sheets]))
+    exclusions = exclusions_at(sent, places)
+    return {place: exclusions.get(place) for place in places}
 
 
 def _exclusions(sent: SentRows, test: str, page: str) -> tuple[int, dict[Place, Exclusion]]:

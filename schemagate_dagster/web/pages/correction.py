@@ -1,6 +1,7 @@
 """A delivery's rejected or skipped rows as a grid to mend, and its correction for a second person to approve."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,21 +11,21 @@ from typing import Literal
 from starlette.responses import Response
 from starlette.routing import Route
 
-from schemagate_dagster.domain.corrections import Edit
+from schemagate_dagster.domain.corrections import Edit, Place
 from schemagate_dagster.domain.errors import Invalid, NotFound
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.pipeline.decisions import bulk, editing, effects
 from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.steps.mending import Exclusion, SentRows, Trial
-from schemagate_dagster.pipeline.views.corrections import Listing, correction_view, listed_rows
+from schemagate_dagster.pipeline.views.corrections import Listing, correction_view, listed_rows, rows_numbered
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.web import uploads
-from schemagate_dagster.web.visit import Visit, action, page
+from schemagate_dagster.web.visit import Visit, action, page, whole_number
 
 _PAGE_ROWS, _PAGE_CELLS = 50, 2_000
 _LONGEST_CELL = 300
 """A longer one, such as a shape, is shown cut. With `_PAGE_CELLS` this keeps a form within what the site accepts."""
-_LISTINGS: dict[str, Listing] = {"rejected": "rejected", "skipped": "skipped"}
+_LISTINGS: dict[str, Listing] = {"rejected": "rejected", "skipped": "skipped", "row": "row"}
 _ACTIONS: dict[str, Literal["skip", "keep", "undo"]] = {"skip": "skip", "keep": "keep", "undo": "undo"}
 
 
@@ -60,7 +61,7 @@ def show(visit: Visit) -> Response:
         count=count,
         listing=listing,
         page=number,
-        pages=max(-(-count // _page_rows(sent)), 1),
+        pages=1 if listing == "row" else math.ceil(count / _page_rows(sent)),
         may_review=visit.may("reviewer", sent.state.name) and not (sent.delivery.dismissed or sent.delivery.retracted),
         may_approve=correction is not None and correction.state.may_approve(visit.actor.name),
     )
@@ -125,6 +126,9 @@ def _sent(visit: Visit) -> SentRows:
 
 
 def _page(visit: Visit) -> tuple[Listing, int]:
+    """The number is a page's, or for the listing `row` that of a row."""
+    if row := visit.request.query_params.get("row"):
+        return "row", whole_number(row)
     said = visit.request.path_params
     listing, number = _LISTINGS.get(said.get("listing", "rejected")), visit.number("page") if "page" in said else 1
     if not (listing and number):
@@ -145,15 +149,19 @@ def _trial(visit: Visit, sent: SentRows, digest: str) -> Trial:
 def _lines(sent: SentRows, listing: Listing, number: int, trial: Trial | None) -> tuple[int, list[Line]]:
     """The page's rows stay the same while a correction is pending. They show its edits, and what it makes of them."""
     size, newest = _page_rows(sent), sent.delivery.corrections.newest
-    count, listed = listed_rows(sent, listing, (number - 1) * size, size)
+    listed: Mapping[Place, Exclusion | None]
+    if listing == "row":
+        listed = rows_numbered(sent, number)
+        count = len(listed)
+    else:
+        count, listed = listed_rows(sent, listing, (number - 1) * size, size)
     edits = sent.edits(newest.digest if newest else None)
     in_force = {place: edit.undone() for place, edit in sent.edits(sent.delivery.corrections.in_force).items()}
     rows, lines = sent.at(listed) | in_force | edits, []
     for place, before in listed.items():
-        edit, exclusion = (
-            rows[place],
-            trial.exclusions.get(place) if trial and trial.counts and place in edits else before,
-        )
+        edit, exclusion = rows[place], before
+        if trial and trial.counts and place in edits:
+            exclusion = trial.exclusions.get(place)
         failing = (exclusion.column or "") if exclusion else ""
         cells = []
         for name, now in edit.now.items():

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from starlette.responses import Response
 
 from schemagate_dagster.domain.actor import SYSTEM
-from schemagate_dagster.domain.errors import Invalid, MissingExtra, Refused, SchemagateError
+from schemagate_dagster.domain.errors import Refused, SchemagateError
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import Delivery
@@ -57,6 +57,7 @@ def show(visit: Visit) -> Response:
         in_table=_rows_in_table(visit, view),
         earlier_holds=earlier_holds(project, view),
         before=before,
+        is_keyed=bool(spec and project.spec(spec).contract.key),
         difference=_difference(visit, before, view) if before else None,
         story=[told(entry) for entry in reversed(entries)],
         may_review=visit.may("reviewer", feed.name),
@@ -97,7 +98,7 @@ def _difference(visit: Visit, before: Delivery, view: DeliveryView) -> RowChange
         return None
     try:
         return investigate.diff(visit.project, before.number, view.delivery.number)
-    except (Invalid, MissingExtra) as error:
+    except SchemagateError as error:
         return error.message
 
 
