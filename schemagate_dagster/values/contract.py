@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 _Test = Callable[[Any], Any]
 """From an Arrow array to which of its values pass."""
 _BATCH = 250_000
+"""Rows in memory at once."""
+_VALUES_SHOWN = 8
+"""Of the allowed values, in a reason that each rejected row repeats."""
+_DIGITS = 38
+"""The most that a 128-bit decimal holds."""
 _REQUIRED = "is required but empty"
 
 
@@ -70,11 +75,11 @@ def failures(db: Engine, draft: Path, schema: Schema) -> Iterator[Any]:
     start = 0
     with pyarrow.parquet.ParquetFile(draft) as file:
         for batch in file.iter_batches(_BATCH, columns=[*(field.name for field in fields), "_row_number"]):
-            is_sound = batch["_row_number"].is_valid()  # The others could not be typed, and have their reason.
+            passes = batch["_row_number"].is_valid()  # The others could not be typed, and have their reason.
             for name, reason, test in rules:
-                breaks = pc.and_not(is_sound, test(batch[name]).fill_null(True))
+                breaks = pc.and_not(passes, test(batch[name]).fill_null(True))
                 if count := breaks.true_count:
-                    is_sound = pc.and_not(is_sound, breaks)
+                    passes = pc.and_not(passes, breaks)
                     records = pc.add(pc.indices_nonzero(breaks).cast(pyarrow.int64()), start)
                     yield pyarrow.table({"_record": records, "field": [name] * count, "reason": [reason] * count})
             start += len(batch)
@@ -101,7 +106,7 @@ def _arrow_type(field: Field) -> Any:
     return {
         "string": pyarrow.string(),
         "integer": pyarrow.int64(),
-        "number": pyarrow.decimal128(38, scale_of(field)) if field.is_exact else pyarrow.float64(),
+        "number": pyarrow.decimal128(_DIGITS, scale_of(field)) if field.is_exact else pyarrow.float64(),
         "date": pyarrow.date32(),
         "datetime": pyarrow.timestamp("us", "UTC"),
         "boolean": pyarrow.bool_(),
@@ -118,7 +123,9 @@ def _tests(field: Field) -> dict[str, _Test]:
     if field.pattern is not None:
         tests[f"does not match the pattern {field.pattern}"] = partial(_match, field.pattern)
     if field.allowed_values is not None:
-        shown = ", ".join(field.allowed_values[:8]) + (", ..." if field.allowed_values[8:] else "")
+        shown = ", ".join(field.allowed_values[:_VALUES_SHOWN])
+        if len(field.allowed_values) > _VALUES_SHOWN:
+            shown += ", ..."
         allowed = pyarrow.array([*allowed_values(field), None], _arrow_type(field))
         tests[f"is not one of the allowed values ({shown})"] = lambda values: pc.is_in(values, allowed)
     if field.min is not None:
@@ -161,12 +168,15 @@ def allowed_values(field: Field) -> list[Any]:
 def _bound(field: Field, bound: Decimal | date, upper: bool) -> Any:
     """The nearest value of the field's type that lies within the bound."""
     if isinstance(bound, date):
-        return bound if field.type == "date" else datetime.combine(bound, time.max if upper else time.min, UTC)
+        if field.type == "date":
+            return bound
+        return datetime.combine(bound, time.max if upper else time.min, UTC)
     if field.type == "number" and not field.is_exact:
         return float(bound)
-    most = Decimal(2**63 - 1 if field.type == "integer" else 10 ** (38 - scale_of(field)) - 1)
+    most = Decimal(2**63 - 1 if field.type == "integer" else 10 ** (_DIGITS - scale_of(field)) - 1)
     within = max(most.copy_negate(), min(most, bound))
-    exact = within.quantize(Decimal(1).scaleb(-scale_of(field)), ROUND_FLOOR if upper else ROUND_CEILING, Context(38))
+    last_place = Decimal(1).scaleb(-scale_of(field))
+    exact = within.quantize(last_place, ROUND_FLOOR if upper else ROUND_CEILING, Context(_DIGITS))
     return int(exact) if field.type == "integer" else exact
 
 

@@ -1,6 +1,7 @@
 """Profiles a staged file. All columns' values go into one long table, so that the SQL does not grow with its width."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,11 +20,18 @@ from schemagate_dagster.values.parsing.sql import first, kind_sql, trimmed
 
 SAMPLE_ROWS = 5_000
 SAMPLE_CELLS = 250_000
+"""A wide file's sample has fewer rows, since the work grows with the cells."""
+_FEWEST_SAMPLE_ROWS = 200
 _MOSTLY = 0.9
+"""The share of cells that must parse for a column to have a type. Real columns hold some notes and typos."""
+_PLAUSIBLE = 0.5
+"""With this share of numbers or dates, a person may map the column as such, so its notation matters."""
+_CLEAR_MAJORITY = 10
+"""Cells for a notation, per cell against it, at which those against count as strays."""
 _LONG_CELL = 1000
 """No number or date is so long, and the rest of such a cell is not looked at."""
 _DECISIVE = 20
-"""With so many cells for one reading and none against, a sample settles it: the rest could hold only strays."""
+"""With so many cells for one notation and none against, a sample settles it: the rest could hold only strays."""
 
 
 @dataclass(frozen=True)
@@ -36,54 +44,62 @@ class _Totals:
 
 
 def profile(db: Engine, staged: Path, layout: Layout) -> Profile:
-    """The same for the same file. Statistics come from a sample of a long file, readings from the whole column."""
+    """The same for the same file. Statistics come from a sample of a long file, notations from the whole column."""
     records = f"(FROM {parquet(staged)} WHERE _skip IS NULL)"
-    size = min(SAMPLE_ROWS, max(200, SAMPLE_CELLS // max(1, len(layout.columns))))
-    step = -(-layout.records // size)
-    sample = f"(FROM {parquet(staged)} WHERE _skip IS NULL AND hash(file_row_number) % {step} = 0)"
-    if step <= 1:
-        sample = records
+    step = _sampling_step(layout)
+    is_sampled = step > 1
+    sample = records
+    if is_sampled:
+        sample = f"(FROM {parquet(staged)} WHERE _skip IS NULL AND hash(file_row_number) % {step} = 0)"
     counts = f"SELECT count(_kinds) = 0, (SELECT count(*) FROM {sample}) FROM {records}"
     [(plain_text, rows)] = db.execute(counts).fetchall()
+
     summaries = _summarise(db, _cells(sample, layout, list(range(len(layout.columns)))))
-    totals = _totals(db, records, layout, plain_text) if step > 1 else {}
-    if sparse := {at for at, total in totals.items() if total.filled and at not in summaries}:
-        summaries |= _summarise(db, _cells(records, layout, sorted(sparse)))
-    columns = []
-    sampled: dict[int, ColumnProfile] = {}
-    for at, column in enumerate(layout.columns):
-        summary = summaries.get(at)
-        if summary is None:
-            rates = dict.fromkeys(evidence.TYPES, 1.0)
-            columns.append(ColumnProfile(**column.model_dump(), null_rate=1 if rows else 0, parse_rates=rates))
-            continue
-        found = _column(column, summary, layout.records if at in sparse else rows)
-        if step > 1 and at not in sparse:
-            found = sampled[at] = _complete(found, totals[at], layout)
-        if found.inferred == "geometry":
-            found = found.but(shapes=geometry.shapes(db, f"SELECT c{at} FROM {records}"))
-        columns.append(found)
-    unsure = [at for at, c in sampled.items() if _is_unsure(c.parse_rates["number"], c.decimal_mark)]
+    columns = [_column(column, summaries.get(at), rows) for at, column in enumerate(layout.columns)]
+    if is_sampled:
+        totals = _totals(db, records, layout, plain_text)
+        for at in summaries:
+            columns[at] = _complete(columns[at], totals[at], layout)
+        _count_notations(db, records, columns, sorted(summaries))
+        # A column with so few values that the sample has none is cheap to summarise whole.
+        if sparse := [at for at, total in totals.items() if total.filled and at not in summaries]:
+            for at, summary in _summarise(db, _cells(records, layout, sparse)).items():
+                columns[at] = _column(layout.columns[at], summary, layout.records)
+    for at, column in enumerate(columns):
+        if column.inferred == "geometry":
+            columns[at] = column.but(shapes=geometry.shapes(db, f"SELECT c{at} FROM {records}"))
+    return Profile(layout=layout, columns=tuple(columns), sampled=rows if is_sampled else None, plain_text=plain_text)
+
+
+def _sampling_step(layout: Layout) -> int:
+    """One row in so many is sampled."""
+    affordable = SAMPLE_CELLS // max(1, len(layout.columns))
+    size = min(SAMPLE_ROWS, max(_FEWEST_SAMPLE_ROWS, affordable))
+    return math.ceil(layout.records / size)
+
+
+def _count_notations(db: Engine, records: str, columns: list[ColumnProfile], sampled: Sequence[int]) -> None:
+    """Where the sample leaves a decimal mark or a date order in doubt, the whole column votes."""
+    unsure = [at for at in sampled if _is_unsure(columns[at].parse_rates["number"], columns[at].decimal_mark)]
     for at, votes in _votes(db, evidence.mark_votes_sql, records, unsure).items():
         columns[at] = columns[at].but(decimal_mark=_convention(votes, DECIMAL_MARKS))
-    unsure = [at for at, c in sampled.items() if _is_unsure(c.parse_rates["date"], c.date_order)]
+    unsure = [at for at in sampled if _is_unsure(columns[at].parse_rates["date"], columns[at].date_order)]
     for at, votes in _votes(db, evidence.order_votes_sql, records, unsure).items():
         columns[at] = columns[at].but(date_order=_convention(votes, DATE_ORDERS))
-    return Profile(layout=layout, columns=tuple(columns), sampled=rows if step > 1 else None, plain_text=plain_text)
 
 
 def _cells(rows: str, layout: Layout, positions: list[int]) -> str:
     """Each distinct value of these columns, with its count."""
     texts = ", ".join(f"c{at}" for at in positions)
     long = f"SELECT unnest({positions}::INTEGER[]) AS col, unnest([{texts}]::VARCHAR[]) AS raw, _kinds FROM {rows}"
+    text, kind = trimmed("raw"), kind_sql("col")
+    counted = f"""
+        SELECT col, {text} AS text, {kind} AS kind, count(*) AS n
+        FROM ({long}) WHERE raw IS NOT NULL GROUP BY ALL"""
     rounded = rounded_sql("text", evidence.spreadsheet_number(layout, "kind"))
     # The hash keeps long values apart.
     cut = first([(f"strlen(text) > {_LONG_CELL}", f"left(text, {_LONG_CELL}) || md5(text)")], "text")
-    return f"""
-        SELECT * REPLACE ({cut} AS text), {rounded} AS rounded FROM (
-            SELECT col, {trimmed("raw")} AS text, {kind_sql("col")} AS kind, count(*) AS n
-            FROM ({long}) WHERE raw IS NOT NULL GROUP BY ALL
-        ) WHERE text IS NOT NULL"""
+    return f"SELECT * REPLACE ({cut} AS text), {rounded} AS rounded FROM ({counted}) WHERE text IS NOT NULL"
 
 
 def _summarise(db: Engine, cells: str) -> dict[int, dict[str, Any]]:
@@ -94,7 +110,8 @@ def _totals(db: Engine, records: str, layout: Layout, plain_text: bool) -> dict[
     def total(at: int) -> str:
         number = "false" if plain_text else evidence.spreadsheet_number(layout, kind_sql(at))
         filled = first([(f"c{at} < '!'", f"nullif(trim(c{at}), '')")], f"c{at}")
-        return f"count({filled}), approx_count_distinct(c{at}), count_if({rounded_sql(f'c{at}', number)})"
+        rounded = rounded_sql(f"c{at}", number)
+        return f"count({filled}), approx_count_distinct(c{at}), count_if({rounded})"
 
     positions = range(len(layout.columns))
     row = aggregated(db, [total(at) for at in positions], records)
@@ -103,25 +120,25 @@ def _totals(db: Engine, records: str, layout: Layout, plain_text: bool) -> dict[
 
 def _complete(column: ColumnProfile, total: _Totals, layout: Layout) -> ColumnProfile:
     """Adds to a sample's profile what only the whole column can tell."""
-    everything_seen = column.distinct <= len(column.top)
-    return column.but(
-        null_rate=1 - total.filled / layout.records,
-        distinct=column.distinct if everything_seen else max(column.distinct, min(total.distinct, total.filled)),
-        rounded=total.rounded,
-    )
+    distinct = column.distinct
+    if distinct > len(column.top):  # with fewer, the sample has most likely met every value
+        distinct = max(distinct, min(total.distinct, total.filled))
+    return column.but(null_rate=1 - total.filled / layout.records, distinct=distinct, rounded=total.rounded)
 
 
 def _is_unsure(parse_rate: float, convention: Convention) -> bool:
     is_decisive = len(convention.one_way) == 1 and sum(convention.one_way.values()) >= _DECISIVE
-    return parse_rate >= 0.5 and not is_decisive
+    return parse_rate >= _PLAUSIBLE and not is_decisive
 
 
 def _votes(
     db: Engine, query: Callable[[str, Sequence[int]], str], records: str, positions: Sequence[int]
 ) -> dict[int, dict[str, int]]:
     """Of all these columns in one query, since each query reads the description of every column of the file."""
+    if not positions:
+        return {}
     votes: dict[int, dict[str, int]] = {at: {} for at in positions}
-    for at, vote, count in db.execute(query(records, positions)).fetchall() if positions else ():
+    for at, vote, count in db.execute(query(records, positions)).fetchall():
         votes[at][vote] = count
     return votes
 
@@ -133,12 +150,15 @@ def _convention(votes: dict[str, int], question: tuple[ReadAs, ...]) -> Conventi
         [(leader, most)] = one_way.most_common(1)
         against = one_way.total() - most
         # A mixed column needs no reading while each value has its own. Once it does, a few strays do not count.
-        if not against or (two_way and most >= 10 * against):
+        if not against or (two_way and most >= _CLEAR_MAJORITY * against):
             shown = leader
     return Convention(shown=shown, open=two_way > 0, one_way=dict(one_way), two_way=two_way)
 
 
-def _column(column: Column, summary: dict[str, Any], rows: int) -> ColumnProfile:
+def _column(column: Column, summary: dict[str, Any] | None, rows: int) -> ColumnProfile:
+    if summary is None:  # it is empty, which suits every type
+        rates = dict.fromkeys(evidence.TYPES, 1.0)
+        return ColumnProfile(**column.model_dump(), null_rate=1 if rows else 0, parse_rates=rates)
     filled, stated = summary["filled"], summary["filled"] - summary["missing"]
     rates = {kind: summary[kind] / stated if stated else 1.0 for kind in evidence.TYPES}
     rates["string"] = summary["string"] / filled
@@ -148,8 +168,10 @@ def _column(column: Column, summary: dict[str, Any], rows: int) -> ColumnProfile
     deciles = summary["deciles"] if inferred in ("integer", "number") else None
     if deciles:
         low, middle, high = (f"{deciles[at]:.15g}" for at in (0, 5, 10))
-    elif inferred in ("date", "datetime"):
-        low, middle, high = (moment[: 10 if inferred == "date" else None] for moment in summary["moments"])
+    elif inferred == "date":
+        low, middle, high = (moment[: len("YYYY-MM-DD")] for moment in summary["moments"])
+    elif inferred == "datetime":
+        low, middle, high = summary["moments"]
     return ColumnProfile(
         **column.model_dump(),
         inferred=inferred,
@@ -161,7 +183,7 @@ def _column(column: Column, summary: dict[str, Any], rows: int) -> ColumnProfile
         parse_rates=rates,
         date_order=_convention(summary["orders"], DATE_ORDERS),
         decimal_mark=_convention(summary["marks"], DECIMAL_MARKS),
-        has_time=inferred == "datetime" or (rates["date"] >= 0.5 and summary["timed"] > 0),
+        has_time=inferred == "datetime" or (rates["date"] >= _PLAUSIBLE and summary["timed"] > 0),
         min=low,
         median=middle,
         max=high,

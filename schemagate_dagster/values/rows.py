@@ -15,6 +15,9 @@ from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.references import Masters
 from schemagate_dagster.values.source import Source
 
+_FLOAT_ERROR = 1e-9
+"""Lets a share of rejected rows that is exactly the tolerance pass, although 0.29 * 100 is under 29 as a float."""
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -49,13 +52,13 @@ def type_rows(
         [(excluded,)] = session.execute("SELECT count(*) FROM exclusions").fetchall()
         _write(session, _left_out_sql(plan, excluded > 0), left_out)
         if excluded:
-            loaded = _write_sound(session, loaded, rows)
+            loaded = _write_kept(session, loaded, rows)
             draft.unlink()
         else:
             draft.replace(rows)
         totals = dict(session.execute(f"SELECT outcome, count(*) FROM {parquet(left_out)} GROUP BY ALL").fetchall())
         rejected, skipped = totals.get("rejected", 0), totals.get("skipped", 0)
-        beyond_tolerance = rejected > spec.terms.tolerance * (loaded + rejected) + 1e-9
+        beyond_tolerance = rejected > spec.terms.tolerance * (loaded + rejected) + _FLOAT_ERROR
         findings = reports.rejections(session, plan, left_out, beyond_tolerance) if rejected else []
         findings += reports.warnings(session, plan)
     if loaded + rejected + skipped != profile.layout.rows:
@@ -77,25 +80,35 @@ def _write(db: Engine, query: str, path: Path) -> int:
     return int(count)
 
 
-def _write_sound(db: Engine, records: int, path: Path) -> int:
+def _write_kept(db: Engine, records: int, path: Path) -> int:
     """A join would lose the file's order and need a sort, so the exclusions become a bit mask."""
     db.execute(f"SET VARIABLE excluded = (SELECT bitstring_agg(_record, 0, {records}) FROM exclusions)")
-    sound = "get_bit(getvariable('excluded'), _record::INTEGER) = 0"
-    return _write(db, f"SELECT * EXCLUDE (_record) FROM draft WHERE {sound}", path)
+    is_kept = "get_bit(getvariable('excluded'), _record::INTEGER) = 0"
+    return _write(db, f"SELECT * EXCLUDE (_record) FROM draft WHERE {is_kept}", path)
 
 
 def _left_out_sql(plan: Plan, has_exclusions: bool) -> str:
+    """The rows that the reader skipped, and those that typing left out, in the file's order."""
     query = f"""
         SELECT _place, _sheet::VARCHAR AS _sheet, _row_number::BIGINT AS _row_number, 'skipped' AS outcome,
             NULL::VARCHAR AS field, NULL::VARCHAR AS "column", NULL::VARCHAR AS value, _skip::VARCHAR AS reason
         FROM {plan.staged} WHERE _skip IS NOT NULL"""
     if has_exclusions:
-        causes = [(f"reason = {literal(reason)}", fields) for reason, fields in plan.checked.items()]
-        causes += [(f"field = {literal(each.field.name)}", [each]) for each in plan.fields]
-        sourced = [(cause, read) for cause, fields in causes if (read := [each for each in fields if each.column])]
-        column = first((cause, literal(", ".join(each.column or "" for each in read))) for cause, read in sourced)
-        value = first((cause, side_by_side([each.raw for each in read])) for cause, read in sourced)
+        column, value = _cells_at_fault(plan)
         query += f"""
             UNION ALL SELECT _place, _sheet, _row_number, outcome, field, {column}, {value}, reason
             FROM {plan.records} JOIN exclusions USING (_record)"""
     return f"SELECT * EXCLUDE (_place) FROM ({query}) ORDER BY _place"
+
+
+def _cells_at_fault(plan: Plan) -> tuple[str, str]:
+    """SQL for the headers and for the text of the cells that an exclusion is about. A check has several."""
+    causes = [(f"reason = {literal(reason)}", fields) for reason, fields in plan.checked.items()]
+    causes += [(f"field = {literal(each.field.name)}", [each]) for each in plan.fields]
+    headers, texts = [], []
+    for condition, fields in causes:
+        if from_file := [each for each in fields if each.column]:
+            names = ", ".join(str(each.column) for each in from_file)
+            headers.append((condition, literal(names)))
+            texts.append((condition, side_by_side([each.raw for each in from_file])))
+    return first(headers), first(texts)
