@@ -46,7 +46,7 @@ def _period(ctx: click.Context, option: click.Parameter, text: str | None) -> Pe
 
 def _not_blank(ctx: click.Context, option: click.Parameter, text: str) -> str:
     if not text.strip():
-        raise click.BadParameter("it goes on record, so it cannot be empty.")
+        raise click.BadParameter("it goes into the audit log, so it cannot be empty.")
     return text
 
 

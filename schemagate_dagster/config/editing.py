@@ -15,7 +15,8 @@ def editing(path: Path) -> Iterator[Any]:
 
     text = path.read_text("utf-8-sig")
     yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.preserve_quotes = True
+    yaml.width = 4096  # so that no long line is folded
     first_item = re.search(r"^( *)- ", text, re.MULTILINE)
     offset = len(first_item[1]) if first_item else 2
     yaml.indent(mapping=2, sequence=offset + 2, offset=offset)

@@ -1,10 +1,10 @@
-"""An open project: its YAML, its record, and the connections that the steps share."""
+"""An open project: its YAML, its audit log and archive, and the connections that the steps share."""
 
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -42,7 +42,7 @@ class Project:
         self._progress = progress
         self._open = ExitStack()
         self._journals: dict[str, Journal[FeedState]] = {}
-        self._specs: dict[str, Spec] = {}
+        self._parsed_spec = cache(lambda digest: self.archive.model(digest, Spec))
         self._masks_all = False
 
     @classmethod
@@ -168,22 +168,20 @@ class Project:
 
     def spec(self, state: SpecState) -> Spec:
         self.archive.path(state.digest)  # checked at each use, although it is parsed once
-        if state.digest not in self._specs:
-            self._specs[state.digest] = self.archive.model(state.digest, Spec)
-        spec = self._specs[state.digest]
+        spec = self._parsed_spec(state.digest)
         if state.inherited_reading and spec.reading.table is None:
             return spec.but(reading=self.archive.model(state.inherited_reading, Reading))
         return spec
 
     def mask(self, state: FeedState, *drafts: Spec) -> Mask:
         """What must not be shown of the feed's cells. Whatever shows or sends any passes them through it."""
-        standing = [spec for spec in state.specs.values() if spec.status is not SpecStatus.REJECTED]
-        approved = [self.spec(spec).contract for spec in standing if spec.status is not SpecStatus.PENDING]
+        candidates = [spec for spec in state.specs.values() if spec.status is not SpecStatus.REJECTED]
+        approved = [self.spec(spec).contract for spec in candidates if spec.status is not SpecStatus.PENDING]
         try:
             schema = self.files.config(state.name).schema
         except (Invalid, NotFound):
             return Mask().closed()  # the broken file may be the one that marks a field
-        mask = Mask.of(schema, [*map(self.spec, standing), *drafts], approved)
+        mask = Mask.of(schema, [*map(self.spec, candidates), *drafts], approved)
         return mask.closed() if self._masks_all else mask
 
     @contextmanager
@@ -230,7 +228,9 @@ class Project:
     def _url(self, url: str) -> str:
         """A file's path counts from the project's root, so that a moved project works."""
         scheme, is_file, path = url.partition(":///")
-        return f"{scheme}:///{self.root / path}" if is_file and scheme in ("sqlite", "duckdb") else url
+        if is_file and scheme in ("sqlite", "duckdb"):
+            return f"{scheme}:///{self.root / path}"
+        return url
 
 
 def _sweep(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The steps in their order. Each works from what the step before it has put on record."""
+"""The steps in their order. Each works from what the step before it has written to the audit log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +17,7 @@ from schemagate_dagster.pipeline.steps.stage import stage, stage_one
 from schemagate_dagster.pipeline.tables import masters
 
 _DELIVERIES_A_TURN = 20
+"""A few seconds' work on small files, which is how long a reviewer may wait for the feed's lock."""
 
 
 @dataclass
@@ -38,12 +39,14 @@ def run(project: Project, actor: Actor, feed: str, files: Sequence[Path] = ()) -
     project.files.require_feed(feed)
     with project.journal(feed):
         left_out: Sequence[tuple[str, str]] = ()
+        retry = []
         if files:
             received = receive.given(project, actor, feed, files, receive.Placement())
+            retry = [receipt.delivery.number for receipt in received]
         else:
             scan = receive.scan(project, feed)
             received, left_out = receive.take(project, actor, feed, scan.files), scan.left_out
-        outcome = catch_up(project, actor, feed, retry=[receipt.delivery.number for receipt in received if files])
+        outcome = catch_up(project, actor, feed, retry)
         return replace(outcome, received=received, left_out=left_out)
 
 
@@ -60,7 +63,7 @@ def catch_up(project: Project, actor: Actor, feed: str, retry: Sequence[int] = (
 
 
 def catch_up_in_turns(project: Project, actor: Actor, feed: str) -> Outcome:
-    """Lets go of the feed's lock now and then, so that a reviewer's command need not wait for a whole crowd."""
+    """Lets go of the feed's lock now and then, so that a reviewer's command need not wait for many files."""
     waiting = project.state(feed).with_status(DeliveryStatus.WAITING)
     for delivery in waiting[_DELIVERIES_A_TURN::_DELIVERIES_A_TURN]:
         check(project, actor, feed, delivery.number)
@@ -102,7 +105,10 @@ def materialize(
         if force:
             live = [d for d in state.with_status(DeliveryStatus.LOADED) if not d.reload]
             joining |= {d.number: verdict.spec for d in live if (verdict := state.verdict(d))}
-        joining = {n: under for n, under in joining.items() if delivery in (None, n) and spec in (None, under)}
+        if delivery is not None:
+            joining = {number: under for number, under in joining.items() if number == delivery}
+        if spec is not None:
+            joining = {number: under for number, under in joining.items() if under == spec}
         was_behind = state.unsynced
         loaded = _publish(project, actor, feed, joining, force)
         return replace(_outcome(state, loaded, delivery), caught_up=was_behind)

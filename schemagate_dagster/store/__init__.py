@@ -1,4 +1,4 @@
-"""The record: the signed audit log, and the archive of the files that it names."""
+"""The signed audit log, and the archive of the files that it names."""
 
 from schemagate_dagster.store.archive import Archive
 from schemagate_dagster.store.database import Database

@@ -60,7 +60,7 @@ class Database:
         connection.isolation_level = self._driver.IsolationLevel.READ_COMMITTED
         return connection
 
-    def answers(self, connection: Any) -> bool:
+    def is_alive(self, connection: Any) -> bool:
         """False once the server has dropped the connection, as in a restart."""
         try:
             connection.execute("SELECT 1")
@@ -72,7 +72,7 @@ class Database:
     def transaction(self) -> Iterator[Any]:
         """Gives a DB-API cursor."""
         with self._in_use, self.explaining():
-            if self._connection and not self.answers(self._connection):
+            if self._connection and not self.is_alive(self._connection):
                 self.close()
             self._connection = self._connection or self.connect()
             try:
@@ -85,10 +85,10 @@ class Database:
 
     def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self.transaction() as cursor:
-            return list(cursor.execute(self.spelled(sql), values).fetchall())
+            return list(cursor.execute(self.with_placeholders(sql), values).fetchall())
 
-    def spelled(self, sql: str) -> str:
-        """With the driver's own mark for a value."""
+    def with_placeholders(self, sql: str) -> str:
+        """The driver's own, in place of `?`."""
         return sql if self.is_embedded else sql.replace("?", "%s")
 
     @contextmanager
@@ -100,11 +100,10 @@ class Database:
             raise Unavailable(f"The store {self.name} failed: {cause}. Mend that, then run this again.") from error
 
     def is_current(self) -> bool:
-        has_version = (
-            f"SELECT 1 FROM sqlite_master WHERE name = '{VERSION_TABLE}'"
-            if self.is_embedded
-            else f"SELECT 1 WHERE to_regclass('{VERSION_TABLE}') IS NOT NULL"
-        )
+        if self.is_embedded:
+            has_version = f"SELECT 1 FROM sqlite_master WHERE name = '{VERSION_TABLE}'"
+        else:
+            has_version = f"SELECT 1 WHERE to_regclass('{VERSION_TABLE}') IS NOT NULL"
         if not self.query(has_version):
             return False
         [(revision,)] = self.query(f"SELECT coalesce(max(version_num), '') FROM {VERSION_TABLE}")
@@ -162,11 +161,10 @@ class Database:
 
     def _triggers(self) -> set[str]:
         """The log's, less any that are switched off."""
-        query = (
-            "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'audit_log'"
-            if self.is_embedded
-            else "SELECT tgname FROM pg_trigger WHERE tgrelid = 'audit_log'::regclass AND tgenabled IN ('O', 'A')"
-        )
+        if self.is_embedded:
+            query = "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'audit_log'"
+        else:
+            query = "SELECT tgname FROM pg_trigger WHERE tgrelid = 'audit_log'::regclass AND tgenabled IN ('O', 'A')"
         return {name for (name,) in self.query(query)}
 
     def is_retired(self) -> bool:

@@ -76,7 +76,7 @@ class Locks:
 
     def _connected(self) -> Any:
         """While it holds a lock, a session is never replaced: the new one would not hold it."""
-        if self._session and not self._held and not self._database.answers(self._session):
+        if self._session and not self._held and not self._database.is_alive(self._session):
             self.close()
         if self._session is None:
             self._session = self._database.connect()

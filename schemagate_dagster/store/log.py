@@ -17,6 +17,7 @@ from schemagate_dagster.store.rows import LogFault, Row
 
 LOG_LOCK = "the log"
 _BATCH = 5000
+"""Rows in memory at once, on a walk along the whole log."""
 _COLUMNS = ", ".join(Row._fields)
 
 
@@ -170,8 +171,9 @@ class Log:
     def insert(self, rows: Iterable[Row]) -> None:
         """In one transaction."""
         marks = ", ".join("?" for _ in Row._fields)
+        statement = self.database.with_placeholders(f"INSERT INTO audit_log ({_COLUMNS}) VALUES ({marks})")
         with self.database.transaction() as cursor:
-            cursor.executemany(self.database.spelled(f"INSERT INTO audit_log ({_COLUMNS}) VALUES ({marks})"), rows)
+            cursor.executemany(statement, rows)
 
     def head(self, stream: str | None = None) -> Head | None:
         row = self._last(stream)
@@ -185,7 +187,8 @@ class Log:
         return bool(self._select({"seq =": head.seq, "hash =": head.hash}))
 
     def _last(self, stream: str | None = None) -> Row | None:
-        return next(iter(self._select({"stream =": stream}, "seq DESC", limit=1)), None)
+        rows = self._select({"stream =": stream}, "seq DESC", limit=1)
+        return rows[0] if rows else None
 
     def positions(self) -> dict[str, int]:
         """Each stream's newest entry, by number: a cheap way to see what has changed."""

@@ -18,6 +18,7 @@ from schemagate_dagster.store.heads import Heads
 _CHUNK_BYTES = 8 << 20
 _HOUR = 3600
 _CACHE_SECONDS = 24 * _HOUR
+"""A copy that has not been used for so long is deleted. Its age is renewed, and looked at, once an hour."""
 
 
 class Remote:

@@ -1,4 +1,4 @@
-"""Checking the whole record: every link, signature, head and file."""
+"""Checking the audit log and the archive: every link, signature, head and file."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -49,8 +49,10 @@ class Chain:
 
     def _follow(self, row: Row) -> None:
         seq = len(self.hashes) + 1
-        if row.seq != seq:
-            raise LogFault(min(seq, row.seq), "it was removed" if row.seq > seq else "it was inserted")
+        if row.seq > seq:
+            raise LogFault(seq, "it was removed")
+        if row.seq < seq:
+            raise LogFault(row.seq, "it was inserted")
         entry = row.opened(self.keys[-1])
         event = entry.event
         if isinstance(event, KeyRotated) and is_signed(self.keys[-1], f"successor {event.new}", event.endorsement):
@@ -63,8 +65,9 @@ class Chain:
         self._tips[entry.stream] = row.hash
         for digest in event.files:
             self.files.setdefault(digest, seq)
-        for digest in event.erased if isinstance(event, Purged) else ():
-            self.files.pop(digest, None)
+        if isinstance(event, Purged):
+            for digest in event.erased:
+                self.files.pop(digest, None)
 
     def _reach(self, heads: Sequence[Head]) -> None:
         for head in heads:

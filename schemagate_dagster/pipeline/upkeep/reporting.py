@@ -19,14 +19,16 @@ from schemagate_dagster.pipeline.views.reports import feed_report
 _WAIT_SECONDS = 3
 """Long enough for another run's small load, and short enough that nobody waits for a BI tool to let go."""
 _TRIES = 3
+"""A try fails only if another process has just written the same feed, so more would add little."""
 _PROJECT_DIGITS = 12
+"""Of the hash of the log's first entry, which names a project in a warehouse that several share."""
 """Of the first entry's hash. So many tell apart the projects that share a warehouse."""
 Fresh = Mapping[str, Journal[FeedState] | None]
 """Feeds to look at in any case, each with its log if that has been read already."""
 
 
 class ReportingProject(Project):
-    """For the ways in that may change the record. On closing, it updates the tables for BI."""
+    """For the entry points that may write to the audit log. On closing, it updates the tables for BI."""
 
     def __init__(self, files: ProjectFiles, progress: Progress = nullcontext) -> None:
         super().__init__(files, progress)
@@ -47,7 +49,7 @@ class ReportingProject(Project):
 
 
 def refresh(project: Project, fresh: Fresh | None = None, whole: bool = False) -> None:
-    """Of the `fresh` feeds, whose standing may have changed with the time, and of all that are behind the log."""
+    """Of the `fresh` feeds, whose status may have changed with the time, and of all that are behind the log."""
     with _never_failing():
         if (file := warehouse.file_of(project.warehouse_url)) and not file.exists():
             return
@@ -80,8 +82,9 @@ def _refresh(project: Project, fresh: Fresh, whole: bool) -> bool:
         if not is_quick:
             kept_open.close()
         reports = _reports(project, fresh, stamps, foreign=set(tables) - set(own))
+        changed = [each for each in reports if each.after != each.before or each.entry != entries.get(each.feed)]
         is_done = True
-        for report in [each for each in reports if (each.after, each.entry) != (each.before, entries.get(each.feed))]:
+        for report in changed:
             with nullcontext(opened) if is_quick else _warehouse(project) as writing:
                 is_done &= writing.reports(name).write(report)
     for table in outdated:
@@ -128,10 +131,10 @@ def _warehouse(project: Project) -> AbstractContextManager[warehouse.Warehouse]:
 
 @contextmanager
 def _never_failing() -> Iterator[None]:
-    """The command's own work is done and on record, whatever happens here."""
+    """The command's own work is done and logged, whatever happens here."""
     try:
         yield
     except Exception as error:
         # Only our own messages are known to quote no cell.
         reason = error if isinstance(error, SchemagateError) else f"They met an unforeseen {type(error).__name__}."
-        logging.getLogger(__name__).warning("The tables for BI are behind the record until the next run. %s", reason)
+        logging.getLogger(__name__).warning("The tables for BI are behind the audit log until the next run. %s", reason)
