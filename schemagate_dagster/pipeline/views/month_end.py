@@ -46,9 +46,10 @@ class MonthEnd:
         return self.to_close("month" if grain in ("day", "week") else grain)
 
     def to_close(self, grain: Grain) -> Period:
-        """The last one that is over. If no feed has a timetable, an earlier one where the files end."""
+        """The last one that is over. If no timetable asks for a file, an earlier one where the files end."""
         current = Period.around(self._today, grain)
-        if not self._days_with_files or any(feed.timetable.guarantees.is_stated for feed in self.feeds.values()):
+        is_awaited = any(feed.timetable.guarantees.every or feed.breaches for feed in self.feeds.values())
+        if is_awaited or not self._days_with_files:
             return current.previous()
         earlier = [day for day in self._days_with_files if day < current.start]
         return Period.around(earlier[-1], grain) if earlier else current

@@ -198,8 +198,8 @@ class FeedPeriods:
             return "not-due", "Its files are for numbered periods."
         if self.first_day and period.end < self.first_day and not self.undated:
             return "not-due", "Its first file is for a later period."
-        own_period = Period.around(period.end, self.grain)
-        if not self.timetable.guarantees.due and own_period.end >= self.timetable.today:
+        own_period = period if self.timetable.guarantees.due else Period.around(period.end, self.grain)
+        if own_period.end >= self.timetable.today:
             return "expected", f"No file is loaded yet, and {own_period} is not over."
         return "missing", "No file for it is loaded."
 
