@@ -42,7 +42,7 @@ class MonthEnd:
         if len(numbered) * 2 > len(feeds):
             return self.newest_numbered()[0]
         grains = Counter(feed.grain for feed in feeds if not feed.is_numbered)
-        grain = max(grains, key=grains.__getitem__, default="month")
+        grain: Grain = max(grains, key=grains.__getitem__, default="month")
         return self.to_close("month" if grain in ("day", "week") else grain)
 
     def to_close(self, grain: Grain) -> Period:

@@ -93,7 +93,7 @@ class FeedPeriods:
         if every := self.timetable.guarantees.every:
             return every
         grains = Counter(period.grain for period in self.dated)
-        usual = max(grains, key=grains.__getitem__, default="month")
+        usual: Grain = max(grains, key=grains.__getitem__, default="month")
         return "month" if usual in ("day", "week") else usual
 
     @cached_property

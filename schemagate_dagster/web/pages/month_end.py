@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import get_args
@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from schemagate_dagster.domain.dating import Period
 from schemagate_dagster.domain.errors import Invalid
-from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.state import Delivery, FeedState
 from schemagate_dagster.domain.wording import visible
 from schemagate_dagster.pipeline.views.month_end import MonthEnd
 from schemagate_dagster.pipeline.views.periods import FeedPeriod, PeriodStatus
@@ -48,12 +48,12 @@ class Selection:
     def __init__(self, visit: Visit) -> None:
         query = visit.request.query_params
         self.filters = {name: value for name in _FILTERS if (value := query.get(name, "").strip())}
-        names, read = visit.feeds, visit.project.state
+        read: Callable[[str], FeedState]
         if feed := self.filters.get("feed"):
             visit.project.files.require_feed(visit.visible(feed))
-            names = [feed]
+            names, read = [feed], visit.project.state
         else:
-            read = visit.site.states.reader(visit.project)
+            names, read = visit.feeds, visit.site.states.reader(visit.project)
         self.view = MonthEnd(visit.project, names, datetime.now(UTC), read)
         self.mistake: Invalid | None = None
         try:
