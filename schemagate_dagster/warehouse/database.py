@@ -57,7 +57,10 @@ class Database(ABC):
         """An engine relation with some of the table's rows. It lasts until the next pull or change."""
 
     def delete_returning(self, table: str, columns: Sequence[Column], where: str) -> str:
-        """Deletes rows, and returns an engine relation with them, which lasts as one from `pull` does."""
+        """Deletes rows, and returns an engine relation with them, which lasts as one from `pull` does.
+
+        The columns must tell these rows from all others.
+        """
         deleted = self.pull(table, columns, where)
         self.execute(f"DELETE FROM {self.dialect.quote(table)} WHERE {where}")
         return deleted

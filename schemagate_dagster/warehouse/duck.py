@@ -85,9 +85,10 @@ class DuckDB(Database):
         return f"(SELECT {with_geometry('ST_AsWKB', columns)} FROM {identifier(table)} WHERE {where})"
 
     def delete_returning(self, table: str, columns: Sequence[Column], where: str) -> str:
-        delete = f"DELETE FROM {identifier(table)} WHERE {where} RETURNING {with_geometry('ST_AsWKB', columns)}"
-        deleted = f"WITH _schemagate_deleted AS ({delete}) FROM _schemagate_deleted"
-        self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {PULLED} AS {deleted}")
+        # RETURNING fetches each row by itself, which is many times slower than a second look for the few found.
+        self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {PULLED} AS FROM {self.pull(table, columns, where)}")
+        found = self.push(table, columns, f"FROM {PULLED}")
+        self.execute(f"DELETE FROM {identifier(table)} WHERE ({names(columns)}) IN {found}")
         return PULLED
 
     def push(self, table: str, columns: Sequence[Column], select: str) -> str:
