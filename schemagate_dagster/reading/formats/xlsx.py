@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.batches import Cell
+from schemagate_dagster.reading.batches import Cell, ahead, with_results
 from schemagate_dagster.reading.formats.extras import Extras, Place, chosen_sheets
 from schemagate_dagster.reading.formats.number_formats import BUILT_IN, NumberFormat
 from schemagate_dagster.reading.formats.package import Package, links_of
@@ -174,8 +174,7 @@ def _search_closely(xml: bytes, extras: Extras) -> None:
 def _plain_rows(job: Job, package: Package, part: str) -> Iterator[tuple[bytes, bool]]:
     """Pieces of a sheet in Excel's own spelling, and whether each is worth a close search."""
     row = 0
-    for xml in _whole_rows(job, package, part):
-        unusual = _holds(xml, _UNUSUAL)
+    for xml, unusual in with_results(partial(_holds, pattern=_UNUSUAL), ahead(_whole_rows(job, package, part))):
         if unusual and _holds(xml, _ODD_SPELLING):
             xml, row = _respelled(xml, row)
         yield xml, unusual
