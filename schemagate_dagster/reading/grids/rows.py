@@ -200,8 +200,8 @@ class _Sorter:
         if not records.numbers or (is_long and sums.rules_out(inner[0], inner[-1])):
             return
         chain = sums.subtotals()
-        named = (sums.overall(at) for at in records.identity if records.looks[at] is Look.TEXT)
-        overall = set() if chain else set(next(filter(None, named), []))
+        texts = [at for at in records.identity if records.looks[at] is Look.TEXT]
+        overall = set() if chain else set(sums.overall(texts))
         unseen = {*chain, *overall} - {line.number for line in self.lines}
         self.lines += picking.lines_numbered(self.table, width, sorted(unseen))
         self.lines.sort(key=lambda line: line.number)

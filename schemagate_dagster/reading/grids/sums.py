@@ -161,16 +161,28 @@ class Sums:
                 return [int(self.amounts.numbers[::step][at]) for at, _ in chain]
         return []
 
-    def overall(self, column: int) -> list[int]:
-        """The rows of one name in the column, if they add up to all the others, as a country's do to its regions'."""
-        names = self.amounts.names(column)
-        for values in map(np.nan_to_num, self.amounts.values):
-            sums, counts = np.bincount(names, values), np.bincount(names)
-            halves = np.isclose(2 * sums, sums.sum(), _NOISE, self._cent / 2) & (sums != 0)
-            # Two names that balance are the two sides of a journal.
-            if halves.sum() == 1 and counts[halves][0] > 1 and _digits(sums[halves][0]) >= _FEW:
-                return list(self.amounts.numbers[names == halves.argmax()].tolist())
+    def overall(self, columns: Sequence[int]) -> list[int]:
+        """The rows of one name in a column, if they add up to all the others, as a country's do to its regions'."""
+        for names in self.amounts.names(columns):
+            counts = np.bincount(names)
+            if len(counts) == len(names):
+                continue  # No name has several rows.
+            for sums, halves in self._halves(names):
+                # Two names that balance are the two sides of a journal.
+                if halves.sum() == 1 and counts[halves][0] > 1 and _digits(sums[halves][0]) >= _FEW:
+                    return list(self.amounts.numbers[names == halves.argmax()].tolist())
         return []
+
+    def _halves(self, names: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each column in which some name has half of the total: every name's sum, and whether it is that half."""
+        step, count = self.amounts.columns_at_once, names.max() + 1
+        for start in range(0, len(self.columns), step):
+            values = np.nan_to_num(self.amounts.values[start : start + step])
+            # Each column has bins of its own, so that one count serves them all.
+            bins = names + count * np.arange(len(values))[:, None]
+            sums = np.bincount(bins.ravel(), values.ravel()).reshape(len(values), count)
+            halves = np.isclose(2 * sums, sums.sum(axis=1, keepdims=True), _NOISE, self._cent / 2) & (sums != 0)
+            yield from ((sums[at], halves[at]) for at in np.flatnonzero(halves.any(axis=1)))
 
     def _is_among(self, written: str, sums: list[float]) -> bool:
         stated = (abs(self.amounts.parsed(pa.array([written]), mark)[0]) for mark in DECIMAL_MARKS)
