@@ -29,7 +29,7 @@ _STEPS: dict[Asset, Callable[[Project, str, int], object]] = {
     # The gate runs inside this step, so launching it alone skips nothing.
     Asset.PUBLISHED: lambda project, feed, number: materialize(project, SYSTEM, feed, delivery=number),
 }
-"""`profile` and `approval_check` have no step: they show what staging and people have put on record."""
+"""`profile` and `approval_check` have no step: they show what staging and people have added to the audit log."""
 _DESCRIPTIONS = {
     Asset.RAW: "The sender's file, archived and staged as text.",
     Asset.PROFILE: "Each column's type, gaps and shapes.",

@@ -27,6 +27,8 @@ SITE_VARIABLE = "SCHEMAGATE_DEV_SITE"
 _SCHEMA_LINE = re.compile(r"""^schema:\s*["']?([\w-]+)""", re.MULTILINE)
 _SLUG_LENGTH = 40
 """Keeps a partition's key within the 63 characters of a tag's name."""
+_HASH_LENGTH, _DIGEST_LENGTH, _SUFFIX_LENGTH = 8, 12, 6
+"""In hex digits. Partitions, cursors and asset keys in Dagster's history hold them, so they must not change."""
 
 
 class Asset(StrEnum):
@@ -106,7 +108,10 @@ class Catalog:
         """Those that a run is about: by their own assets, or as named to their table's."""
         paths = {tuple(key.path[:-1]) for key in run.asset_selection or () if key.path[-1] in set(Asset)}
         ops: Any = run.run_config.get("ops", {})
-        named = {name for table in self.tables for name in ops.get(table.op, {}).get("config", {}).get("feeds", ())}
+        named: set[str] = set()
+        for table in self.tables:
+            config = ops.get(table.op, {}).get("config", {})
+            named.update(config.get("feeds", ()))
         return [feed.name for feed in self.feeds if feed.path in paths or feed.name in named]
 
     @property
@@ -121,16 +126,8 @@ class Catalog:
 
 def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
     """A feed whose YAML is broken keeps its assets, and so its history, and says what is wrong."""
-    read_schema = cache(files.schema)
-    configs: dict[str, FeedConfig] = {}
-    faults = {}
     names = files.feed_names()
-    for name in names:
-        try:
-            feed = files.feed(name)
-            configs[name] = FeedConfig(feed, read_schema(feed.schema_name))
-        except (SchemagateError, OSError) as error:
-            faults[name] = str(error)
+    configs, faults = _read_configs(files, names)
     schemas = {name: config.schema for name, config in configs.items()}
     schemas |= {name: schema for name in faults if (schema := _schema_of_broken(files, name))}
     tables = _tables(list(schemas.values()), prefix)
@@ -157,6 +154,19 @@ def read_catalog(files: ProjectFiles, prefix: tuple[str, ...] = ()) -> Catalog:
         )
         feeds.append(node)
     return Catalog(files, prefix, tuple(feeds))
+
+
+def _read_configs(files: ProjectFiles, names: list[str]) -> tuple[dict[str, FeedConfig], dict[str, str]]:
+    """By feed: the configurations that can be read, and the errors of the others."""
+    read_schema = cache(files.schema)
+    configs, faults = {}, {}
+    for name in names:
+        try:
+            feed = files.feed(name)
+            configs[name] = FeedConfig(feed, read_schema(feed.schema_name))
+        except (SchemagateError, OSError) as error:
+            faults[name] = str(error)
+    return configs, faults
 
 
 def _schema_of_broken(files: ProjectFiles, feed: str) -> Schema | None:
@@ -194,8 +204,9 @@ def _site_url(files: ProjectFiles) -> str | None:
 
 def partition_key(delivery: Delivery) -> str:
     """Short ASCII: the number, the file's name and the start of its hash."""
-    slug = "_".join(re.findall("[A-Za-z0-9]+", delivery.file.rpartition(".")[0] or delivery.file))[:_SLUG_LENGTH]
-    return f"{delivery.number:04d}-{slug or 'file'}-{delivery.content_hash[:8]}"
+    stem = delivery.file.rpartition(".")[0] or delivery.file
+    slug = "_".join(re.findall("[A-Za-z0-9]+", stem))[:_SLUG_LENGTH] or "file"
+    return f"{delivery.number:04d}-{slug}-{delivery.content_hash[:_HASH_LENGTH]}"
 
 
 def delivery_of(state: FeedState, key: str) -> Delivery:
@@ -210,7 +221,7 @@ def identifier(name: str) -> str:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def _key_parts(names: Collection[str]) -> dict[str, str]:
@@ -218,6 +229,7 @@ def _key_parts(names: Collection[str]) -> dict[str, str]:
     uses = Counter(map(identifier, names))
     parts = {}
     for name in names:
-        collides = name != identifier(name) and uses[identifier(name)] > 1
-        parts[name] = re.sub("[^A-Za-z0-9_-]", "_", name) + (f"_{digest(name)[:6]}" if collides else "")
+        parts[name] = re.sub("[^A-Za-z0-9_-]", "_", name)
+        if name != identifier(name) and uses[identifier(name)] > 1:
+            parts[name] += f"_{digest(name)[:_SUFFIX_LENGTH]}"
     return parts

@@ -40,7 +40,8 @@ def results(project: Project, feed: FeedNode, now: datetime) -> Iterator[dg.Asse
     """Only warnings: a late sender must not fail the run that loads another of its files."""
     breaches = Timetable.of(project.state(feed.name), project.files.config(feed.name), now).breaches()
     for name in checks_of(feed):
-        found = sorted((b for b in breaches if b.kind in _KINDS[name]), key=lambda b: b.deadline, reverse=True)
+        found = [breach for breach in breaches if breach.kind in _KINDS[name]]
+        found.sort(key=lambda breach: breach.deadline, reverse=True)
         details = metadata.link(feed.site_url, feed.page)
         details |= metadata.next_commands([excusing(feed.name, breach) for breach in found[:1]])
         description = found[0].summary if found else _MET[name]
@@ -86,7 +87,8 @@ def _policy(due: str, zone: str, grace: timedelta) -> dg.FreshnessPolicy:
     """Dagster's cron policy knows no grace, so the policy is the schedule's longest wait."""
     start = datetime(2024, 1, 1, 0, 0, 30, tzinfo=UTC)
     # Each hour of a week finds nights and weekends, and each week of a year finds long months.
-    probes = [*(start + timedelta(hours=n) for n in range(7 * 24)), *(start + timedelta(weeks=n) for n in range(53))]
+    probes = [start + timedelta(hours=hour) for hour in range(7 * 24)]
+    probes += [start + timedelta(weeks=week) for week in range(53)]
     longest, after = timedelta(0), start
     for probe in sorted(probes):
         if probe >= after:

@@ -1,4 +1,4 @@
-"""Bringing Dagster's partitions and events up to date with the record, as after work at the command line."""
+"""Brings Dagster's partitions and events up to date with the audit log, as after work at the command line."""
 
 import uuid
 from collections.abc import Iterator, Mapping

@@ -9,9 +9,11 @@ from schemagate_dagster.domain.wording import WORD_JOINER, one_line
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~!&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)")
 # A backslash does not keep every renderer from making a link of an address, but an invisible joiner does.
 _ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=www)(?=\.)|(?=@)", re.IGNORECASE)
+_WIDTH = 600
+"""Enough for any message, while a huge header cannot fill the page."""
 
 
-def text(value: object, width: int = 600) -> str:
+def text(value: object, width: int = _WIDTH) -> str:
     return _ADDRESS.sub(WORD_JOINER, _MARKUP.sub(r"\\\g<0>", one_line(value, width)))
 
 

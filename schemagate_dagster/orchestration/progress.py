@@ -1,4 +1,4 @@
-"""How far a delivery has come by the record, in Dagster's terms. Runs and sensors both report from here."""
+"""How far a delivery has come by the audit log, in Dagster's terms. Runs and sensors both report from here."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -12,7 +12,8 @@ from schemagate_dagster.engine import Engine, identifier, literal, parquet
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 
-_LINEAGE = ("_delivery_id", "_source_file", "_status", "_sheet", "_row_number", "_skip", "_fault")
+_STAGED_LINEAGE = ("_sheet", "_row_number", "_skip", "_fault")
+_LINEAGE = ("_delivery_id", "_source_file", "_status", *_STAGED_LINEAGE)
 
 
 class WarehouseResource(DuckDBResource):
@@ -53,11 +54,18 @@ def _raw_rows(project: Project, feed: str) -> str:
     for delivery in state.deliveries.values():
         if staged := staging.stored(project, delivery):
             names = [column.name for column in staged.profile.layout.columns]
-            cells = [f"c{at} AS {identifier(_own_name(name))}" for at, name in enumerate(names)]
-            known = [str(delivery.number), literal(delivery.file), literal(state.status(delivery))]
-            lineage = [*(f"{value} AS {name}" for value, name in zip(known, _LINEAGE, strict=False)), *_LINEAGE[3:]]
-            selects.append(f"SELECT {', '.join([*cells, *lineage])} FROM {parquet(staged.path)}")
-    return " UNION ALL BY NAME ".join(selects) or f"SELECT {', '.join(f'NULL AS {n}' for n in _LINEAGE)} LIMIT 0"
+            columns = [f"c{at} AS {identifier(_own_name(name))}" for at, name in enumerate(names)]
+            columns += [
+                f"{delivery.number} AS _delivery_id",
+                f"{literal(delivery.file)} AS _source_file",
+                f"{literal(state.status(delivery))} AS _status",
+                *_STAGED_LINEAGE,
+            ]
+            selects.append(f"SELECT {', '.join(columns)} FROM {parquet(staged.path)}")
+    if not selects:
+        nulls = ", ".join(f"NULL AS {name}" for name in _LINEAGE)
+        return f"SELECT {nulls} LIMIT 0"
+    return " UNION ALL BY NAME ".join(selects)
 
 
 def _own_name(header: str) -> str:

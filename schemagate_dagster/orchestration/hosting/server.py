@@ -25,7 +25,10 @@ _WATCHED = ("feeds/*/feed.yaml", "schemas/*.y*ml", "schemagate.yaml", DOWNSTREAM
 _LOCATIONS = "{ workspaceOrError { ... on Workspace { locationEntries { name } } } }"
 _RELOAD = "mutation($name: String!) { reloadRepositoryLocation(repositoryLocationName: $name) { __typename } }"
 _POLL_SECONDS = 1
+_ANSWER_SECONDS = 300
+"""A reload answers only when it is done, which takes a while with many feeds."""
 _STOP_SECONDS = 15
+"""For Dagster to stop by itself, before it is killed."""
 
 
 class Server:
@@ -68,8 +71,9 @@ class Server:
     def _ask(self, query: str, **variables: str) -> dict[str, dict[str, list[dict[str, str]]]]:
         """Empty if the server does not answer. `http.client` goes through no proxy."""
         body, headers = json.dumps({"query": query, "variables": variables}), {"Content-Type": "application/json"}
+        connection = http.client.HTTPConnection(HOST, self._port, timeout=_ANSWER_SECONDS)
         try:
-            with contextlib.closing(http.client.HTTPConnection(HOST, self._port, timeout=300)) as connection:
+            with contextlib.closing(connection):
                 connection.request("POST", "/graphql", body, headers)
                 return json.load(connection.getresponse()).get("data") or {}
         except (OSError, ValueError, http.client.HTTPException):
@@ -88,15 +92,7 @@ def serving(
         settings = {"DAGSTER_HOME": str(home.home_of(files.root)), PROJECT_VARIABLE: str(files.root)}
         options = ["--host", HOST, "--port", str(port), "--log-level", "info" if verbose else "warning"]
         process = subprocess.Popen(
-            [
-                sys.executable,
-                "-m",
-                f"{__package__}.dagster_cli",
-                "dev",
-                "-w",
-                "workspace.yaml",
-                *options,
-            ],
+            [sys.executable, "-m", f"{__package__}.dagster_cli", "dev", "-w", "workspace.yaml", *options],
             cwd=files.root,
             env=os.environ | settings | {SITE_VARIABLE: site_url},
             stdin=subprocess.PIPE,

@@ -17,6 +17,8 @@ from schemagate_dagster.orchestration.hosting import workers
 PROJECT_VARIABLE = "SCHEMAGATE_PROJECT"
 DOWNSTREAM_FILE = "downstream.py"
 _NAME = "schemagate_downstream"
+_AUTOMATION_SECONDS = 10
+"""With Dagster's default of 30, a downstream asset would wait longer than the load took."""
 
 
 def standalone_definitions(files: ProjectFiles) -> dg.Definitions:
@@ -41,7 +43,7 @@ def _downstream(path: Path) -> dg.Definitions:
             _NAME,
             description=f"Runs the assets of {DOWNSTREAM_FILE} by their automation conditions.",
             target=dg.AssetSelection.assets(*assets),
-            minimum_interval_seconds=10,
+            minimum_interval_seconds=_AUTOMATION_SECONDS,
             default_status=dg.DefaultSensorStatus.RUNNING,
         )
     return dg.Definitions(assets=assets, sensors=[sensor])
@@ -66,7 +68,7 @@ def _stand_in(path: Path, error: BaseException) -> dg.Definitions:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
     place = f"{path.name}, line {lines[-1]}" if lines else path.name
     fault = f"{place}: {type(error).__name__}: {error}"
-    logging.getLogger(__name__).warning("The assets of %s are left out until this is mended. %s", path.name, fault)
+    logging.getLogger(__name__).warning("The assets of %s are left out until this is fixed. %s", path.name, fault)
 
     @dg.asset(name=_NAME, description=f"**{path.name} is broken.** {markdown.text(fault)}")
     def broken() -> None:

@@ -75,7 +75,9 @@ class _Watcher:
                 else:
                     files = self._listings.pop(name).result().files
                     seen = self._look_at(tick, feed, files, positions.get(feed_stream(name)), name in busy)
-            tick.kept |= marks.get(name, set()) if seen is None else seen
+            if seen is None:
+                seen = marks.get(name, set())
+            tick.kept |= seen
 
     def _list(self, project: Project) -> None:
         """One server's folders take turns, so a server that hangs delays only its own feeds."""
@@ -150,7 +152,8 @@ class _Watcher:
         elif (state := self._takings.pop(feed.name).result()) and feed.table:
             tick.add_partitions(feed, history.missing_partitions(tick.context.instance, feed, state))
             if deliveries := due(tick.project, state):
-                mark = runs.mark(feed, state.position, tick.project.log.positions() if feed.masters else {})
+                positions = tick.project.log.positions() if feed.masters else {}
+                mark = runs.mark(feed, state.position, positions)
                 tick.works.append(runs.Work(feed, feed.table, deliveries, mark))
 
 

@@ -51,9 +51,9 @@ def _follow(
     if state.position != position or _is_arriving(state):
         return  # someone is at work on the feed
     tick.add_partitions(feed, history.missing_partitions(instance, feed, state))
-    if feed.config and feed.table and ((deliveries := due(project, state)) or state.unsynced):
-        work = runs.Work(feed, feed.table, deliveries, mark)
-        if not runs.is_done(instance, work):
+    if feed.config and feed.table:
+        work = runs.Work(feed, feed.table, due(project, state), mark)
+        if (work.deliveries or state.unsynced) and not runs.is_done(instance, work):
             tick.works.append(work)
             return
     progress = FeedProgress(project, feed, state)

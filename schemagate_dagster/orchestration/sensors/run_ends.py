@@ -13,7 +13,9 @@ def ends_of(instance: dg.DagsterInstance, catalog: Catalog, run: dg.DagsterRun) 
     feeds = catalog.feeds_of(run)
     tables = [table for table in catalog.tables if table.key in (run.asset_selection or ())]
     if run.is_success:
-        yield from (RunEnd(feed) for feed in [*feeds, *([None] if tables else [])])
+        yield from map(RunEnd, feeds)
+        if tables:
+            yield RunEnd(None)
     elif feeds or tables:
         cause = _cause(instance, run)
         # A run of several feeds names those at fault, each at the start of a line.

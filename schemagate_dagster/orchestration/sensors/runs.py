@@ -28,6 +28,7 @@ _TAG_NAME_LENGTH = 63
 _ABANDONED_AFTER = timedelta(hours=1)
 """A run whose process was killed stays unfinished, and must not keep its feed waiting for ever."""
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 30, 3600
+"""A lock is soon free again, while a warehouse that stays down should not fill the Runs page."""
 
 
 @dataclass(frozen=True)
