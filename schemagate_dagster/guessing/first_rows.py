@@ -5,8 +5,18 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from schemagate_dagster.reading.grids.cells import VALUES, Look, Row, cell_at, filled, look, shape, usual_looks
-from schemagate_dagster.reading.grids.labels import Span, joined
+from schemagate_dagster.reading.grids.cells import (
+    VALUE_TYPES,
+    CellType,
+    Row,
+    cell_at,
+    cell_type,
+    filled,
+    shape,
+    usual_types,
+)
+from schemagate_dagster.reading.grids.labels import joined_labels
+from schemagate_dagster.reading.job import Span
 
 _MOST_COLUMNS = 300
 _ROWS_BELOW = 30
@@ -39,7 +49,7 @@ class FirstRows:
         self.filled = [filled(row) for row in rows]
         self.used = [at for at, places in enumerate(self.filled) if places]
         self.width = _table_width([self.size(at) for at in self.used])
-        self.looks = cache(self._looks)
+        self.types = cache(self._types)
         self.body = cache(self._body)
         self.value_columns = cache(self._value_columns)
 
@@ -51,23 +61,23 @@ class FirstRows:
 
     def labels(self, start: int, end: int) -> Row:
         """What these rows would give as one header."""
-        return joined(self.rows, self.merges, start, end)
+        return joined_labels(self.rows, self.merges, start, end)
 
     def tally(self, at: int) -> Tally:
         row = self.rows[at]
         is_topmost = not any(len(places) * 2 > self.width for places in self.filled[max(at - 2, 0) : at])
         numbers_are_labels = is_topmost and _counts_up(row) and not any(map(_counts_up, self.body(at)[:2]))
-        looks = [look(cell) for cell in row]
-        years_are_labels = looks.count(Look.YEAR) > looks.count(Look.NUMBER)
+        types = [cell_type(cell) for cell in row]
+        years_are_labels = types.count(CellType.YEAR) > types.count(CellType.NUMBER)
         values = labels = 0
         for place, usual in self.value_columns(at).items():
-            kind = look(cell_at(row, place))
-            is_year_over_numbers = kind is Look.YEAR and usual is Look.NUMBER
-            is_date_over_others = kind is Look.DATE and usual is not Look.DATE
+            kind = cell_type(cell_at(row, place))
+            is_year_over_numbers = kind is CellType.YEAR and usual is CellType.NUMBER
+            is_date_over_others = kind is CellType.DATE and usual is not CellType.DATE
             value_is_label = numbers_are_labels or is_date_over_others or (is_year_over_numbers and years_are_labels)
-            if kind is Look.TEXT or (kind in VALUES and value_is_label):
+            if kind is CellType.TEXT or (kind in VALUE_TYPES and value_is_label):
                 labels += 1
-            elif kind in VALUES:
+            elif kind in VALUE_TYPES:
                 values += 1
         return Tally(values, labels)
 
@@ -77,8 +87,8 @@ class FirstRows:
             return values >= labels
         row, body = self.rows[at], self.body(at)
         if not body:  # The last row is data if a third of it is values.
-            looks = self.looks(at)
-            return Look.NUMBER in looks and sum(kind in VALUES for kind in looks) * 3 >= self.size(at)
+            types = self.types(at)
+            return CellType.NUMBER in types and sum(kind in VALUE_TYPES for kind in types) * 3 >= self.size(at)
         # All is text. Most cells of a data row come again in their columns, or are codes like the others.
         others = [other for other in body if other != row]
         usual = 0
@@ -94,8 +104,8 @@ class FirstRows:
         """As in `Account: 123`, which belongs to a preamble."""
         return any(cell.rstrip().endswith(":") for cell in self.rows[at])
 
-    def _looks(self, at: int) -> list[Look]:
-        return [look(cell) for cell in self.rows[at][:_MOST_COLUMNS]]
+    def _types(self, at: int) -> list[CellType]:
+        return [cell_type(cell) for cell in self.rows[at][:_MOST_COLUMNS]]
 
     def _below(self, at: int) -> list[int]:
         later = [row for row in self.used if row > at]
@@ -105,9 +115,9 @@ class FirstRows:
     def _body(self, at: int) -> list[Row]:
         return [self.rows[row] for row in self._below(at)]
 
-    def _value_columns(self, at: int) -> dict[int, Look]:
-        usual = usual_looks(map(self.looks, self._below(at)))
-        return {place: kind for place, kind in usual.items() if kind in VALUES}
+    def _value_columns(self, at: int) -> dict[int, CellType]:
+        usual = usual_types(map(self.types, self._below(at)))
+        return {place: kind for place, kind in usual.items() if kind in VALUE_TYPES}
 
 
 def _table_width(sizes: list[int]) -> int:
@@ -127,7 +137,7 @@ def _widest(sizes: list[int]) -> int:
 
 def _counts_up(row: Row) -> bool:
     """Such as ages or days of the month: 1, 2, 3, 4."""
-    numbers = [cell.strip() for cell in row if look(cell) is Look.NUMBER]
+    numbers = [cell.strip() for cell in row if cell_type(cell) is CellType.NUMBER]
     if len(numbers) < _SHORTEST_COUNT or not all(number.isdecimal() for number in numbers):
         return False
     return all(int(after) - int(before) == 1 for before, after in pairwise(numbers))

@@ -12,8 +12,8 @@ from schemagate_dagster.domain.layout import ReadOptions, header_key
 from schemagate_dagster.guessing.first_rows import FirstRows
 from schemagate_dagster.guessing.main_row import first_data_row, main_row
 from schemagate_dagster.guessing.titles import opening_record
-from schemagate_dagster.reading.grids.cells import Look, Row, cell_at, filled, look, shape
-from schemagate_dagster.reading.grids.labels import Span
+from schemagate_dagster.reading.grids.cells import CellType, Row, cell_at, cell_type, filled, shape
+from schemagate_dagster.reading.job import Span
 
 _MOST_ROWS = 6
 """Above the main row, and below it. Even statistical tables nest their labels less deeply."""
@@ -54,7 +54,7 @@ def _top(head: FirstRows, main: int) -> int:
 def _groups_labels(head: FirstRows, at: int, main: int) -> bool:
     """As against a title, which stands over the table's first column, or spans all of it."""
     places, row = head.filled[at], head.rows[at]
-    if not places or head.has_colon(at) or any(look(cell) is Look.NUMBER for cell in row):
+    if not places or head.has_colon(at) or any(cell_type(cell) is CellType.NUMBER for cell in row):
         return False
     merges = [span for span in head.merges if span.top == at and span.left in places]
     if any(span.bottom >= main for span in merges):
@@ -102,7 +102,7 @@ def _subdivides(head: FirstRows, start: int, at: int) -> bool:
     if not starts_under_a_group or places[-1] >= len(above):
         return False
     bare = sum(not cell_at(above, place) for place in places)
-    return bare * 2 >= len(places) and all(look(head.rows[at][place]) is Look.TEXT for place in places)
+    return bare * 2 >= len(places) and all(cell_type(head.rows[at][place]) is CellType.TEXT for place in places)
 
 
 def _continues(head: FirstRows, start: int, at: int) -> bool:
@@ -111,7 +111,7 @@ def _continues(head: FirstRows, start: int, at: int) -> bool:
     if not places or values:
         return False
     if any(start <= span.top < at <= span.bottom for span in head.merges):
-        return labels > 0 or not any(look(cell) is Look.NUMBER for cell in row)
+        return labels > 0 or not any(cell_type(cell) is CellType.NUMBER for cell in row)
     if _subdivides(head, start, at):
         return True
     if not labels:  # A row of units has dashes for the columns that have none.
@@ -120,7 +120,7 @@ def _continues(head: FirstRows, start: int, at: int) -> bool:
     above = head.labels(start, at)
     if [header_key(cell) for cell in row] == [header_key(label) for label in above]:
         return False
-    if all(_UNIT.fullmatch(row[place].strip()) or look(row[place]) is Look.NIL for place in places):
+    if all(_UNIT.fullmatch(row[place].strip()) or cell_type(row[place]) is CellType.PLACEHOLDER for place in places):
         return True
     is_one_word_repeated = len(places) > 2 and len({header_key(row[place]) for place in places[1:]}) == 1
     if labels == 1 or is_one_word_repeated:
@@ -138,7 +138,7 @@ def _is_all_labels(head: FirstRows, at: int) -> bool:
     """Nothing in it is a code, or comes again in its column, as something in a data row would."""
     cells = {place: head.rows[at][place].strip() for place in head.filled[at]}
     again = any(cell_at(other, place) == cell for other in head.body(at) for place, cell in cells.items())
-    return not again and all(look(cell) is Look.TEXT and "9" not in shape(cell) for cell in cells.values())
+    return not again and all(cell_type(cell) is CellType.TEXT and "9" not in shape(cell) for cell in cells.values())
 
 
 def _repeats(labels: Row) -> int:

@@ -9,7 +9,7 @@ import re
 from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.guessing.first_rows import FirstRows
 from schemagate_dagster.guessing.titles import is_title_over
-from schemagate_dagster.reading.grids.cells import VALUES, Look, cell_at, look
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, CellType, cell_at, cell_type
 
 _NEARLY_FULL = 0.75
 """The share of the table's width from which a row counts as one of its data rows."""
@@ -74,7 +74,7 @@ def _sparse_header(head: FirstRows) -> int | None:
 
 def _is_like_the_row_above(head: FirstRows, at: int) -> bool:
     """The last data row may have only a footer under it, against which it would pass for a header."""
-    return Look.NUMBER in head.looks(at) and head.looks(at) == head.looks(at - 1)
+    return CellType.NUMBER in head.types(at) and head.types(at) == head.types(at - 1)
 
 
 def _starts_a_table(head: FirstRows, at: int) -> bool:
@@ -107,7 +107,7 @@ def _displaces(head: FirstRows, at: int, best: int, data_rows: int) -> bool:
             return True
         return len(new) == len(old) and (after_blank_row or not head.labels_values(best))
 
-    is_all_text = not head.value_columns(at) and not any(look(cell) in VALUES for cell in head.rows[at])
+    is_all_text = not head.value_columns(at) and not any(cell_type(cell) in VALUE_TYPES for cell in head.rows[at])
     if not is_all_text:
         return False
     may_be_title = data_rows < _LONG_PREAMBLE and head.body(at)

@@ -1,9 +1,9 @@
-"""Tells a title or a batch's opening record from a header, where the values below do not."""
+"""Tells a title or a batch's opening line from a header, where the values below do not."""
 
 import re
 from collections.abc import Sequence
 
-from schemagate_dagster.reading.grids.cells import VALUES, Row, cell_at, filled, is_period, look
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, Row, cell_at, cell_type, filled, is_period
 
 _LABEL_WORD = re.compile(
     r"(?:^|[\W_])(?:name|surname|id|code|ref|reference|no|number|type|kind|status|category|description|title|role|job"
@@ -30,7 +30,7 @@ def opening_record(head: Sequence[Row]) -> int | None:
     if not tag["sure"] and not others_share_a_tag:
         return None
     sparse = len(filled(row)) < min(len(filled(other)) for other in below)
-    valued = len(row[0]) > 2 and any(look(cell) in VALUES for cell in row[1:])
+    valued = len(row[0]) > 2 and any(cell_type(cell) in VALUE_TYPES for cell in row[1:])
     return used[0] if sparse or valued else None
 
 

@@ -33,7 +33,7 @@ def stage(
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".reading-") as scratch:
         job = Job(db, options, limits, Path(scratch), guesser, edits)
         try:
-            job.within("file_bytes", file.stat().st_size, "its size in bytes")
+            job.check_limit("file_bytes", file.stat().st_size, "its size in bytes")
             layout = staging.write(job, detection.read(job, file), job.scratch / "staged")
         except Unreadable as error:
             raise Unreadable(f"Cannot read {name}: {error}") from None

@@ -12,6 +12,7 @@ from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.job import Job
 
 BATCH_CELLS = 400_000
+"""Enough that Arrow does the work, and few enough that several batches fit in memory."""
 _THREADS = 2
 """Each holds a batch in memory, and the one thread that takes their results keeps up with no more."""
 
@@ -44,7 +45,7 @@ class Spool:
 
     def __init__(self, job: Job) -> None:
         self._path = job.folder() / "spool"
-        self._sizes: list[int] = []
+        self._ends: list[int] = []
 
     def add(self, batch: Batch) -> None:
         if not len(batch):
@@ -54,10 +55,10 @@ class Spool:
         rows = pa.record_batch(arrays)
         with pa.OSFile(str(self._path), "ab") as file, pa.ipc.new_stream(file, rows.schema) as writer:
             writer.write_batch(rows)
-        self._sizes.append(self._path.stat().st_size)
+        self._ends.append(self._path.stat().st_size)
 
     def batches(self, width: int) -> Iterator[Batch]:
-        for start in [0, *self._sizes][:-1]:
+        for start in [0, *self._ends][:-1]:
             with pa.OSFile(str(self._path)) as file:
                 file.seek(start)
                 rows = pa.ipc.open_stream(file).read_next_batch()
@@ -67,7 +68,7 @@ class Spool:
             yield Batch(cells, **{name: arrays.get(name) for name in _BESIDE_CELLS})
 
 
-def ahead(items: Iterator[T]) -> Iterator[T]:
+def prefetched(items: Iterator[T]) -> Iterator[T]:
     """Makes each next item on another thread while this one is used. Arrow works without the interpreter's lock."""
     with ThreadPoolExecutor(1) as pool:
         item = next(items, None)
@@ -77,7 +78,7 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
             item = coming.result()
 
 
-def with_results(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+def map_in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
     """Each item in its turn, with the result of `work`, which other threads do a few items ahead."""
     waiting: deque[tuple[T, Future[R]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
@@ -99,6 +100,4 @@ def numbered(first: int, count: int) -> pa.Array:
 
 
 Cell = tuple[str, CellKind]
-
-
 EMPTY: Cell = ("", CellKind.TEXT)

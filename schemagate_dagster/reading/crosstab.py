@@ -10,8 +10,8 @@ from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.layout import CellKind, Column, Unpivot, header_key
 from schemagate_dagster.reading.batches import BATCH_CELLS, Batch
 from schemagate_dagster.reading.grids.cells import is_period
-from schemagate_dagster.reading.grids.words import names_total
-from schemagate_dagster.reading.table import named
+from schemagate_dagster.reading.grids.words import has_total_label
+from schemagate_dagster.reading.table import unique_columns
 
 
 def proposed(columns: Sequence[Column]) -> Unpivot | None:
@@ -31,9 +31,9 @@ class Turn:
             raise Unreadable("it has no column to unpivot. Correct the feed's unpivot.")
         self.headers = pa.array([columns[at].name for at in self.turned], pa.string())
         # A column of row totals would count each value twice.
-        reasons = ["total column" if names_total([columns[at].name]) else None for at in self.turned]
+        reasons = ["total column" if has_total_label([columns[at].name]) else None for at in self.turned]
         self.skips = pa.array(reasons, pa.string())
-        added = named([*(columns[at].name for at in self.kept), unpivot.name, unpivot.value])[-2:]
+        added = unique_columns([*(columns[at].name for at in self.kept), unpivot.name, unpivot.value])[-2:]
         self.columns = [*(columns[at] for at in self.kept), *added]
 
     def apply(self, batch: Batch) -> Iterator[Batch]:

@@ -36,7 +36,7 @@ class OtherTable(NoTable):
 
 
 class Guesser(Protocol):
-    """What is lent to a first look at a file. A load has none."""
+    """The guesses that `inspect` and a proposal may make. A load has none."""
 
     def header(self, rows: Sequence[Row], merges: Sequence[Span], options: Reading) -> tuple[int, int]:
         """Its first row, and the first row of the body."""
@@ -62,7 +62,7 @@ class Job:
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def within(self, limit: str, seen: int, what: str) -> None:
+    def check_limit(self, limit: str, seen: int, what: str) -> None:
         allowed = getattr(self.limits, limit)
         if seen > allowed:
             raise Unreadable(

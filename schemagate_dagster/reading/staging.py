@@ -14,12 +14,12 @@ from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.units import stated_in
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading import crosstab
-from schemagate_dagster.reading.batches import Batch, ahead
+from schemagate_dagster.reading.batches import Batch, prefetched
 from schemagate_dagster.reading.edits import Editor, misfits
 from schemagate_dagster.reading.formats.sheets import found
 from schemagate_dagster.reading.grids.words import label_of
 from schemagate_dagster.reading.job import Job
-from schemagate_dagster.reading.table import EXAMPLES, Fault, Table, within
+from schemagate_dagster.reading.table import EXAMPLES, Fault, Table, in_range
 
 _CODE = re.compile(r"(?<![\w.,/:-])(?:-\d+|9{2,})(?:\.\d+)?(?![\w/:-])")
 _GROUP_ROWS = 120_000
@@ -44,7 +44,7 @@ def write(job: Job, tables: Sequence[Table], out: Path) -> Layout:
         dictionary_pagesize_limit=2**17, write_statistics=["_row_number", "_skip", "_fault"], store_schema=False,
     ) as writer:  # fmt: skip
         group: list[pa.RecordBatch] = []
-        for sheet, batch in ahead(batches):
+        for sheet, batch in prefetched(batches):
             tally.add(sheet, batch)
             group.append(_record_batch(schema, sheet, batch))
             if sum(map(len, group)) >= _GROUP_ROWS or sum(rows.nbytes for rows in group) > _GROUP_BYTES:
@@ -130,11 +130,11 @@ def _finished(table: Table, keys: list[str], editor: Editor) -> Iterator[Batch]:
         if table.skips:
             skips = pc.coalesce(skips, reasons.take(pc.index_in(batch.numbers, numbers)))
         for start, end, reason in table.skip_spans:
-            skips = _marked(skips, within(batch, start, end), reason)
+            skips = _marked(skips, in_range(batch, start, end), reason)
         if table.faults:
             faults = pc.if_else(pc.is_in(batch.numbers, doubted), str(Fault.IN_QUESTION), faults)
         for start, end, fault in table.fault_spans:
-            faults = pc.if_else(within(batch, start, end), str(fault), faults)
+            faults = pc.if_else(in_range(batch, start, end), str(fault), faults)
         if table.least_fields and batch.fields is not None:
             faults = _marked(faults, pc.less(batch.fields, table.least_fields), Fault.MISSING_FIELD)
         batch.skips, batch.faults = skips, pc.if_else(skips.is_null(), faults, nothing)

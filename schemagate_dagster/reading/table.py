@@ -15,12 +15,13 @@ from schemagate_dagster.domain.reading_rules import RowRule
 from schemagate_dagster.reading.batches import Batch, Spool
 
 EXAMPLES = 5
+"""How many rows a finding or a question shows."""
 END = 2**62
 """Past the last row."""
 
 
 class Fault(StrEnum):
-    """Why a record cannot be loaded. The name, in lower case, is the kind of the finding."""
+    """Why a row cannot be loaded. The name, in lower case, is the kind of the finding, so it must not change."""
 
     EXTRA_FIELD = "it has more fields than the header, so its cells cannot be placed"
     MISSING_FIELD = "it has fewer fields than the header, so its cells cannot be placed"
@@ -30,8 +31,8 @@ class Fault(StrEnum):
     BAD_RECORD = "it is not a valid JSON record"
     BAD_GEOMETRY = "its geometry is malformed or curved"
     HEADER_CHANGED = "it is under a second header that differs from the first"
-    STRAY_LINE = "it is like the second line of a record, but no first line is above it"
-    IN_QUESTION = "it may be no record, and the spec does not say"
+    STRAY_LINE = "it is like the second line of a data row, but no first line is above it"
+    IN_QUESTION = "it may not be a data row, and the spec does not say"
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Table:
     fault_spans: list[tuple[int, int, Fault]] = field(default_factory=list)
     """Both from a row up to, and without, another."""
     least_fields: int = 0
-    """A line with fewer is at fault."""
+    """A line with fewer is faulty."""
     counts_from_1904: bool = False
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
@@ -65,7 +66,7 @@ class Table:
     """The file's other tables."""
 
     @property
-    def records(self) -> int:
+    def data_rows(self) -> int:
         return self.rows - len(self.skips)
 
     @property
@@ -74,17 +75,18 @@ class Table:
         headed = [column for column in self.columns.values() if column.header.strip()]
         return frozenset(header_key(column.name) for column in headed or self.columns.values())
 
-    def has_settled(self, number: int) -> bool:
+    def is_set_aside(self, number: int) -> bool:
+        """Whether the row is skipped, faulty or in question."""
         spans = (*self.skip_spans, *self.fault_spans)
         return number in self.skips or number in self.faults or any(start <= number < end for start, end, _ in spans)
 
-    def is_open(self, batch: Batch) -> pa.Array:
-        """For each row, whether it may still be a record."""
+    def may_be_data(self, batch: Batch) -> pa.Array:
+        """For each row, whether it is neither blank nor set aside."""
         assert batch.skips is not None
-        settled = pc.is_in(batch.numbers, pa.array([*self.skips, *self.faults], pa.int64()))
+        set_aside = pc.is_in(batch.numbers, pa.array([*self.skips, *self.faults], pa.int64()))
         for start, end, _ in (*self.skip_spans, *self.fault_spans):
-            settled = pc.or_(settled, within(batch, start, end))
-        return pc.and_not(batch.skips.is_null(), settled)
+            set_aside = pc.or_(set_aside, in_range(batch, start, end))
+        return pc.and_not(batch.skips.is_null(), set_aside)
 
     def note_use(self, rule: RowRule, rows: int, examples: Sequence[Example]) -> None:
         use = self.rules_used.get(rule) or RuleUse(rule=rule, rows=0, examples=())
@@ -95,11 +97,11 @@ class Table:
         self.findings.append(Finding(kind=kind, severity=severity, summary=summary, examples=examples, **details))
 
 
-def within(batch: Batch, start: int, end: int) -> pa.Array:
+def in_range(batch: Batch, start: int, end: int) -> pa.Array:
     return pc.and_(pc.greater_equal(batch.numbers, start), pc.less(batch.numbers, end))
 
 
-def named(headers: Sequence[str]) -> list[Column]:
+def unique_columns(headers: Sequence[str]) -> list[Column]:
     """Columns with unique names.
 
     Those without a header are counted among themselves, so that a new column elsewhere does not rename them.
@@ -107,14 +109,19 @@ def named(headers: Sequence[str]) -> list[Column]:
     stem = "unnamed" if any(header_key(header) for header in headers) else "column"
     written = {header_key(header) for header in headers}
     taken: set[str] = set()
-    copies: dict[str, int] = {}
+    copies = {"": 0}  # The first suffix is _2 for a repeated header, and _1 for a missing one.
+
+    def is_free(name_key: str, own_key: str) -> bool:
+        is_anothers_header = name_key != own_key and name_key in written
+        return bool(name_key) and name_key not in taken and not is_anothers_header
+
     columns = []
     for header in headers:
         name = base = " ".join(header.split())
         key = header_key(header)
-        while not (own := header_key(name)) or own in taken or (own != key and own in written):
-            copies[key] = copies.get(key, 1 if key else 0) + 1
+        while not is_free(header_key(name), key):
+            copies[key] = copies.get(key, 1) + 1
             name = f"{base if key else stem}_{copies[key]}"
-        taken.add(own)
+        taken.add(header_key(name))
         columns.append(Column(name=name, header=header))
     return columns

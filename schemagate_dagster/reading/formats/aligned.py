@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from statistics import median_low
 
-from schemagate_dagster.reading.grids.cells import VALUES, look
-from schemagate_dagster.reading.grids.words import COUNT
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, cell_type
+from schemagate_dagster.reading.grids.words import ROW_COUNT
 
 _SAMPLE_LINES = 250
 _WORD = re.compile(r"\S+")
@@ -32,7 +32,7 @@ class Columns:
         return [*pieces[:last], "  ".join(pieces[last:])] if len(pieces) > last else pieces
 
     def placed(self, line: str) -> list[str] | None:
-        if COUNT.fullmatch(line.strip()):
+        if ROW_COUNT.fullmatch(line.strip()):
             return None
         found: dict[int, Span] = {}
         for piece in self.piece.finditer(line):
@@ -85,7 +85,9 @@ def _between_gutters(lines: list[str]) -> Columns | None:
     spans = [span.span() for span in _WORD.finditer(mask)]
     # A space in the same place of every line may be a gutter too, as in `Qty Price` over `  1 200`.
     joined = any(all(re.fullmatch(r"\S \S", line[at : at + 3]) for line in rows) for at in covered)
-    prose = len(spans) < 3 and not any(look(piece) in VALUES for line in rows for piece in _PHRASE.findall(line))
+    prose = len(spans) < 3 and not any(
+        cell_type(piece) in VALUE_TYPES for line in rows for piece in _PHRASE.findall(line)
+    )
     if len(rows) < 2 or joined or prose or len(spans) != max(map(_pieces, rows)):
         return None
     return Columns(spans, _PHRASE)

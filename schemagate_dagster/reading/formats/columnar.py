@@ -17,7 +17,7 @@ from schemagate_dagster.reading.formats.geojson import crs_name
 from schemagate_dagster.reading.formats.geoparquet import Geometries
 from schemagate_dagster.reading.formats.misfits import Misfits
 from schemagate_dagster.reading.job import Job, NoTable
-from schemagate_dagster.reading.table import Fault, Table, named
+from schemagate_dagster.reading.table import Fault, Table, unique_columns
 
 _DECLARED = (
     (pa.types.is_boolean, "boolean", CellKind.BOOLEAN),
@@ -35,7 +35,7 @@ _DECLARED = (
 def read(job: Job, file: Path) -> list[Table]:
     with pq.ParquetFile(file) as source:
         groups = map(source.metadata.row_group, range(source.num_row_groups))
-        job.within("unpacked_bytes", sum(group.total_byte_size for group in groups), "its unpacked size in bytes")
+        job.check_limit("unpacked_bytes", sum(group.total_byte_size for group in groups), "its unpacked size in bytes")
         geometries = Geometries(source)
         schema = geometries.as_wkb(pa.RecordBatch.from_pylist([], source.schema_arrow)).schema
         batches = map(geometries.as_wkb, source.iter_batches(BATCH_CELLS // (len(schema) + 1) + 1))
@@ -57,12 +57,12 @@ def arrow_table(
 ) -> Table:
     """`geometries` has the CRS of each column of WKB."""
     fields = _flat(job, schema.empty_table()).schema
-    job.within("columns", len(fields), "the number of columns")
+    job.check_limit("columns", len(fields), "the number of columns")
     if not fields.names:
         raise NoTable("it has no columns. Ask the sender for the file again.")
     table = Table(format, Spool(job))
     kinds = ""
-    for at, column in enumerate(named(fields.names)):
+    for at, column in enumerate(unique_columns(fields.names)):
         declared, kind = _declared(fields.types[at])
         if column.header in geometries:
             declared, kind = "geometry", CellKind.GEOMETRY
@@ -75,7 +75,7 @@ def arrow_table(
         cells = [_wkt(job, c) if k == CellKind.GEOMETRY else _text(c) for c, k in zip(columns, kinds, strict=True)]
         for name, column in zip(fields.names, cells, strict=True):
             _require_utf8(name, column)
-            job.within("cell_bytes", pc.max(pc.binary_length(column)).as_py() or 0, "the length of a cell")
+            job.check_limit("cell_bytes", pc.max(pc.binary_length(column)).as_py() or 0, "the length of a cell")
         rows = Batch(cells, numbered(table.rows + 1, len(batch)), pa.repeat(kinds, len(batch)))
         for at in (at for at, kind in enumerate(kinds) if kind == CellKind.GEOMETRY):
             _reject_lost_shapes(rows, at, columns[at])
@@ -114,7 +114,7 @@ def _require_utf8(name: str, cells: pa.Array) -> None:
 
 
 def _flat(job: Job, rows: pa.Table, depth: int = 1) -> pa.Table:
-    job.within("nesting", depth, "its nesting")
+    job.check_limit("nesting", depth, "its nesting")
     return _flat(job, rows.flatten(), depth + 1) if any(map(pa.types.is_struct, rows.schema.types)) else rows
 
 

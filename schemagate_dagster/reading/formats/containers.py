@@ -59,7 +59,7 @@ def _read_packed(job: Job, packed: IO[bytes] | BufferedIOBase) -> list[Table]:
     file = job.folder() / "unpacked"
     with file.open("wb") as copy:
         while chunk := packed.read(2**20):
-            job.within("unpacked_bytes", copy.tell() + len(chunk), "its unpacked size in bytes")
+            job.check_limit("unpacked_bytes", copy.tell() + len(chunk), "its unpacked size in bytes")
             copy.write(chunk)
     tables = detection.read(replace(job, depth=job.depth + 1), file)
     file.unlink()

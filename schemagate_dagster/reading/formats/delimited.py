@@ -19,10 +19,10 @@ from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import ReadOptions
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, numbered, texts, with_results
+from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, map_in_threads, numbered, texts
 from schemagate_dagster.reading.formats import aligned, encoding
 from schemagate_dagster.reading.formats.dialect import Dialect, Line, Parser, sniff
-from schemagate_dagster.reading.grids.cells import VALUES, Look, filled, look
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, CellType, cell_type, filled
 from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.grids.header import Header
 from schemagate_dagster.reading.job import Job, NoTable
@@ -47,7 +47,7 @@ def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
     if nested := _has_quoted_lines(text.head):
         inner = replace(job, options=job.options.but(encoding="utf-8", delimiter=None))
         outer, text = text, _Text(inner, text.unquoted(), block_bytes)
-    table = table_of(job, Grid("csv", None, text.head, text.body, pads=not spaced))
+    table = table_of(job, Grid("csv", None, text.head, text.body, pads_short_lines=not spaced))
     dialect = text.dialect
     table.detected = table.detected.but(
         encoding=text.encoding, delimiter=dialect.delimiter, quote=dialect.quote, escape=dialect.escape
@@ -69,7 +69,7 @@ def read(job: Job, file: Path, block_bytes: int = BLOCK_BYTES) -> list[Table]:
 def _aligned(text: "_Text", columns: aligned.Columns) -> Table:
     job = replace(text.job, options=text.job.options.but(encoding="utf-8", delimiter=_UNIT_SEPARATOR, quote=""))
     cut = _Text(job, text.cut(columns), text.block_bytes)
-    table = table_of(job, Grid("csv", None, cut.head, cut.body, pads=False))
+    table = table_of(job, Grid("csv", None, cut.head, cut.body, pads_short_lines=False))
     table.detected = table.detected.but(encoding=text.encoding)
     starts = ", ".join(str(start + 1) for start, _ in columns.spans)
     table.notes.append(f"The columns are lined up with spaces, and begin at characters {starts}.")
@@ -83,7 +83,9 @@ def _has_quoted_lines(head: list[list[str]]) -> bool:
         return False
     sample = "\n".join(lines)
     rows = [line.cells for line in Parser(sniff(sample, ReadOptions())).parse(sample, final=True)]
-    labelled = len(rows[0]) > 2 and all(look(cell) is Look.TEXT for cell in rows[0]) and " ".join(rows[0]) != lines[0]
+    labelled = (
+        len(rows[0]) > 2 and all(cell_type(cell) is CellType.TEXT for cell in rows[0]) and " ".join(rows[0]) != lines[0]
+    )
     return labelled and sum(len(row) == len(rows[0]) for row in rows) >= 0.8 * len(rows)
 
 
@@ -122,7 +124,7 @@ class _Text:
             new = max(len(rest) - 1, 0)  # a long line is not searched again
             rest += chunk
             end = rest.rfind(b"\n", new) + 1 or rest.rfind(b"\r", new, -1) + 1
-            self.job.within("cell_bytes", len(rest) - end, "the length of a line")
+            self.job.check_limit("cell_bytes", len(rest) - end, "the length of a line")
             if end:
                 block, rest = bytes(rest[:end]), rest[end:]
                 cut, apart = _after_line(block, apart), 0
@@ -165,9 +167,9 @@ class _Text:
         parser = Parser(self.dialect)
         done = 0
         blocks = self._blocks(self.block_bytes, apart=header.end)
-        for (block, last), cells in with_results(lambda each: self._regular(each[0], usual, header.width), blocks):
+        for (block, last), cells in map_in_threads(lambda each: self._regular(each[0], usual, header.width), blocks):
             if parser.rest:  # The block begins inside a quote, so it was parsed from the wrong place.
-                self.job.within("cell_bytes", len(parser.rest), f"the cell whose quote opens in row {done + 1}")
+                self.job.check_limit("cell_bytes", len(parser.rest), f"the cell whose quote opens in row {done + 1}")
                 block = parser.rest.encode("utf-8", "surrogateescape") + block
                 cells = self._regular(block, usual, header.width)
             if cells and done >= header.end and not last:
@@ -260,7 +262,9 @@ class _Text:
         if not breaks or breaks * (fields - 1) < 3 or cell.count(delimiter) != breaks * (fields - 1):
             return False
         whole_rows = all(line.count(delimiter) == fields - 1 for line in cell.split("\n")[1:-1])
-        return whole_rows and any(look(piece) in VALUES for piece in cell.replace("\n", delimiter).split(delimiter))
+        return whole_rows and any(
+            cell_type(piece) in VALUE_TYPES for piece in cell.replace("\n", delimiter).split(delimiter)
+        )
 
 
 def _dialect(sample: str, options: ReadOptions) -> Dialect:

@@ -112,7 +112,7 @@ def _zipped(job: Job, file: Path) -> Reader:
     with ZipFile(file) as archive:
         members = archive.infolist()
     # zipfile stops at a member's stated size, so the statement can be relied on.
-    job.within("unpacked_bytes", sum(member.file_size for member in members), "its unpacked size in bytes")
+    job.check_limit("unpacked_bytes", sum(member.file_size for member in members), "its unpacked size in bytes")
     if any(member.flag_bits & 1 for member in members):
         raise Unreadable("it is protected by a password. Ask for a copy without one.")
     names = {member.filename.replace("\\", "/").lower() for member in members}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from schemagate_dagster.domain.layout import ReadOptions
-from schemagate_dagster.reading.grids.cells import VALUES, Look, look
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, CellType, cell_type
 
 _USUAL = ",;\t|"
 _RARE = "~^¦\x1f\x01 "
@@ -132,7 +132,7 @@ def _is_one_number(line: str) -> bool:
 def _spaces_separate(sample: str, dialect: Dialect) -> bool:
     """Spaces are also in every name and address, so they separate only values or quoted fields."""
     cells = [cell for line in islice(Parser(dialect).parse(sample, True), 1, 30) for cell in line.cells if cell]
-    return '" "' in sample or sum(look(cell) is Look.NUMBER for cell in cells) > 0.6 * len(cells)
+    return '" "' in sample or sum(cell_type(cell) is CellType.NUMBER for cell in cells) > 0.6 * len(cells)
 
 
 def _variants(sample: str, delimiter: str, options: ReadOptions) -> Iterator[Dialect]:
@@ -174,6 +174,6 @@ def _wholeness(cell: str) -> float:
         return 0.5
     if ";" in cell or "|" in cell:
         return 0.7 if "; " in cell or " | " in cell else 0.4
-    if "," in cell and look(cell) not in VALUES:
+    if "," in cell and cell_type(cell) not in VALUE_TYPES:
         return 0.9 if cell.count(",") == cell.count(", ") else 0.6
     return 1

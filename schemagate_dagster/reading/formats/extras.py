@@ -11,8 +11,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from schemagate_dagster.reading.formats.number_formats import NumberFormat
 from schemagate_dagster.reading.formats.sheets import Sheet, choose
 from schemagate_dagster.reading.formats.worksheet import NO_RESULT, report_hidden, sheet_table
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 Place = tuple[int, int]

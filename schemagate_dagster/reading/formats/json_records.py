@@ -42,7 +42,7 @@ def read(job: Job, file: Path) -> list[Table]:
             if stream.peek():
                 raise stream.fault("more follows the end of the document")
     except RecursionError:
-        job.within("nesting", job.limits.nesting + 1, "its nesting")
+        job.check_limit("nesting", job.limits.nesting + 1, "its nesting")
         raise
     tables[0].detected = tables[0].detected.but(encoding=name)
     return tables
@@ -86,7 +86,7 @@ def _table(job: Job, format: str, records: Iterable[tuple[int, Any]]) -> Table:
 
 def _envelope(job: Job, stream: Stream, path: Keys, lists: dict[Keys, Flattened]) -> dict[str, Any]:
     """Reads an object. Its lists of objects go into `lists`, and all else is given back."""
-    job.within("nesting", len(path), "its nesting")
+    job.check_limit("nesting", len(path), "its nesting")
     rest: dict[str, Any] = {}
     for key in stream.members():
         if stream.peek() == "{" and key not in ("crs", "geometry", "properties"):

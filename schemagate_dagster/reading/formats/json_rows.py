@@ -14,7 +14,7 @@ from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Batch, Cell, 
 from schemagate_dagster.reading.formats import geojson
 from schemagate_dagster.reading.formats.json_stream import Halved, Number
 from schemagate_dagster.reading.job import Job, NoTable
-from schemagate_dagster.reading.table import Fault, Table, named
+from schemagate_dagster.reading.table import Fault, Table, unique_columns
 
 Key = tuple[str, ...]
 _GEOMETRY: Key = ()
@@ -97,7 +97,7 @@ class Flattened:
         self._table.rows += len(rows)
         width = len(self._places)
         if self.rows * width > self._values * _MOST_CELLS_A_VALUE:
-            self.job.within("sheet_cells", self.rows * width, "its records share few keys, so the number of cells")
+            self.job.check_limit("sheet_cells", self.rows * width, "its records share few keys, so the number of cells")
         step = max(BATCH_CELLS // (width + 1), _LEAST_BATCH_ROWS)
         for start in range(0, len(rows), step):
             numbers, cells, faults, broken = zip(*rows[start : start + step], strict=True)
@@ -126,7 +126,7 @@ class Flattened:
         return None
 
     def _spread(self, row: _Row, path: Key, record: dict[str, Any]) -> None:
-        self.job.within("nesting", len(path) + 1, "its nesting")
+        self.job.check_limit("nesting", len(path) + 1, "its nesting")
         for key, value in record.items():
             if isinstance(value, dict):
                 self._spread(row, (*path, key), value)
@@ -136,7 +136,7 @@ class Flattened:
     def _put(self, row: _Row, key: Key, cell: Cell) -> int:
         at = self._places.setdefault(key, len(self._places))
         if at == len(self._types):
-            self.job.within("columns", at + 1, "the number of columns")
+            self.job.check_limit("columns", at + 1, "the number of columns")
             self._types.append(set())
         row[at] = cell
         return at
@@ -150,7 +150,9 @@ class Flattened:
         keys = sorted((key for key in self._places if types[key] or key not in parents), key=lambda key: not key)
         if not keys:
             raise NoTable("its records have no fields. Ask the sender for the file again.")
-        for key, column in zip(keys, named([".".join(key) if key else "geometry" for key in keys]), strict=True):
+        for key, column in zip(
+            keys, unique_columns([".".join(key) if key else "geometry" for key in keys]), strict=True
+        ):
             declared = "list" if "list" in types[key] else min(types[key]) if len(types[key]) == 1 else None
             if key == _GEOMETRY:
                 table.format = "geojson"

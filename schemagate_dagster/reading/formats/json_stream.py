@@ -75,7 +75,7 @@ class Stream:
         self._text, self._at, self._lines = "", 0, 0
 
     def _more(self) -> bool:
-        self.job.within("cell_bytes", len(self._text) - self._at, "the length of a record")
+        self.job.check_limit("cell_bytes", len(self._text) - self._at, "the length of a record")
         chunk = next(self._chunks, "")
         self._lines += self._text.count("\n", 0, self._at)
         self._text, self._at = self._text[self._at :] + chunk, 0

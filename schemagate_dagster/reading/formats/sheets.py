@@ -16,7 +16,7 @@ from schemagate_dagster.domain.reading_rules import TableRule
 from schemagate_dagster.domain.wording import counted, listed
 from schemagate_dagster.reading.formats.copies import find_copy
 from schemagate_dagster.reading.grids import words
-from schemagate_dagster.reading.grids.cells import VALUES, Row, filled, look
+from schemagate_dagster.reading.grids.cells import VALUE_TYPES, Row, cell_type, filled
 from schemagate_dagster.reading.job import Job, NoTable, OtherTable
 from schemagate_dagster.reading.table import Table
 
@@ -77,7 +77,7 @@ def found(tables: Sequence[Table]) -> FoundTable:
         all_sheets=len(tables) > 1 and not find_copy(tables, first.keys),
     )
     sheets = tuple(table.sheet for table in tables if table.sheet is not None)
-    return FoundTable(rule=rule, sheets=sheets, rows=sum(table.records for table in tables))
+    return FoundTable(rule=rule, sheets=sheets, rows=sum(table.data_rows for table in tables))
 
 
 def _fit(group: list[Table], rule: TableRule | None) -> tuple[float, ...]:
@@ -122,14 +122,14 @@ def _which(tables: list[Table], rule: TableRule, noun: str) -> Question:
     every = Choice(
         name="all",
         means=f"Read every {noun} with this header.",
-        publishes=counted(sum(table.records for table in tables), "record"),
+        publishes=counted(sum(table.data_rows for table in tables), "data row"),
         table=rule.but(all_sheets=True, sheet=None),
     )
     ones = [
         Choice(
             name=f"only-{number}",
             means=f"Read only '{table.sheet}'.",
-            publishes=counted(table.records, "record"),
+            publishes=counted(table.data_rows, "data row"),
             table=rule.but(sheet=table.sheet),
         )
         for number, table in enumerate(tables[:_MOST_CHOICES], 1)
@@ -147,17 +147,17 @@ def _which(tables: list[Table], rule: TableRule, noun: str) -> Question:
 
 def _whether(tables: list[Table], group: list[Table], rule: TableRule, noun: str) -> Question:
     main, other, mark = tables[0], group[0], _fingerprint(group[0].keys)
-    without, more = (sum(table.records for table in some) for some in (tables, group))
+    without, more = (sum(table.data_rows for table in some) for some in (tables, group))
     skip = Choice(
         name="skip",
         means=f"Leave '{other.sheet}' out.",
-        publishes=counted(without, "record"),
+        publishes=counted(without, "data row"),
         table=rule.but(leaves=(*rule.leaves, mark)),
     )
     add = Choice(
         name="add",
         means="Read both. A column that one of them lacks is empty in its rows.",
-        publishes=counted(without + more, "record"),
+        publishes=counted(without + more, "data row"),
         table=rule.but(joins=(*rule.joins, mark)),
     )
     return Question(
@@ -175,8 +175,8 @@ def _fingerprint(keys: frozenset[str]) -> str:
 
 def _continues(main: Table, rows: Sequence[Row]) -> bool:
     first = next((row for row in rows if filled(row)), ())
-    looks, own = ([look(row[at]) for at in filled(row)] for row in (first, main.first_row))
-    return len(looks) > 1 and looks == own and any(kind in VALUES for kind in looks)
+    looks, own = ([cell_type(row[at]) for at in filled(row)] for row in (first, main.first_row))
+    return len(looks) > 1 and looks == own and any(kind in VALUE_TYPES for kind in looks)
 
 
 def _find(sheets: Sequence[Sheet], name: str, noun: str) -> Sheet:

@@ -11,8 +11,7 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading.formats import encoding
 from schemagate_dagster.reading.formats.sheets import choose
 from schemagate_dagster.reading.formats.worksheet import Filling
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job, NoTable
+from schemagate_dagster.reading.job import Job, NoTable, Span
 from schemagate_dagster.reading.table import Table
 
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)

@@ -20,8 +20,7 @@ from schemagate_dagster.reading.formats.half_dates import report_half_typed
 from schemagate_dagster.reading.formats.sheets import Sheet
 from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
 from schemagate_dagster.reading.grids.header import Header
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
@@ -46,8 +45,8 @@ class Filling:
         last_row, last_column = (span.bottom, span.right) if repeated else (span.top, span.left)
         if last_column >= self.width or last_row >= len(self.rows):
             self.width = max(self.width, last_column + 1)
-            self.job.within("columns", self.width, "the number of columns")
-            self.job.within("sheet_cells", (last_row + 1) * max(self.width, 10), "the number of cells in a sheet")
+            self.job.check_limit("columns", self.width, "the number of columns")
+            self.job.check_limit("sheet_cells", (last_row + 1) * max(self.width, 10), "the number of cells in a sheet")
             self.rows += [[] for _ in range(last_row + 1 - len(self.rows))]
         for row in self.rows[span.top : last_row + 1]:
             row += [""] * (span.left - len(row))
@@ -91,8 +90,8 @@ def sheet_table(
 ) -> Table:
     """`rows` hold Python values, or cells that are spelled already. An empty cell is an empty string."""
     width = max(map(len, rows), default=0)
-    job.within("columns", width, "the number of columns")
-    job.within("sheet_cells", width * len(rows), "the number of cells in a sheet")
+    job.check_limit("columns", width, "the number of columns")
+    job.check_limit("sheet_cells", width * len(rows), "the number of cells in a sheet")
     first = rows[: HEAD_ROWS + (job.options.header_row or 0)]
     head = [[spell(value)[0] for value in row] + [""] * (width - len(row)) for row in first]
     dated: set[int] = set()

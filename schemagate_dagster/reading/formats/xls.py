@@ -12,8 +12,7 @@ from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.formats.number_formats import NumberFormat
 from schemagate_dagster.reading.formats.sheets import Sheet, choose
 from schemagate_dagster.reading.formats.worksheet import report_hidden, sheet_table
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 

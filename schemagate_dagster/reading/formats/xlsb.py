@@ -15,8 +15,7 @@ from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.formats.extras import Extras, chosen_sheets
 from schemagate_dagster.reading.formats.number_formats import BUILT_IN, NumberFormat
 from schemagate_dagster.reading.formats.package import Package
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 _ROW, _BLANK, _PACKED, _ERROR, _REAL = 0, 1, 2, 3, 5
@@ -41,7 +40,7 @@ def read(job: Job, file: Path) -> list[Table]:
         def tables(name: str) -> list[Table]:
             extras = Extras(from_1904, asks_to_calculate)
             _search(package.read(parts[name]), formats, extras)
-            job.within("sheet_cells", extras.rows * extras.columns, "the number of cells in a sheet")
+            job.check_limit("sheet_cells", extras.rows * extras.columns, "the number of cells in a sheet")
             if extras.is_mostly_empty:
                 corner = f"row {extras.rows:,} and column {extras.columns:,}"
                 raise Unreadable(f"a few stray cells stretch it to {corner}. Delete them, or save it as XLSX.")

@@ -17,8 +17,7 @@ from schemagate_dagster.reading.formats.extras import Extras, Place, chosen_shee
 from schemagate_dagster.reading.formats.number_formats import BUILT_IN, NumberFormat
 from schemagate_dagster.reading.formats.package import Package, links_of
 from schemagate_dagster.reading.formats.worksheet import NO_RESULT, Filling
-from schemagate_dagster.reading.grids.labels import Span
-from schemagate_dagster.reading.job import Job
+from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 _TRUE = ("1", "true")
@@ -63,7 +62,7 @@ def read(job: Job, file: Path) -> list[Table]:
                 _search(xml, formats, extras)
                 if unusual:
                     _search_closely(xml, extras)
-            job.within("sheet_cells", extras.rows * extras.columns, "the number of cells in a sheet")
+            job.check_limit("sheet_cells", extras.rows * extras.columns, "the number of cells in a sheet")
             if renamed or extras.is_mostly_empty:
                 rows, extras.merges = _repacked_values(job, package, name, parts[name])
             else:
@@ -186,7 +185,7 @@ def _whole_rows(job: Job, package: Package, part: str) -> Iterator[bytes]:
         while chunk := stream.read(2**22):
             rest += chunk
             end = max(rest.rfind(b"</row>"), 0) or max(rest.rfind(b":row>"), 0)
-            job.within("cell_bytes", len(rest) - end, "the length of a row")
+            job.check_limit("cell_bytes", len(rest) - end, "the length of a row")
             yield rest[:end]
             rest = rest[end:]
     yield rest

@@ -1,4 +1,4 @@
-"""A rough look at single cells, enough to tell labels from values.
+"""The rough type of a single cell, judged by its text. It is enough to tell labels from values.
 
 It uses the patterns and names by which values are typed, without their checks: 31 February looks like a date.
 """
@@ -17,16 +17,18 @@ from schemagate_dagster.values.parsing.words import MISSING
 Row = Sequence[str]
 
 
-class Look(Enum):
+class CellType(Enum):
+    """What the text looks like. `CellKind` is what a workbook says that the cell is."""
+
     EMPTY = auto()
-    NIL = auto()  # stands in for a value
+    PLACEHOLDER = auto()  # such as N/A or a dash
     NUMBER = auto()
     YEAR = auto()
     DATE = auto()
     TEXT = auto()
 
 
-VALUES = (Look.NUMBER, Look.YEAR, Look.DATE)
+VALUE_TYPES = (CellType.NUMBER, CellType.YEAR, CellType.DATE)
 
 _WORD = r"[^\W\d_]{3,}"
 _FULL_YEAR = r"(?:19|20)\d\d"
@@ -56,39 +58,41 @@ _CODE = re.compile(r"[a-z]+-?\d[\d ]*")
 """Such as `FR1234`, though its letters could be a currency."""
 _MISSING = {*MISSING} - {"nat"}  # which is also a name, and a label
 # Besides the words that typing takes for empty, those that people put where a value would be.
-_STAND_IN = re.compile(r"[-—.*?:_ ]+|#?n[/.]?a\.?|nil(?: return)?|tb[acd]|withheld|redacted|#[a-z/0]+[!?]|\[\w\]")
+_PLACEHOLDER = re.compile(r"[-—.*?:_ ]+|#?n[/.]?a\.?|nil(?: return)?|tb[acd]|withheld|redacted|#[a-z/0]+[!?]|\[\w\]")
 _DIGIT, _UNSEEN = re.compile(r"\d"), re.compile(UNSEEN)
 _HYPHENS = str.maketrans(dict.fromkeys(dates.DASHES, "-"))
 _LONGEST_VALUE = 48
+"""Characters. A longer cell is text, which spares it every pattern."""
 _LONGEST_DATE = 96
 """JavaScript's text for a date ends with its zone's whole name, in brackets."""
 
 
-def look(cell: str) -> Look:
+def cell_type(cell: str) -> CellType:
     text = cell.strip()
     if len(text) <= _LONGEST_VALUE:
-        return _look(text)
-    return Look.DATE if text[-1] == ")" and len(text) <= _LONGEST_DATE and _is_moment(_plain(text)) else Look.TEXT
+        return _cell_type(text)
+    is_long_date = text.endswith(")") and len(text) <= _LONGEST_DATE and _is_moment(_plain(text))
+    return CellType.DATE if is_long_date else CellType.TEXT
 
 
 @lru_cache(maxsize=8192)
-def _look(cell: str) -> Look:
+def _cell_type(cell: str) -> CellType:
     if not cell:
-        return Look.EMPTY
+        return CellType.EMPTY
     text = _plain(cell)
     if not _DIGIT.search(text):
-        if text in _MISSING or _STAND_IN.fullmatch(text):
-            return Look.NIL
-        return Look.NUMBER if "-" in text and _is_number(text) else Look.TEXT
+        if text in _MISSING or _PLACEHOLDER.fullmatch(text):
+            return CellType.PLACEHOLDER
+        return CellType.NUMBER if "-" in text and _is_number(text) else CellType.TEXT
     if _YEAR.fullmatch(text):
-        return Look.YEAR
+        return CellType.YEAR
     if text.replace(".", "", 1).isdecimal():  # the commonest case, and the cheapest
-        return Look.NUMBER
+        return CellType.NUMBER
     if _is_moment(text) or _OTHER_TIME.fullmatch(text) or _is_named_month(text):
-        return Look.DATE
+        return CellType.DATE
     if _is_number(text):
-        return Look.NUMBER
-    return Look.NIL if _STAND_IN.fullmatch(text) else Look.TEXT
+        return CellType.NUMBER
+    return CellType.PLACEHOLDER if _PLACEHOLDER.fullmatch(text) else CellType.TEXT
 
 
 def _plain(text: str) -> str:
@@ -114,7 +118,9 @@ def _is_moment(text: str) -> bool:
 def _is_named_month(text: str) -> bool:
     """With only its day or its year, as in `14 March` and `Mar-26`."""
     match = _NAMED_MONTH.fullmatch(folded(text))
-    name = match["before"] or match["after"] if match else ""
+    if not match:
+        return False
+    name = match["before"] or match["after"]
     return name in MONTHS and name not in ALSO_WORDS
 
 
@@ -128,7 +134,7 @@ def _is_number(text: str) -> bool:
 
 
 def is_period(cell: str) -> bool:
-    if look(cell) in (Look.YEAR, Look.DATE):
+    if cell_type(cell) in (CellType.YEAR, CellType.DATE):
         return True
     text = folded(_plain(cell))
     month = _MONTH_OF_YEAR.fullmatch(text)
@@ -143,15 +149,15 @@ def cell_at(row: Row, at: int) -> str:
     return row[at].strip() if at < len(row) else ""
 
 
-def usual_looks(rows: Iterable[Sequence[Look]]) -> dict[int, Look]:
+def usual_types(rows: Iterable[Sequence[CellType]]) -> dict[int, CellType]:
     """What each column holds, for those that hold anything."""
     usual = {}
     for at, column in enumerate(zip_longest(*rows)):
-        values = [column.count(kind) for kind in VALUES]
-        if column.count(Look.TEXT) > sum(values):
-            usual[at] = Look.TEXT
+        values = [column.count(kind) for kind in VALUE_TYPES]
+        if column.count(CellType.TEXT) > sum(values):
+            usual[at] = CellType.TEXT
         elif any(values):
-            usual[at] = VALUES[values.index(max(values))]
+            usual[at] = VALUE_TYPES[values.index(max(values))]
     return usual
 
 

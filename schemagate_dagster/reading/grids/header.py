@@ -14,11 +14,13 @@ from schemagate_dagster.domain.layout import Reading, header_key
 from schemagate_dagster.domain.reading_rules import TableRule
 from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.reading.grids.cells import Row, filled
-from schemagate_dagster.reading.grids.labels import Span, joined
-from schemagate_dagster.reading.job import Job, NoTable, OtherTable
+from schemagate_dagster.reading.grids.labels import joined_labels
+from schemagate_dagster.reading.job import Job, NoTable, OtherTable, Span
 
 _FEWEST_LABELS = 2
 """One label alone may be a word of a title."""
+_COMMON_LENGTH = 5
+"""A length that one row in so many has is no accident."""
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,24 @@ def find_header(job: Job, rows: Sequence[Row], merges: Sequence[Span]) -> Header
     if options.header_row is not None and options.header_row >= len(rows):
         raise NoTable(f"it has no row {options.header_row}, counting from 0. Set another header row.")
     if options.table is None:
-        assert job.guesser, "a reading without a table is a first look at the file"
+        assert job.guesser, "a reading without a table is inspected or proposed, not loaded"
         start, end = job.guesser.header(rows, merges, options)
-        return Header(start, end, joined(rows, merges, start, end)) if end > start else _headless(rows, start)
+        if end <= start:
+            return _headless(rows, start)
+        return Header(start, end, joined_labels(rows, merges, start, end))
     if options.table.header_rows == 0:
-        return _headless(rows, _first_record(rows, options, options.table))
-    return _labelled(rows, merges, options, options.table)
+        return _headless(rows, _first_data_row(rows, options, options.table))
+    return _approved_header(rows, merges, options, options.table)
 
 
 def _headless(rows: Sequence[Row], start: int) -> Header:
-    """As wide as the longest of the lengths that a fifth of the rows have."""
+    """As wide as the longest of the lengths that are common."""
     lengths = [len(row) for row in rows[start:] if filled(row)]
-    common = [length for length in set(lengths) if lengths.count(length) * 5 >= len(lengths)]
+    common = [length for length in set(lengths) if lengths.count(length) * _COMMON_LENGTH >= len(lengths)]
     return Header(start, start, [""] * max(common or lengths, default=1))
 
 
-def _first_record(rows: Sequence[Row], options: Reading, table: TableRule) -> int:
+def _first_data_row(rows: Sequence[Row], options: Reading, table: TableRule) -> int:
     """Titles fill no more than half of the columns."""
     if options.header_row is not None:
         return options.header_row
@@ -67,15 +71,16 @@ def _first_record(rows: Sequence[Row], options: Reading, table: TableRule) -> in
     return next(broad, 0)
 
 
-def _labelled(rows: Sequence[Row], merges: Sequence[Span], options: Reading, table: TableRule) -> Header:
+def _approved_header(rows: Sequence[Row], merges: Sequence[Span], options: Reading, table: TableRule) -> Header:
     approved = {header_key(label) for label in table.labels}
 
     def fit(header: Header) -> tuple[int, int]:
         found = len(approved.intersection(map(header_key, header.labels)))
-        return found, len(filled(header.labels)) if found < len(approved) or found < _FEWEST_LABELS else 0
+        is_complete = found == len(approved) >= _FEWEST_LABELS
+        return found, 0 if is_complete else len(filled(header.labels))
 
     best = None
-    for header in _possible(rows, merges, options, table):
+    for header in _candidates(rows, merges, options, table):
         best = max(best or header, header, key=fit)
         if fit(best)[0] == len(approved) >= _FEWEST_LABELS:
             break
@@ -84,10 +89,12 @@ def _labelled(rows: Sequence[Row], merges: Sequence[Span], options: Reading, tab
     return best
 
 
-def _possible(rows: Sequence[Row], merges: Sequence[Span], options: Reading, table: TableRule) -> Iterator[Header]:
+def _candidates(rows: Sequence[Row], merges: Sequence[Span], options: Reading, table: TableRule) -> Iterator[Header]:
     starts = range(len(rows)) if options.header_row is None else [options.header_row]
     heights = [options.header_rows] if options.header_rows else dict.fromkeys([table.header_rows, 1])
     for start in starts:
-        for height in heights if filled(rows[start]) else ():
+        if not filled(rows[start]):
+            continue
+        for height in heights:
             end = min(start + height, len(rows))
-            yield Header(start, end, joined(rows, merges, start, end))
+            yield Header(start, end, joined_labels(rows, merges, start, end))

@@ -1,4 +1,8 @@
-"""Records that span two lines: every other row fills other columns."""
+"""Data rows that span two lines.
+
+Pair the first rows off. If the second of each pair lacks most of the first's words and dates, ask whether to join, skip
+or load it. Under a rule, a second line is any that fills only the rule's columns.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -11,80 +15,96 @@ from schemagate_dagster.domain.questions import Choice, Question, key_of
 from schemagate_dagster.domain.reading_rules import RowRule
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.reading.batches import Batch
-from schemagate_dagster.reading.grids.cells import Look
-from schemagate_dagster.reading.grids.doubts import REASONS, Sorting
-from schemagate_dagster.reading.grids.picking import is_filled
-from schemagate_dagster.reading.grids.records import Line
+from schemagate_dagster.reading.grids.cells import CellType
+from schemagate_dagster.reading.grids.decisions import SKIP_REASONS, RowDecisions
+from schemagate_dagster.reading.grids.line import Line
+from schemagate_dagster.reading.grids.scan import is_filled
 from schemagate_dagster.reading.table import Fault
 
 _NOTHING = pa.scalar(None, pa.string())
 
+_PAIRS_SHOWN = 2
+"""Two pairs show that the rows alternate."""
+_TWO_PAIRS_AND_A_TOTAL = 5
+"""Lines. In any longer table, only two pairs may be chance."""
 
-def question(sorting: Sorting, lines: Sequence[Line]) -> Question | None:
-    """If the first rows alternate, and the second of each pair lacks most of the first's words and dates."""
-    if not lines or sorting.rule_for(["second-line"], lambda rule: True):
+
+def question(decisions: RowDecisions, lines: Sequence[Line]) -> Question | None:
+    if not lines or decisions.latest_rule("second-line"):
         return None
-    marks = {at for at in lines[0].filled if lines[0].looks[at] is not Look.NUMBER}
-    pairs = []
-    for first, second in zip(lines[::2], lines[1::2], strict=False):
-        if not second.filled or len(marks - set(second.filled)) * 2 <= len(marks) or not marks & set(first.filled):
-            break
-        pairs.append((first, second))
-    if len(pairs) < 2 or len(pairs) * 4 <= len(lines) or (len(pairs) == 2 and len(lines) > 5):
+    pairs = _leading_pairs(lines)
+    fewest_pairs = 2 if len(lines) <= _TWO_PAIRS_AND_A_TOTAL else 3
+    paired_lines = 2 * len(pairs)
+    if len(pairs) < fewest_pairs or paired_lines * 2 <= len(lines):
         return None
     places = {at for _, second in pairs for at in second.filled}
     if any(places.issuperset(first.filled) for first, _ in pairs):
         return None
-    rule, rows = RowRule(kind="second-line", fills=sorting.named(places)), sorting.table.rows
-    half = counted((rows + 1) // 2, "record")
+    rule, rows = RowRule(kind="second-line", fills=decisions.names_of(places)), decisions.table.rows
+    half = counted((rows + 1) // 2, "data row")
     choices = [
         Choice(name="skip", means="Leave each second line out.", publishes=half, row_rule=rule),
         Choice(
             name="load",
-            means="Load each line as a record of its own.",
-            publishes=counted(rows, "record"),
+            means="Load each line as a data row of its own.",
+            publishes=counted(rows, "data row"),
             row_rule=rule.but(action="load"),
         ),
     ]
     if not any(places.intersection(first.filled) for first, _ in pairs):
         means = "Join each second line to the line above."
         choices.insert(0, Choice(name="join", means=means, publishes=half, row_rule=rule.but(action="join")))
+    start = pairs[0][1].number
     return Question(
         key=key_of("row", rule.kind, rule.fills),
         kind="row",
-        text=f"From row {pairs[0][1].number} on, every other row fills other columns. Does each record span two lines?",
-        examples=tuple(line.example(sorting.table.sheet) for pair in pairs[:2] for line in pair),
+        text=f"From row {start} on, every other row fills other columns. Does each data row span two lines?",
+        examples=tuple(line.example(decisions.table.sheet) for pair in pairs[:_PAIRS_SHOWN] for line in pair),
         choices=tuple(choices),
     )
 
 
-def applied(sorting: Sorting, batches: Iterator[Batch]) -> Iterator[Batch]:
+def _leading_pairs(lines: Sequence[Line]) -> list[tuple[Line, Line]]:
+    keys = {at for at in lines[0].filled if lines[0].types[at] is not CellType.NUMBER}
+    pairs = []
+    for first, second in zip(lines[::2], lines[1::2], strict=False):
+        second_lacks_keys = len(keys.difference(second.filled)) * 2 > len(keys)
+        if not (second.filled and second_lacks_keys and keys.intersection(first.filled)):
+            break
+        pairs.append((first, second))
+    return pairs
+
+
+def applied(decisions: RowDecisions, batches: Iterator[Batch]) -> Iterator[Batch]:
     """With second lines skipped, and under `join` their cells in the row above."""
-    rule = sorting.rule_for(["second-line"], lambda rule: True)
+    rule = decisions.latest_rule("second-line")
     if rule is None or rule.action == "load":
         yield from batches
         return
-    places, follows_first = sorting.placed(rule.fills), pa.array([False])
+    places, follows_first = decisions.places_of(rule.fills), pa.array([False])
     for batch, coming in pairwise(chain(batches, [None])):
         assert batch is not None and batch.skips is not None
-        first, second = _lines(batch, places, rule)
+        first, second = _first_and_second(batch, places, rule)
         taken = pc.and_(second, pa.concat_arrays([follows_first, first[:-1]]))
         follows_first = first[-1:]
-        examples = [
-            Line([c[at].as_py() or "" for c in batch.cells], batch.numbers[at].as_py())
-            for at in pc.indices_nonzero(taken)[:2].to_pylist()
-        ]
-        sorting.table.note_use(rule, taken.true_count, [line.example(sorting.table.sheet) for line in examples])
+        shown = pc.indices_nonzero(taken)[:_PAIRS_SHOWN].to_pylist()
+        examples = [_line(batch, at).example(decisions.table.sheet) for at in shown]
+        decisions.table.note_use(rule, taken.true_count, examples)
         if rule.action == "join":
-            next_is_second = _lines(coming, places, rule)[1][:1] if coming else pa.array([False])
-            _join(batch, coming or batch, places, pc.and_(first, pa.concat_arrays([second[1:], next_is_second])))
+            next_is_second = _first_and_second(coming, places, rule)[1][:1] if coming else pa.array([False])
+            has_second = pc.and_(first, pa.concat_arrays([second[1:], next_is_second]))
+            _join(batch, coming or batch, places, has_second)
         faults = pa.nulls(len(batch), pa.string()) if batch.faults is None else batch.faults
         batch.faults = pc.if_else(pc.and_not(second, taken), str(Fault.STRAY_LINE), faults)
-        batch.skips = pc.if_else(taken, REASONS[rule.kind], batch.skips)
+        batch.skips = pc.if_else(taken, SKIP_REASONS[rule.kind], batch.skips)
         yield batch
 
 
-def _lines(batch: Batch, places: set[int], rule: RowRule) -> tuple[pa.Array, pa.Array]:
+def _line(batch: Batch, at: int) -> Line:
+    return Line([cells[at].as_py() or "" for cells in batch.cells], batch.numbers[at].as_py())
+
+
+def _first_and_second(batch: Batch, places: set[int], rule: RowRule) -> tuple[pa.Array, pa.Array]:
     """Which rows can take a second line, and which are one."""
 
     def fills(columns: Sequence[int]) -> pa.Array:

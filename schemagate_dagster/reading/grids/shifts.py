@@ -1,4 +1,8 @@
-"""Lines of an unusual length that must not be padded or trimmed, since their cells are under the wrong labels."""
+"""Lines of an unusual length that must not be padded or trimmed, since their cells are under the wrong labels.
+
+A long line has shifted right if it fills a last column that is usually empty. A short one has shifted left if its last
+cells have the types of the last columns. Two short lines in a row may be one, cut by a line break in a cell.
+"""
 
 from collections.abc import Sequence
 
@@ -6,76 +10,89 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from schemagate_dagster.reading.batches import Batch, texts
-from schemagate_dagster.reading.grids.cells import VALUES, Look, Row, cell_at, look, shape
+from schemagate_dagster.reading.grids.cells import CellType, Row, cell_at, cell_type, shape
 from schemagate_dagster.reading.table import Fault
 
 _MOST_SHORT = 500
 """With more short lines in a batch, leaving out empty fields is plainly the writer's way."""
 _RARE = 0.02
 """Up to this share of short lines, they may be accidents."""
+_RARELY_FILLED = 5
+"""A column is usually empty if at most one row in so many fills it."""
+_NO_TYPE = {CellType.EMPTY, CellType.PLACEHOLDER}
 
 
 def mark(batch: Batch, width: int, whole: Sequence[Row]) -> None:
     """`width` reaches to the header's last label, and `whole` are some lines that are as long."""
     if batch.fields is None or batch.faults is None:  # Its lines are all of one length.
         return
-    found = dict.fromkeys(_pushed(batch, batch.fields, width), Fault.EXTRA_FIELD)
-    found |= dict.fromkeys(_pulled(batch, batch.fields, width, whole), Fault.MISSING_FIELD)
+    found = dict.fromkeys(_shifted_right(batch, batch.fields, width), Fault.EXTRA_FIELD)
+    found |= dict.fromkeys(_shifted_left(batch, batch.fields, width, whole), Fault.MISSING_FIELD)
     if found:
         batch.faults = pc.coalesce(batch.faults, texts([found.get(at) for at in range(len(batch))]))
 
 
-def _pushed(batch: Batch, fields: pa.Array, width: int) -> list[int]:
+def _shifted_right(batch: Batch, fields: pa.Array, width: int) -> list[int]:
     """An unquoted delimiter moves a cell into a last column that is usually empty, and its empty field out."""
     long, last = pc.greater(fields, len(batch.cells)), batch.cells[width - 1].is_valid()
     regular = pc.equal(fields, width)
-    rarely_filled = pc.and_(regular, last).true_count * 5 <= regular.true_count
-    if long.true_count < regular.true_count and rarely_filled and not pc.and_not(long, last).true_count:
+    rarely_filled = pc.and_(regular, last).true_count * _RARELY_FILLED <= regular.true_count
+    all_long_fill_it = not pc.and_not(long, last).true_count
+    if long.true_count < regular.true_count and rarely_filled and all_long_fill_it:
         return list(pc.indices_nonzero(long).to_pylist())
     return []
 
 
-def _pulled(batch: Batch, fields: pa.Array, width: int, whole: Sequence[Row]) -> list[int]:
+def _shifted_left(batch: Batch, fields: pa.Array, width: int, whole: Sequence[Row]) -> list[int]:
     places = pc.indices_nonzero(pc.and_(pc.less(fields, width), pc.greater(fields, 0)))
     if not whole or not 0 < len(places) <= _MOST_SHORT:
         return []
     cells = zip(*(column.take(places).fill_null("").to_pylist() for column in batch.cells[:width]), strict=True)
     lengths = fields.take(places).to_pylist()
     short = {at: row[:length] for at, row, length in zip(places.to_pylist(), cells, lengths, strict=True)}
-    looks = [{look(cell_at(row, at)) for row in whole} - {Look.EMPTY, Look.NIL} for at in range(width)]
-    coded = all("9" in shape(row[0]) for row in whole)
+    types = [
+        {cell_type(cell_at(row, at)) for row in whole} - {CellType.EMPTY, CellType.PLACEHOLDER} for at in range(width)
+    ]
+    start_with_codes = all("9" in shape(row[0]) for row in whole)
     is_rare = len(short) <= max(1, len(batch) * _RARE)
     found = []
     for at, row in short.items():
-        if _ends_like_a_whole_line(row, looks) or (is_rare and _could_have_moved(row, whole, looks)):
+        if _ends_like_a_whole_line(row, types) or (is_rare and _could_have_moved(row, whole, types)):
             found.append(at)
-        # A line break in a cell without quotes leaves two lines that make one.
         rest = short.get(at + 1, ())
-        if len(row) + len(rest) == width + 1 and any(row) and any(rest):
-            misplaced = any(usual and _is_unlike(look(cell), usual) for cell, usual in zip(rest, looks, strict=False))
-            found += [at, at + 1] if misplaced or (coded and "9" not in shape(rest[0])) else []
+        make_one_line = len(row) + len(rest) == width + 1 and any(row) and any(rest)
+        if make_one_line and _cannot_start_a_line(rest, types, start_with_codes):
+            found += [at, at + 1]
     return found
 
 
-def _ends_like_a_whole_line(row: Row, looks: list[set[Look]]) -> bool:
+def _cannot_start_a_line(row: Row, types: list[set[CellType]], start_with_codes: bool) -> bool:
+    if start_with_codes and "9" not in shape(row[0]):
+        return True
+    return any(usual and _is_unlike(cell_type(cell), usual) for cell, usual in zip(row, types, strict=False))
+
+
+def _ends_like_a_whole_line(row: Row, types: list[set[CellType]]) -> bool:
     """Some cell is unlike its column, and all from there on are like the last columns."""
-    own = [look(cell) for cell in row]
-    odd = next((at for at, kind in enumerate(own) if looks[at] and _is_unlike(kind, looks[at])), None)
+    own = [cell_type(cell) for cell in row]
+    odd = next((at for at, kind in enumerate(own) if types[at] and _is_unlike(kind, types[at])), None)
     if odd is None or odd == 0:
         return False
-    moved = list(zip(own[odd:], looks[len(looks) - len(own) + odd :], strict=True))
+    moved = list(zip(own[odd:], types[len(types) - len(own) + odd :], strict=True))
     return not any(_is_unlike(kind, usual) for kind, usual in moved)
 
 
-def _could_have_moved(row: Row, whole: Sequence[Row], looks: list[set[Look]]) -> bool:
+def _could_have_moved(row: Row, whole: Sequence[Row], types: list[set[CellType]]) -> bool:
     """The last column is always filled, and the line's last cell would suit it as well as its own."""
     last = row[-1].strip()
-    if len(row) < 2 or not last or not all(cell_at(other, len(looks) - 1) for other in whole):
+    if len(row) < 2 or not last or not all(cell_at(other, len(types) - 1) for other in whole):
         return False
-    seen_in_place = look(last) is Look.TEXT and any(cell_at(other, len(row) - 1) == last for other in whole)
-    return not (_is_unlike(look(last), looks[-1]) or seen_in_place)
+    seen_in_place = cell_type(last) is CellType.TEXT and any(cell_at(other, len(row) - 1) == last for other in whole)
+    return not (_is_unlike(cell_type(last), types[-1]) or seen_in_place)
 
 
-def _is_unlike(kind: Look, usual: set[Look]) -> bool:
-    numbers = {Look.NUMBER, Look.YEAR}
-    return kind in (*VALUES, Look.TEXT) and not usual & (numbers if kind in numbers else {kind})
+def _is_unlike(kind: CellType, usual: set[CellType]) -> bool:
+    numbers = {CellType.NUMBER, CellType.YEAR}
+    if kind in numbers:
+        return not usual & numbers
+    return kind in (CellType.DATE, CellType.TEXT) and kind not in usual

@@ -1,248 +1,200 @@
 """Decides which rows are totals, and checks them.
 
-A row that is about the sum of others is asked about, whatever its label, unless chance would explain it. One that calls
-itself a total and adds up is skipped without asking. One that a rule covers must add up as the rule says.
+1. Take as candidates the rows near each edge, those that lack keys or say "total", and the subtotals.
+2. Compare each with the sums of the rows around it.
+3. A row that a rule covers must add up as the rule says. One that says "total" and adds up is skipped.
+4. Ask about any other that is about a sum, whatever its label, unless chance would explain it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from itertools import dropwhile
 
-from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.reading_rules import RowRule
-from schemagate_dagster.reading.grids import words
-from schemagate_dagster.reading.grids.doubts import Doubt, Sorting, has_label, rows_named, shared_words
-from schemagate_dagster.reading.grids.records import Line, Records
-from schemagate_dagster.reading.grids.sums import Match, Sums
-from schemagate_dagster.reading.table import EXAMPLES
+from schemagate_dagster.reading.grids import scan, subtotals, total_candidates
+from schemagate_dagster.reading.grids.cells import CellType
+from schemagate_dagster.reading.grids.line import Line
+from schemagate_dagster.reading.grids.shortlist import Shortlist
+from schemagate_dagster.reading.grids.sum_match import Match
+from schemagate_dagster.reading.grids.sums import Sums
+from schemagate_dagster.reading.grids.total_candidates import Candidate, can_be_total, is_candidate_anywhere
+from schemagate_dagster.reading.grids.total_outcomes import TotalOutcomes
 
-_TELLING_DIGITS = 3
+_LONG_TABLE = 30_000
+"""Below this many rows, adding up every column takes no time."""
+_NEAR_EDGE = 3
+"""So many rows at each end are always tried, since an average or a remainder may stand between a total and the edge."""
+_ENOUGH_DIGITS = 3
 """The sum of only two rows must agree in so many digits before it is more than chance."""
-_TELLING_ROWS = 3
+_ENOUGH_ROWS = 3
 """An exact sum of so many rows is more than chance. One that is only near takes a row more."""
 
 
-@dataclass
-class _Candidate:
-    line: Line
-    label: str
-    fills: tuple[str, ...]
-    at_edge: bool
-    is_hollow: bool
-    """It lacks something that identifies a record."""
-    is_called: bool
-    """It calls itself a total, and has no date or code of its own that says otherwise."""
-    is_sure: bool = False
-    """It is no record, whether or not it adds up."""
-    rule: RowRule | None = None
+def decide(rows: Shortlist, sums: Sums, finds_footer: bool) -> None:
+    """Without `finds_footer`, the feed has said how long its footer is, and the last rows get no special attention."""
+    inner = rows.between_edges()
+    if not rows.data.number_columns or _is_long_without_totals(rows, sums, inner):
+        return
+    chain = set(subtotals.chain(sums.amounts))
+    overall = set() if chain else _overall_rows(rows, sums)
+    unlisted = (chain | overall) - {line.number for line in rows.lines}
+    rows.lines += scan.lines_numbered(rows.table, sums.amounts.width, sorted(unlisted))
+    rows.lines.sort(key=lambda line: line.number)
+
+    first, last = inner[:_NEAR_EDGE], inner[-_NEAR_EDGE:] if finds_footer else []
+    edges = rows.edge_numbers() | {line.number for line in first[:1] + last[-1:]}
+    always_tried = edges | chain | overall | {line.number for line in first + last}
+    lines = [line for line in rows.undecided() if finds_footer or line is not rows.lines[-1]]
+    lines = [line for line in lines if line.number in always_tried or is_candidate_anywhere(rows, line)]
+    lines = [line for line in lines if can_be_total(rows, line)]
+    if lines:
+        candidates = [total_candidates.candidate(rows, line, at_edge=line.number in edges) for line in lines]
+        _Totals(rows, sums, candidates, chain, overall).decide()
+    if len(inner) > _NEAR_EDGE + 1:
+        _extend_foot(rows, last)
 
 
-class Totals:
-    def __init__(self, sorting: Sorting, records: Records, sums: Sums) -> None:
-        self.sorting, self.records, self.sums = sorting, records, sums
+def _is_long_without_totals(rows: Shortlist, sums: Sums, inner: list[Line]) -> bool:
+    """Such a table is not parsed whole."""
+    if rows.table.rows <= _LONG_TABLE or rows.top or rows.foot:
+        return False
+    if any(is_candidate_anywhere(rows, line) for line in inner):
+        return False
+    return subtotals.ends_rule_out_totals(sums.amounts, inner[0].number, inner[-1].number)
 
-    def is_candidate(self, line: Line) -> bool:
-        """Away from the edges."""
-        return self._is_called(line) or self.records.lacks(line) > 0 or self._rule_by_label(line) is not None
 
-    def settle(
-        self,
-        lines: Sequence[Line],
-        edges: Collection[int],
-        odd: Collection[int],
-        chain: Collection[int],
-        overall: Collection[int],
+def _overall_rows(rows: Shortlist, sums: Sums) -> set[int]:
+    for at in rows.data.key_columns:
+        if rows.data.types[at] is CellType.TEXT and (found := subtotals.overall(sums.amounts, at)):
+            return set(found)
+    return set()
+
+
+def _extend_foot(rows: Shortlist, last: list[Line]) -> None:
+    from_total = dropwhile(lambda line: not rows.table.is_set_aside(line.number), last)
+    rows.under_total = [line for line in rows.decisions.undecided(from_total) if not rows.data.has_date_or_code(line)]
+    rows.foot = rows.under_total + rows.foot
+
+
+class _Totals:
+    """Steps 2 to 4. Rows are known by their numbers."""
+
+    def __init__(
+        self, rows: Shortlist, sums: Sums, candidates: list[Candidate], chain: set[int], overall: set[int]
     ) -> None:
-        """`odd` rows stand at an edge and are unlike records.
+        self.data, self.decisions, self.sums, self.candidates = rows.data, rows.decisions, sums, candidates
+        self.outcomes = TotalOutcomes(rows.decisions, sums)
+        self.odd = {line.number for line in rows.decisions.undecided(rows.top + rows.foot) if rows.is_odd(line)}
+        self.odd |= {line.number for line in rows.undecided() if rows.is_balance(line)}
+        self.certain = [each.number for each in candidates if each.is_not_data]
+        self.not_data = {*self.certain, *self.odd, *chain, *overall}
 
-        `chain` rows each add up the rows since the last. `overall` rows together add up to all the others.
-        """
-        candidates = [self._candidate(line, line.number in edges) for line in lines]
-        sure = {each.line.number for each in candidates if each.is_sure} | {*odd, *chain, *overall}
-        matches = self.sums.matches([line.number for line in lines], sure)
-        called = [each.line.number for each in candidates if each.is_sure]
-        by_group = self._by_group(candidates, matches, sure)
-        if overall and (together := self.sums.together(list(overall), odd)).is_about:
+        matches = sums.matches([each.number for each in candidates], self.not_data)
+        self.group_totals = self._group_totals(matches)
+        self.subtotals = chain
+        if overall and (together := sums.together(list(overall), self.odd)).is_about:
             matches |= dict.fromkeys(overall, together)
-            chain = {*chain, *overall}
-        plain: dict[tuple[object, ...], list[_Candidate]] = defaultdict(list)
-        patterns: dict[tuple[object, ...], list[_Candidate]] = defaultdict(list)
+            self.subtotals = chain | overall
         for each in candidates:
-            match = matches[each.line.number]
-            each.rule = each.rule or self._rule_by_pattern(each, match)
-            agrees = each.line.number in by_group or (not match.is_exact and self._agrees_otherwise(each, sure, called))
-            if each.rule and (each.rule.action == "load" or agrees or self._keeps(each.rule, match)):
-                self.sorting.apply(each.rule, [each.line])
-            elif each.is_called and (agrees or (match.is_exact and (each.is_sure or match.rows > 1))):
-                plain[each.label, each.fills].append(each)
-            elif each.rule and not (each.is_sure or match.is_about):
-                continue  # a record that shares its name with the approved total
-            elif each.is_sure and not match.is_about:
-                self._disagrees(each, match)
+            each.match = matches[each.number]
+
+    def decide(self) -> None:
+        labelled: dict[object, list[Candidate]] = defaultdict(list)
+        unsure: dict[object, list[Candidate]] = defaultdict(list)
+        for each in self.candidates:
+            if each.rule is None:
+                total_candidates.adopt_rule_without_label(self.decisions, each)
+            match = each.match
+            adds_up_otherwise = self._adds_up_otherwise(each)
+            adds_up = adds_up_otherwise or (match.is_exact and (each.is_not_data or match.rows > 1))
+            if each.rule and (adds_up_otherwise or self._meets(each.rule, match)):
+                self.decisions.apply(each.rule, [each.line])
+            elif each.says_total and adds_up:
+                labelled[each.label, each.fills].append(each)
+            elif each.rule and not (each.is_not_data or match.is_about):
+                continue  # a data row that shares its name with the approved total
+            elif each.is_not_data and not match.is_about:
+                self.outcomes.report_disagreement(each)
             else:
-                patterns[each.fills, each.is_sure, each.line.number in chain].append(each)
-        for group in plain.values():
-            self._skip_called(group, [matches[each.line.number] for each in group])
-        for (_, is_sure, chained), group in patterns.items():
-            adding = [each for each in group if matches[each.line.number].is_about]
-            # Among many rows of one pattern, a few add up by chance. If most do, they are subtotals.
-            recurs = len(adding) > 1 and len(adding) * 2 > len(group) and group[0].is_hollow
-            recurs = recurs and any(matches[each.line.number].rows > 1 for each in adding)
-            if not (is_sure or chained or recurs):
-                adding = [each for each in group if self._is_telling(each, matches[each.line.number], odd)]
-            if adding:
-                found = [matches[each.line.number] for each in adding]
-                # Bare amounts that add up exactly can be nothing else.
-                is_bare = all(each.is_hollow and not each.fills for each in adding)
-                is_exact = all(match.is_exact for match in found) and any(match.rows > 1 for match in found)
-                self._ask(adding, found, is_plain=is_bare and is_exact)
+                unsure[each.fills, each.is_not_data, each.number in self.subtotals].append(each)
+        for group in labelled.values():
+            self.outcomes.skip_labelled(group)
+        for group in unsure.values():
+            if likely := self._likely_totals(group):
+                self.outcomes.ask(likely, is_obvious=_are_bare_sums(likely))
 
-    def _candidate(self, line: Line, at_edge: bool) -> _Candidate:
-        records = self.records
-        fills = self.sorting.named(at for at in line.filled if at not in records.numbers)
-        hollow, called = records.lacks(line) > 0, self._is_called(line)
-        each = _Candidate(line, records.own_label(line), fills, at_edge, hollow, called)
-        each.rule = self._rule_by_label(line)
-        bare = words.names_total(line.texts) and not records.is_identified(line)
-        alone = len(line.texts) == 1 and records.lacks(line) * 2 > len(records.identity)
-        each.is_sure = called and ((bare and (hollow or at_edge)) or alone)
-        if each.rule:
-            same_columns = self.sorting.placed(each.rule.fills) == self.sorting.placed(fills)
-            each.is_sure = each.rule.action == "skip" and (each.is_sure or same_columns)
-        return each
-
-    def _is_called(self, line: Line) -> bool:
-        if not words.calls_total(line.texts):
-            return False
-        return not self.records.is_identified(line) or (len(line.texts) == 1 and words.names_total(line.texts))
-
-    def _rule_by_label(self, line: Line) -> RowRule | None:
-        labels = [words.label_of(text) for text in line.texts]
-        return self.sorting.rule_for(["total"], lambda rule: bool(rule.label) and has_label(rule, labels))
-
-    def _rule_by_pattern(self, each: _Candidate, match: Match) -> RowRule | None:
-        """A rule without words goes by the columns that the row fills."""
-        rule = self.sorting.rule_for(
-            ["total"],
-            lambda rule: (
-                not rule.label
-                and (rule.varies or not each.label)
-                and self.sorting.placed(rule.fills) == self.sorting.placed(each.fills)
-            ),
-        )
-        if rule and rule.action == "skip":
-            each.is_sure |= each.is_hollow
-            return rule if each.is_hollow or match.is_about else None
-        return rule
-
-    def _keeps(self, rule: RowRule, match: Match) -> bool:
-        columns = {at for at in self.sorting.placed(rule.sums) if match.terms.get(at) or match.stated.get(at, 0) > 0}
-        if rule.exact:
-            return columns <= match.exact and (bool(columns) or not match.wrong)
-        return len(columns & match.near) * 2 >= len(columns)
-
-    def _is_telling(self, each: _Candidate, match: Match, odd: Collection[int]) -> bool:
-        if not match.is_about:
-            # A row that lacks what records have, and exceeds all the others together, may total a longer file.
-            exceeds = (
-                abs(match.stated[at]) > abs(match.sums[at]) and match.terms[at] >= _TELLING_ROWS for at in match.wrong
-            )
-            is_marked = each.is_hollow or each.is_called
-            return each.at_edge and is_marked and each.line.number not in odd and any(exceeds)
-        if each.line.number in odd or (each.at_edge and each.is_hollow and match.exact):
+    def _meets(self, rule: RowRule, match: Match) -> bool:
+        if rule.action == "load":
             return True
-        # Two rows often add up to a third, so one with a date or a code of its own needs more.
-        is_marked = each.is_hollow or not self.records.is_identified(each.line)
-        is_many = match.rows >= _TELLING_ROWS
-        is_precise = match.rows > 1 and match.digits >= _TELLING_DIGITS
-        if not (each.at_edge or each.is_called):
-            return match.is_exact and (is_precise if each.is_hollow else is_many)
-        if match.exact and (is_many or (is_precise and is_marked)):
-            return True
-        return match.rows > _TELLING_ROWS and (len(match.near) > 1 or bool(match.near & match.highest))
+        approved = self.decisions.places_of(rule.sums)
+        columns = {at for at in approved if match.terms.get(at) or match.stated.get(at, 0) > 0}
+        if not rule.exact:
+            return len(columns & match.near) * 2 >= len(columns)
+        return columns <= match.exact if columns else not match.wrong
 
-    def _by_group(self, candidates: list[_Candidate], matches: dict[int, Match], sure: set[int]) -> list[int]:
+    def _group_totals(self, matches: dict[int, Match]) -> list[int]:
         """Totals at the foot, one for each currency or other group, add up only together."""
-        foot = [
-            each.line.number for each in candidates if each.at_edge and (each.is_called or each.line.number in sure)
-        ]
-        if len(foot) < 2 or all(matches[number].is_exact for number in foot):
+        at_edge = (each for each in self.candidates if each.at_edge)
+        foot = [each.number for each in at_edge if each.says_total or each.number in self.not_data]
+        if all(matches[number].is_exact for number in foot):
             return []
-        firsts = (foot[:count] for count in range(len(foot), 1, -1))
-        return next(
-            (foot if rows[-1] == foot[-1] else rows for rows in firsts if self.sums.together(rows, foot).is_exact), []
-        )
+        for count in range(len(foot), 1, -1):  # A grand total may follow them.
+            if self.sums.together(foot[:count], foot).is_exact:
+                return foot[:count]
+        return []
 
-    def _agrees_otherwise(self, each: _Candidate, sure: set[int], totals: list[int]) -> bool:
-        """As the total of credits or of debits, the count of records, or a sum that takes in a tax or a balance."""
-        if each.is_sure and each.at_edge and self.sums.together([each.line.number], totals).is_exact:
+    def _adds_up_otherwise(self, each: Candidate) -> bool:
+        """As a group's total, a sum that takes in a tax or a balance, the row count, or the credits or debits alone."""
+        if each.number in self.group_totals:
             return True
-        figures = [each.line.cells[at].strip() for at in self.records.numbers if each.line.cells[at].strip()]
-        if not (each.is_sure and each.at_edge and len(figures) == 1):
+        if each.match.is_exact or not (each.is_not_data and each.at_edge):
             return False
-        count = len(self.sums.amounts.numbers) - len(sure)
-        return figures[0] == str(count) or self.sums.is_side(figures[0], sure)
+        if self.sums.together([each.number], self.certain).is_exact:
+            return True
+        figures = [figure for at in self.data.number_columns if (figure := each.line.cells[at].strip())]
+        if len(figures) != 1:
+            return False
+        row_count = len(self.sums.amounts.row_numbers) - len(self.not_data)
+        return figures[0] == str(row_count) or self.sums.is_credits_or_debits(figures[0], self.not_data)
 
-    def _skip_called(self, group: list[_Candidate], matches: list[Match]) -> None:
-        if self.sorting.job.guesser:
-            self._ask(group, matches, is_plain=True)
-            return
+    def _likely_totals(self, group: list[Candidate]) -> list[Candidate]:
+        """Among many rows that fill the same columns, a few add up by chance. If most do, they are subtotals."""
         first = group[0]
-        if not (first.is_sure or words.names_total(first.line.texts)):
-            summary = f"Row {first.line.number} adds up and is skipped as a total, but has a name of its own."
-            self.sorting.table.report("total-or-record", Severity.WARNING, summary, first.line.number)
-        self.sorting.apply(self._rules(group, matches)[0], [each.line for each in group])
+        adding_up = [each for each in group if each.match.is_about]
+        if first.is_not_data or first.number in self.subtotals:
+            return adding_up
+        most_add_up = len(adding_up) > 1 and len(adding_up) * 2 > len(group)
+        if most_add_up and first.lacks_keys and any(each.match.rows > 1 for each in adding_up):
+            return adding_up
+        return [each for each in group if self._is_more_than_chance(each)]
 
-    def _rules(self, group: list[_Candidate], matches: list[Match]) -> tuple[RowRule, RowRule]:
-        """To skip such rows, and to load them."""
-        labels = [each.label for each in group]
-        load = RowRule(
-            kind="total", action="load", label=shared_words(labels), varies=len(set(labels)) > 1, fills=group[0].fills
-        )
-        sums = frozenset.intersection(*(match.near for match in matches))
-        exact = all(sums <= match.exact and not match.wrong for match in matches)
-        return load.but(action="skip", sums=self.sorting.named(sums), exact=exact), load
+    def _is_more_than_chance(self, each: Candidate) -> bool:
+        match = each.match
+        if not match.is_about:
+            return self._may_total_a_longer_file(each)
+        if each.number in self.odd or (each.at_edge and each.lacks_keys and match.exact):
+            return True
+        has_many_rows = match.rows >= _ENOUGH_ROWS
+        has_many_digits = match.rows > 1 and match.digits >= _ENOUGH_DIGITS
+        if not (each.at_edge or each.says_total):
+            return match.is_exact and (has_many_digits if each.lacks_keys else has_many_rows)
+        # Two rows often add up to a third, so one with a date or a code of its own needs more.
+        is_anonymous = each.lacks_keys or not self.data.has_date_or_code(each.line)
+        if match.exact and (has_many_rows or (has_many_digits and is_anonymous)):
+            return True
+        return match.rows > _ENOUGH_ROWS and (len(match.near) > 1 or bool(match.near & match.highest))
 
-    def _ask(self, group: list[_Candidate], matches: list[Match], is_plain: bool = False) -> None:
-        lines, match = [each.line for each in group], matches[0]
-        skip, load = self._rules(group, matches)
-        how = "" if skip.exact else "about " if match.is_about else "more than "
-        text = rows_named(
-            lines,
-            f"is {how}the sum of other rows. Is it a total?",
-            f"are each {how}the sum of other rows. Are they totals?",
-        )
-        if group[0].is_sure and not is_plain:
-            text = rows_named(lines, "is a total that is", "are totals that are")
-            text += " near the sum of the rows, but not equal to it. Rows may be missing. Is such a difference usual?"
-        if not match.is_about and not is_plain:
-            skip = skip.but(sums=self.sorting.named(match.wrong), exact=True)
-        column, table = min(match.near or match.wrong or self.records.numbers), self.sorting.table
-        others = [*table.skips, *table.faults]
-        sums = [self.sums.total(column, left) for left in ([*others, *(line.number for line in lines)], others)]
-        skipped, loaded = (f", whose '{self.sorting.names[column]}' adds up to {_shown(total)}" for total in sums)
-        self.sorting.ask(Doubt(lines, text, skip, load, is_plain), (skipped, loaded))
-
-    def _disagrees(self, each: _Candidate, match: Match) -> None:
-        table, line = self.sorting.table, each.line
-        table.skips[line.number] = "total"
-        if sum(finding.kind == "total-disagrees" for finding in table.findings) >= EXAMPLES:
-            return
-        stated = [at for at in self.records.numbers if line.cells[at].strip() and at not in match.near]
-        at = min(match.wrong or stated or self.records.numbers)
-        column, written = self.sorting.names[at], line.cells[at].strip()
-        found = _shown(match.sums[at])
-        table.report(
-            "total-disagrees",
-            Severity.VALUES,
-            f"Row {line.number} gives {written} as the total of {column}, but the rows add up to {found}.",
-            line.number,
-            column=column,
-            expected=written,
-            seen=found.replace(",", ""),
-            cause="Rows are missing or were changed after the total was made.",
+    def _may_total_a_longer_file(self, each: Candidate) -> bool:
+        """It stands at an edge, lacks keys or says "total", and exceeds all the other rows together."""
+        if not each.at_edge or each.number in self.odd or not (each.lacks_keys or each.says_total):
+            return False
+        match = each.match
+        return any(
+            abs(match.stated[at]) > abs(match.sums[at]) and match.terms[at] >= _ENOUGH_ROWS for at in match.wrong
         )
 
 
-def _shown(amount: float) -> str:
-    return f"{amount:,.4f}".rstrip("0").rstrip(".")
+def _are_bare_sums(group: list[Candidate]) -> bool:
+    """Amounts with nothing beside them that add up exactly can only be totals."""
+    are_bare = all(each.lacks_keys and not each.fills for each in group)
+    are_exact = all(each.match.is_exact for each in group)
+    return are_bare and are_exact and any(each.match.rows > 1 for each in group)

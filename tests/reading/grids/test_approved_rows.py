@@ -91,7 +91,7 @@ def test_a_row_of_units_is_asked_about_again_when_a_unit_changes():
     reading = approved(CLEAN)
     [question] = load(HEADER + "day,name,area,code,EUR\n" + BODY, reading).layout.questions
     reading = reading.after(question.but(answer="skip"))
-    assert load(HEADER + "day,name,area,code,EUR\n" + BODY, reading).skips == {2: "not a record"}
+    assert load(HEADER + "day,name,area,code,EUR\n" + BODY, reading).skips == {2: "not a data row"}
     assert load(HEADER + "day,name,area,code,USD\n" + BODY, reading).asked == [2]
 
 

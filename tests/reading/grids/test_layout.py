@@ -82,8 +82,8 @@ def test_a_record_above_the_header_holds_the_file():
         ("Total,,,,60.75\nAmounts exclude VAT", ["total", "footnote"]),
         ("\n* provisional\nSource: ledger\n", ["footnote", "footnote"]),
         ("(3 rows affected)", ["footnote"]),
-        ("\nClosing balance,,,,999.00\n", ["not a record"]),
-        ("\n31/03/2025,Endsaldo,,,999.00\n", ["not a record"]),
+        ("\nClosing balance,,,,999.00\n", ["not a data row"]),
+        ("\n31/03/2025,Endsaldo,,,999.00\n", ["not a data row"]),
         ("Page 1 of 2\n" + HEADER.upper(), ["footnote", "repeated header"]),
     ],
 )
