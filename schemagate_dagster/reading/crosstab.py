@@ -13,19 +13,25 @@ from schemagate_dagster.reading.grids.cells import is_period
 from schemagate_dagster.reading.grids.words import has_total_label
 from schemagate_dagster.reading.table import unique_columns
 
+_FEWEST_PERIODS = 3
+"""Two columns named for years are as likely to be this year and last, side by side."""
+
 
 def proposed(columns: Sequence[Column]) -> Unpivot | None:
     keep = tuple(column.name for column in columns if not is_period(column.header))
     periods = len(columns) - len(keep)
-    return Unpivot(keep=keep) if keep and periods >= 3 else None
+    return Unpivot(keep=keep) if keep and periods >= _FEWEST_PERIODS else None
 
 
-class Turn:
+class Unpivoter:
+    """Makes a row of each cell in the columns that are not kept."""
+
     def __init__(self, columns: Sequence[Column], unpivot: Unpivot) -> None:
         keep = {header_key(name) for name in unpivot.keep}
         self.kept = [at for at, column in enumerate(columns) if header_key(column.name) in keep]
         self.turned = [at for at, column in enumerate(columns) if header_key(column.name) not in keep]
-        if missing := [name for name in unpivot.keep if header_key(name) not in {header_key(c.name) for c in columns}]:
+        present = {header_key(column.name) for column in columns}
+        if missing := [name for name in unpivot.keep if header_key(name) not in present]:
             raise Unreadable(f"it has no column '{missing[0]}' to keep while unpivoting. Correct the feed's unpivot.")
         if not self.turned:
             raise Unreadable("it has no column to unpivot. Correct the feed's unpivot.")
@@ -44,7 +50,7 @@ class Turn:
         for start in range(0, len(batch), step):
             some = np.arange(start, min(start + step, len(batch)))
             rows, turned = np.repeat(some, count), np.tile(np.arange(count), len(some))
-            # A row that is not a record stays one row.
+            # A row that is not data stays one row.
             once = batch.skips.is_null().to_numpy(zero_copy_only=False)[rows] | (turned == 0)
             rows, turned = rows[once], turned[once]
             cells = [batch.cells[at].take(rows) for at in self.kept]
@@ -59,5 +65,8 @@ class Turn:
             )
 
     def _kinds(self, kinds: pa.Array) -> pa.Array:
-        rows = ((old, "".join(old[at] for at in self.kept) + CellKind.TEXT) for old in kinds.to_pylist())
-        return pa.array([kept + old[at] for old, kept in rows for at in self.turned], pa.string())
+        new = []
+        for old in kinds.to_pylist():
+            kept_and_name = "".join(old[at] for at in self.kept) + CellKind.TEXT
+            new += [kept_and_name + old[at] for at in self.turned]
+        return pa.array(new, pa.string())

@@ -16,14 +16,19 @@ class Editor:
 
     def __init__(self, edits: Sequence[Edit], sheet: str | None, names: Mapping[int, str]) -> None:
         self._places = {header_key(name): at for at, name in names.items()}
-        own = (edit for edit in edits if edit.sheet == sheet)
-        self._edits = {edit.row: edit for edit in own if self._places.keys() >= set(map(header_key, edit.cells))}
+        self._edits = {edit.row: edit for edit in edits if edit.sheet == sheet and self._has_columns(edit)}
         self._numbers = pa.array(list(self._edits), pa.int64())
         self.kept = {row for row, edit in self._edits.items() if edit.action == "keep"}
         self.applied: set[Place] = set()
 
+    def _has_columns(self, edit: Edit) -> bool:
+        return all(header_key(name) in self._places for name in edit.cells)
+
     def apply(self, batch: Batch) -> None:
-        if not self._edits or not (is_edited := pc.is_in(batch.numbers, self._numbers)).true_count:
+        if not self._edits:
+            return
+        is_edited = pc.is_in(batch.numbers, self._numbers)
+        if not is_edited.true_count:
             return
         edits = [self._edits[number] for number in batch.numbers.filter(is_edited).to_pylist()]
         self.applied.update(edit.place for edit in edits)
@@ -39,10 +44,9 @@ class Editor:
             texts = [cells.get(at, text) for cells, text in zip(placed, old(batch.cells[at]), strict=True)]
             batch.cells[at] = put(batch.cells[at], texts)
         if batch.kinds is not None:
-            batch.kinds = put(batch.kinds, [_as_text(*each) for each in zip(old(batch.kinds), placed, strict=True)])
+            batch.kinds = put(batch.kinds, list(map(_as_text, old(batch.kinds), placed)))
         skips = pa.nulls(len(batch), pa.string()) if batch.skips is None else batch.skips
-        fates = {"skip": LEFT_OUT, "keep": None}
-        batch.skips = put(skips, [fates.get(e.action or "", was) for e, was in zip(edits, old(skips), strict=True)])
+        batch.skips = put(skips, list(map(_skip_reason, edits, old(skips))))
         if batch.faults is not None:
             faults = zip(edits, old(batch.faults), strict=True)
             batch.faults = put(batch.faults, [None if edit.action else fault for edit, fault in faults])
@@ -51,7 +55,7 @@ class Editor:
             batch.overflow = pc.if_else(is_kept, pa.scalar(None, batch.overflow.type), batch.overflow)
 
 
-def misfits(edits: Sequence[Edit], applied: Collection[Place]) -> Iterator[Finding]:
+def report_unapplied(edits: Sequence[Edit], applied: Collection[Place]) -> Iterator[Finding]:
     """Under another reading, an edited row or column may be gone. The file must not load without the edit."""
     if lost := next((edit for edit in edits if edit.place not in applied), None):
         yield Finding(
@@ -61,6 +65,12 @@ def misfits(edits: Sequence[Edit], applied: Collection[Place]) -> Iterator[Findi
             examples=(Example(row=lost.row, sheet=lost.sheet),),
             cause="The row, or an edited column, is no longer in the table. Withdraw the correction.",
         )
+
+
+def _skip_reason(edit: Edit, before: str | None) -> str | None:
+    if edit.action == "skip":
+        return LEFT_OUT
+    return None if edit.action == "keep" else before
 
 
 def _as_text(kinds: str | None, places: Collection[int]) -> str | None:

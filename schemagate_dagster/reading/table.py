@@ -70,6 +70,11 @@ class Table:
         return self.rows - len(self.skips)
 
     @property
+    def header_end(self) -> int:
+        """How many rows come before the body."""
+        return (self.detected.header_row or 0) + (self.detected.header_rows or 0)
+
+    @property
     def keys(self) -> frozenset[str]:
         """Its layout: the columns that have a header, or all of them if none has."""
         headed = [column for column in self.columns.values() if column.header.strip()]

@@ -1,9 +1,11 @@
 """Parquet, and any other source of Arrow batches. Each declared type is kept, and spelled in one way."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +17,7 @@ from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.batches import BATCH_CELLS, Batch, Spool, numbered, texts
 from schemagate_dagster.reading.formats.geojson import crs_name
 from schemagate_dagster.reading.formats.geoparquet import Geometries
-from schemagate_dagster.reading.formats.misfits import Misfits
+from schemagate_dagster.reading.formats.mistyped import Mistyped
 from schemagate_dagster.reading.job import Job, NoTable
 from schemagate_dagster.reading.table import Fault, Table, unique_columns
 
@@ -53,7 +55,7 @@ def arrow_table(
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],
     geometries: Mapping[str, str | None],
-    misfits: Misfits,
+    mistyped: Mistyped,
 ) -> Table:
     """`geometries` has the CRS of each column of WKB."""
     fields = _flat(job, schema.empty_table()).schema
@@ -71,23 +73,23 @@ def arrow_table(
         kinds += kind
     for batch in batches:
         columns = [column.combine_chunks() for column in _flat(job, pa.table(batch)).columns]
-        columns = [_bare(c) if k == CellKind.GEOMETRY else c for c, k in zip(columns, kinds, strict=True)]
-        cells = [_wkt(job, c) if k == CellKind.GEOMETRY else _text(c) for c, k in zip(columns, kinds, strict=True)]
+        shapes = {at: _storage(columns[at]) for at, kind in enumerate(kinds) if kind == CellKind.GEOMETRY}
+        cells = [_wkt(job, shapes[at]) if at in shapes else _text(column) for at, column in enumerate(columns)]
         for name, column in zip(fields.names, cells, strict=True):
             _require_utf8(name, column)
             job.check_limit("cell_bytes", pc.max(pc.binary_length(column)).as_py() or 0, "the length of a cell")
         rows = Batch(cells, numbered(table.rows + 1, len(batch)), pa.repeat(kinds, len(batch)))
-        for at in (at for at, kind in enumerate(kinds) if kind == CellKind.GEOMETRY):
-            _reject_lost_shapes(rows, at, columns[at])
-        if misfits:
-            _restore(rows, kinds, misfits)
+        for at, wkb in shapes.items():
+            _reject_lost_shapes(rows, at, wkb)
+        if mistyped:
+            _restore_mistyped(rows, kinds, mistyped)
         table.spool.add(rows)
         table.rows += len(batch)
     return table
 
 
 def _reject_lost_shapes(rows: Batch, at: int, wkb: pa.Array) -> None:
-    """A curved or malformed shape has no WKT. Its row is at fault, and keeps the shape in hexadecimal."""
+    """A curved or malformed shape has no WKT. Its row is faulty, and keeps the shape in hexadecimal."""
     lost = pc.and_(wkb.is_valid(), rows.cells[at].is_null())
     if lost.true_count:
         kept = pa.array([shape.hex() for shape in wkb.filter(lost).to_pylist()], pa.string())
@@ -96,9 +98,9 @@ def _reject_lost_shapes(rows: Batch, at: int, wkb: pa.Array) -> None:
         rows.faults = pc.if_else(lost, str(Fault.BAD_GEOMETRY), faults)
 
 
-def _restore(rows: Batch, kinds: str, misfits: Misfits) -> None:
+def _restore_mistyped(rows: Batch, kinds: str, mistyped: Mistyped) -> None:
     """A value that is not of its column's type is staged as text, to be judged like any other."""
-    written = [misfits.get(number, {}) for number in rows.numbers.to_pylist()]
+    written = [mistyped.get(number, {}) for number in rows.numbers.to_pylist()]
     for at in set().union(*written):
         pairs = zip(written, rows.cells[at].to_pylist(), strict=True)
         rows.cells[at] = texts([own.get(at, cell) for own, cell in pairs])
@@ -127,13 +129,9 @@ def _text(cells: pa.Array) -> pa.Array:
     cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
     kind, nothing = cells.type, pa.scalar(None, pa.string())
     if pa.types.is_nested(kind):
-        lists = (
-            None if v is None else json.dumps(v, default=str, ensure_ascii=False, separators=(",", ":"))
-            for v in cells.to_pylist()
-        )
-        return pa.array(lists, pa.string())
+        return _in_python(partial(json.dumps, default=str, ensure_ascii=False, separators=(",", ":")), cells)
     if isinstance(kind, pa.UuidType):
-        return pa.array([v and str(v) for v in cells.to_pylist()], pa.string())
+        return _in_python(str, cells)
     if pa.types.is_timestamp(kind) and kind.tz not in (None, "UTC", "+00:00"):
         # In its own zone, since a date field keeps the day as written.
         return pc.replace_substring_regex(pc.strftime(cells, "%Y-%m-%dT%H:%M:%S%Ez"), r"\.0+([-+])", r"\1")
@@ -143,16 +141,21 @@ def _text(cells: pa.Array) -> pa.Array:
     try:
         text = cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes that are not text, and rare types
-        values = cells.to_pylist()
-        text = pa.array([v if v is None else v.hex() if isinstance(v, bytes) else str(v) for v in values], pa.string())
+        text = _in_python(lambda value: value.hex() if isinstance(value, bytes) else str(value), cells)
     if pa.types.is_floating(kind):
         text = pc.if_else(pc.is_nan(cells), nothing, text)
-    if (pa.types.is_floating(kind) or pa.types.is_decimal(kind)) and pc.match_substring_regex(text, "[eE]").true_count:
-        text = pa.array([v and f"{Decimal(v):f}" for v in text.to_pylist()], pa.string())
+    may_have_exponent = pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    if may_have_exponent and pc.match_substring_regex(text, "[eE]").true_count:
+        text = _in_python(lambda number: f"{Decimal(number):f}", text)
     return pc.if_else(pc.equal(text, ""), nothing, text)
 
 
-def _bare(cells: pa.Array) -> pa.Array:
+def _in_python(spell: Callable[[Any], str], cells: pa.Array) -> pa.Array:
+    """For the types that Arrow cannot spell."""
+    return pa.array([None if value is None else spell(value) for value in cells.to_pylist()], pa.string())
+
+
+def _storage(cells: pa.Array) -> pa.Array:
     return cells.storage if isinstance(cells, pa.ExtensionArray) else cells
 
 

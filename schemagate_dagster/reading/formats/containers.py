@@ -17,6 +17,7 @@ from schemagate_dagster.reading.job import Job, NoTable
 from schemagate_dagster.reading.table import Table
 
 _DEEPEST = 3
+"""A gzip in a zip in a zip. An archive can be made to hold itself."""
 _PROSE = re.compile(r"(.*/)?(read[-_ ]?me|liesmich|lisez-?moi|licen[cs]e|changelog)(\.(txt|md|html?))?", re.IGNORECASE)
 
 

@@ -23,8 +23,8 @@ class Reader(StrEnum):
     XLSX = "xlsx.read"
     XLSB = "xlsb.read"
     XLS = "xls.read"
-    ODS = "opendocument.read"
-    XML = "opendocument.read_excel_xml"
+    ODS = "ods.read"
+    XML = "excel_xml.read"
     HTML = "webpage.read"
     JSON = "json_records.read"
     PARQUET = "columnar.read"
@@ -57,6 +57,9 @@ _NOT_READ = {
 }
 _JSON = re.compile(r'\x1e?\{\s*["}]|\[\s*(\{|\[|\]\s*$|("[^"]*"|[-\d.]+)\s*(,|\]\s*$))')
 _HTML = re.compile(r"<(!doctype html|html|head|body|table|meta|style|div)\b", re.IGNORECASE)
+_COMMENTS = re.compile(r"(?:(?:```|//|/\*|#).*\s+)+")
+_START_BYTES = 8192
+"""Enough to get past an XML prolog or some comments."""
 
 
 def read(job: Job, file: Path) -> list[Table]:
@@ -86,7 +89,7 @@ def _is_damage(error: BaseException) -> bool:
 
 def _reader(job: Job, file: Path) -> Reader:
     with file.open("rb") as stream:
-        start = stream.read(8192)
+        start = stream.read(_START_BYTES)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped(job, file)
     if found := next((reader for mark, reader in _SIGNATURES.items() if start.startswith(mark)), None):
@@ -103,7 +106,7 @@ def _reader(job: Job, file: Path) -> Reader:
             return Reader.HTML
         if text.startswith("<?xml"):
             raise NoTable("it is XML that is not a spreadsheet. Ask for the table as CSV, XLSX or JSON.")
-    if (wrapper := re.match(r"(?:(?:```|//|/\*|#).*\s+)+", text)) and _JSON.match(text, wrapper.end()):
+    if (comments := _COMMENTS.match(text)) and _JSON.match(text, comments.end()):
         raise Unreadable("it is JSON under a comment or a code fence, which JSON does not allow. Remove those lines.")
     return Reader.JSON if _JSON.match(text) else Reader.TEXT
 

@@ -1,4 +1,8 @@
-"""Bytes into text. Unicode is read as such, and anything else by the reading's code page."""
+"""Bytes into text. Unicode is read as such, and anything else by the reading's code page.
+
+In this order: a stated Unicode encoding; UTF-16 or UTF-32, by its first bytes; UTF-8, if the whole file is valid; any
+other stated encoding; UTF-8, if most of it is valid; the approved code page; and last a guess or a stand-in.
+"""
 
 import codecs
 import re
@@ -12,8 +16,17 @@ STAND_IN = "cp1252"
 """For a file with no approved code page. It loads only if no published text depends on this."""
 UNDECODED = re.compile("[\udc80-\udcff]")
 _CHUNK = 2**22
+"""Bytes. Large enough that the loop in Python costs nothing."""
+_START_BYTES = 4096
+"""Enough to show the zero bytes of UTF-16."""
 _SAMPLE_BYTES = 2**14
-_MARKS = (
+"""Of words beyond ASCII. It is enough to tell code pages apart, and is stored with the layout."""
+
+# Latin text in UTF-16 has a zero in every other place. These ratios allow for some text in other scripts.
+_BYTES_A_ZERO = 8
+_LOPSIDED = 10
+
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -27,7 +40,7 @@ def of(job: Job, file: Path) -> str:
     if stated and _codec(stated).startswith("utf"):
         return stated
     with file.open("rb") as stream:
-        start = stream.read(4096)
+        start = stream.read(_START_BYTES)
     if wide := wide_encoding(start):
         return wide
     if stated and all(chunk.isascii() for chunk in _chunks(file)):
@@ -47,11 +60,12 @@ def of(job: Job, file: Path) -> str:
 
 def wide_encoding(start: bytes) -> str | None:
     """UTF-16 or UTF-32, by the mark or by the zero bytes in every other place."""
-    for mark, name in _MARKS:
+    for mark, name in _BYTE_ORDER_MARKS:
         if start.startswith(mark):
             return name
     even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 8 and min(even, odd) < max(even, odd) / 10:
+    fewer, more = sorted((even, odd))
+    if more * _BYTES_A_ZERO > len(start) and more > fewer * _LOPSIDED:
         return "utf-16-le" if odd > even else "utf-16-be"
     return None
 

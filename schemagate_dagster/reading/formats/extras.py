@@ -8,9 +8,10 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from schemagate_dagster.reading.formats.cell_text import NO_RESULT
 from schemagate_dagster.reading.formats.number_formats import NumberFormat
 from schemagate_dagster.reading.formats.sheets import Sheet, choose
-from schemagate_dagster.reading.formats.worksheet import NO_RESULT, report_hidden, sheet_table
+from schemagate_dagster.reading.formats.worksheet import report_hidden, sheet_table
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
@@ -20,6 +21,7 @@ Place = tuple[int, int]
 _SMALL_ROOM = 5_000_000
 """Calamine takes about 40 bytes for every cell up to the last filled row and column. This many do no harm."""
 _MOST_ROOM_A_CELL = 30
+"""Beyond that, a sheet is mostly empty if it has so many cells for each filled one."""
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Extras:
 
     @property
     def is_mostly_empty(self) -> bool:
-        """As when one stray cell lies far from the table."""
+        """As when one forgotten cell lies far from the table."""
         return self.rows * self.columns > max(_SMALL_ROOM, self.filled * _MOST_ROOM_A_CELL)
 
     def table(self, job: Job, format: str, name: str, rows: list[list[Any]]) -> Table:

@@ -13,6 +13,10 @@ LONGITUDE_LATITUDE = "EPSG:4326"
 _DEPTHS = {"Point": 0, "MultiPoint": 1, "LineString": 1, "MultiLineString": 2, "Polygon": 2, "MultiPolygon": 3}
 _DIMENSIONS = {2: "", 3: " Z", 4: " ZM"}
 
+_MOST_LONGITUDE, _MOST_LATITUDE = 180, 90
+# What is still taken for degrees: some writers count longitude from 0 to 360, and rounding may pass a pole.
+_FULL_TURN, _PAST_POLE = 360, 90.001
+
 
 @dataclass
 class Extent:
@@ -36,9 +40,9 @@ def wkt(geometry: Any, extent: Extent) -> str:
             raise TypeError
         sizes.add(len(numbers))
         x, y = map(float, numbers[:2])
-        if not (-360 <= x <= 360 and -90.001 <= y <= 90.001):
+        if not (abs(x) <= _FULL_TURN and abs(y) <= _PAST_POLE):
             extent.beyond_degrees = extent.beyond_degrees or " ".join(numbers)
-        if abs(x) > 90 or abs(y) > 180:
+        if abs(x) > _MOST_LATITUDE or abs(y) > _MOST_LONGITUDE:
             extent.fits_swapped = False
         return " ".join(numbers)
 

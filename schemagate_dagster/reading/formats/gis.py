@@ -14,7 +14,7 @@ from zipfile import ZipFile
 from schemagate_dagster import geo
 from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
-from schemagate_dagster.reading.formats import encoding, misfits
+from schemagate_dagster.reading.formats import encoding, mistyped
 from schemagate_dagster.reading.formats.columnar import arrow_table
 from schemagate_dagster.reading.formats.containers import is_hidden
 from schemagate_dagster.reading.formats.geojson import crs_name
@@ -23,7 +23,18 @@ from schemagate_dagster.reading.job import Job, NoTable
 from schemagate_dagster.reading.table import Table
 
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
-_ANY_WINDOWS_PAGE = 0x57
+_MOST_WARNINGS = 3
+"""GDAL may warn of every row."""
+
+# Places in the headers of the formats, from their specifications.
+_GEOPACKAGE_APPLICATION_ID = slice(68, 70)
+_SHP_FILE_CODE = b"\0\0\x27\x0a"
+_SHP_LENGTH_IN_WORDS = slice(24, 28)
+_SHX_HEADER_BYTES, _SHX_BYTES_A_SHAPE = 100, 8
+_DBF_ROW_COUNT, _DBF_HEADER_LENGTH, _DBF_CODE_PAGE = slice(4, 8), slice(8, 10), 29
+
+_NO_CODE_PAGE = (0, 0x57)
+"""0x57 means whatever code page the writer's Windows had."""
 _ALTERED = re.compile("parsed incompletely|Invalid content for record")
 """What GDAL says of values that are staged as they were written."""
 _GEODATABASE = (".gdbtable", ".gdbtablx", ".gdbindexes")
@@ -31,9 +42,8 @@ _GEODATABASE = (".gdbtable", ".gdbtablx", ".gdbindexes")
 
 def read_geopackage(job: Job, file: Path) -> list[Table]:
     copy = Path(shutil.copyfile(file, job.folder() / "layers.gpkg"))
-    with file.open("rb") as stream:
-        if stream.read(72)[68:70] != b"GP":
-            raise NoTable("it is an SQLite database, and not a GeoPackage. Ask for the table as CSV or Parquet.")
+    if _header(file)[_GEOPACKAGE_APPLICATION_ID] != b"GP":
+        raise NoTable("it is an SQLite database, and not a GeoPackage. Ask for the table as CSV or Parquet.")
     return _choose(job, _layers(job, "geopackage", copy))
 
 
@@ -65,11 +75,13 @@ def read_zip(job: Job, file: Path) -> list[Table]:
 def _check_shapefile(name: str, source: Path) -> None:
     if missing := [suffix for suffix in _SHAPEFILE[:3] if not source.with_suffix(suffix).exists()]:
         raise Unreadable(f"the shapefile '{name}' lacks its {' and '.join(missing)}. Ask for all of its parts.")
-    with source.open("rb") as shapes, source.with_suffix(".dbf").open("rb") as attributes:
-        start, records = shapes.read(28), int.from_bytes(attributes.read(8)[4:], "little")
     # GDAL would give empty geometries, or fewer rows, without an error.
-    whole = start.startswith(b"\0\0\x27\x0a") and int.from_bytes(start[24:]) * 2 <= source.stat().st_size
-    if not whole or records != (source.with_suffix(".shx").stat().st_size - 100) // 8:
+    shp = _header(source)
+    stated_bytes = int.from_bytes(shp[_SHP_LENGTH_IN_WORDS]) * 2
+    is_whole = shp.startswith(_SHP_FILE_CODE) and stated_bytes <= source.stat().st_size
+    shapes = (source.with_suffix(".shx").stat().st_size - _SHX_HEADER_BYTES) // _SHX_BYTES_A_SHAPE
+    rows = int.from_bytes(_header(source.with_suffix(".dbf"))[_DBF_ROW_COUNT], "little")
+    if not is_whole or rows != shapes:
         raise Unreadable(f"the shapefile '{name}' is cut off, or its parts do not belong together. Ask for it again.")
 
 
@@ -77,14 +89,22 @@ def _unstated_encoding(job: Job, source: Path) -> str | None:
     """Without a .cpg or a code page in the .dbf, GDAL passes the bytes on as they are."""
     if source.with_suffix(".cpg").exists():
         return None
-    records = source.with_name("records")
-    with source.with_suffix(".dbf").open("rb") as attributes, records.open("wb") as copy:
-        start = attributes.read(32)
-        attributes.seek(int.from_bytes(start[8:10], "little"))
+    dbf, rows = source.with_suffix(".dbf"), source.with_name("rows")
+    header = _header(dbf)
+    if header[_DBF_CODE_PAGE] not in _NO_CODE_PAGE:
+        return None
+    with dbf.open("rb") as attributes, rows.open("wb") as copy:
+        attributes.seek(int.from_bytes(header[_DBF_HEADER_LENGTH], "little"))
         shutil.copyfileobj(attributes, copy)
-    if start[29] not in (0, _ANY_WINDOWS_PAGE) or (found := encoding.of(job, records)).startswith("utf-16"):
+    found = encoding.of(job, rows)
+    if found.startswith("utf-16"):  # The rows are padded with zero bytes.
         return None
     return found.replace("mac-roman", "macintosh").replace("iso8859", "iso-8859").upper()  # as GDAL names them
+
+
+def _header(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(_SHX_HEADER_BYTES)  # the longest of the headers
 
 
 def _pyogrio() -> Any:
@@ -106,10 +126,10 @@ def _choose(job: Job, layers: list[Sheet]) -> list[Table]:
     return tables
 
 
-def _misfits(format: str, source: Path, layer: str, columns: list[str]) -> misfits.Misfits:
+def _mistyped(format: str, source: Path, layer: str, columns: list[str]) -> mistyped.Mistyped:
     if format == "shapefile":
-        return misfits.in_dbf(source.with_suffix(".dbf"))
-    return misfits.in_geopackage(source, layer, columns) if format == "geopackage" else {}
+        return mistyped.in_dbf(source.with_suffix(".dbf"))
+    return mistyped.in_geopackage(source, layer, columns) if format == "geopackage" else {}
 
 
 def _table(job: Job, format: str, source: Path, layer: str | None, name: str) -> list[Table]:
@@ -121,7 +141,7 @@ def _table(job: Job, format: str, source: Path, layer: str | None, name: str) ->
         meta, reader = opened
         geometry = meta["geometry_name"] or "wkb_geometry"
         crs = crs_name(meta["crs"]) if meta["crs"] else None
-        written = _misfits(format, source, name, reader.schema.names)
+        written = _mistyped(format, source, name, reader.schema.names)
         table = arrow_table(job, format, reader.schema, reader, {geometry: crs}, written)
     table.sheet = name
     names = {column.name.lower() for column in table.columns.values() if column.header != geometry}
@@ -134,7 +154,7 @@ def _table(job: Job, format: str, source: Path, layer: str | None, name: str) ->
             if not column.crs:
                 summary = f"The layer '{name}' names no CRS, so its coordinates could be anywhere."
                 table.report("crs-unknown", Severity.VALUES, summary, cause="Ask for the .prj, or set the feed's crs.")
-    said = (str(c.message).replace(str(source), name) for c in complaints if c.category is RuntimeWarning)
-    for message in [text for text in dict.fromkeys(said) if not _ALTERED.search(text)][:3]:
+    said = (str(each.message).replace(str(source), name) for each in complaints if each.category is RuntimeWarning)
+    for message in [text for text in dict.fromkeys(said) if not _ALTERED.search(text)][:_MOST_WARNINGS]:
         table.report("gis-warning", Severity.WARNING, f"GDAL warns of the layer '{name}': {message}")
     return [table]

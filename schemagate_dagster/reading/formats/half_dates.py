@@ -1,6 +1,8 @@
 """Finds a column of dates that a spreadsheet opened under the wrong locale.
 
 It types `03/01/2026` with day and month exchanged, and leaves `23/01/2026` as text. Each cell is then a sound date.
+So no date cell has a day after the 12th, and every text has. That is reported if the cells are many, or if exchanging
+day and month brings the date cells much nearer to the range of the texts.
 """
 
 import re
@@ -13,13 +15,15 @@ from schemagate_dagster.reading.table import Table
 
 _WRITTEN = re.compile(r"\s*(\d\d?)[-./](\d\d?)[-./](\d{4}|\d\d)\b")
 _LAST_MONTH = 12
+"""A later day cannot be taken for a month."""
+_MANY_DATES = 10
+"""Chance hardly splits so many days of each sort at the 12th."""
 
 
 def report_half_typed(table: Table, rows: Sequence[Sequence[object]], dated: Container[int]) -> None:
     """`dated` are the places of the columns that have date cells."""
-    first = (table.detected.header_row or 0) + (table.detected.header_rows or 0)
     for at, column in table.columns.items():
-        if at in dated and _is_half_typed(rows[first:], at):
+        if at in dated and _is_half_typed(rows[table.header_end :], at):
             table.report(
                 "dates-half-typed",
                 Severity.VALUES,
@@ -42,16 +46,18 @@ def _is_half_typed(rows: Sequence[Sequence[object]], at: int) -> bool:
             month, day = sorted((int(match[1]), int(match[2])))
             if day <= _LAST_MONTH:
                 return False
+            year = int(match[3] if len(match[3]) > 2 else f"20{match[3]}")
             with suppress(ValueError):
-                written.add(date(int(match[3]) + 2000 * (len(match[3]) == 2), month, day))
+                written.add(date(year, month, day))
     if not typed or not written:
         return False
+    # Among text of a whole year, neither reading is outside its range.
+    if min(len(typed), len(written)) >= _MANY_DATES and len({day.day for day in typed}) > 1:
+        return True
     low, high = min(written), max(written)
 
-    def stray(day: date) -> int:
+    def days_outside(day: date) -> int:
         return max((low - day).days, (day - high).days, 0)
 
-    # Among text of a whole year neither reading strays, but chance hardly splits so many days at the 12th.
     exchanged = [date(day.year, day.day, day.month) for day in typed]
-    many = min(len(typed), len(written)) >= 10 and len({day.day for day in typed}) > 1
-    return many or sum(map(stray, typed)) > 2 * sum(map(stray, exchanged))
+    return sum(map(days_outside, typed)) > 2 * sum(map(days_outside, exchanged))

@@ -28,9 +28,11 @@ _NEXT = re.compile(
     rf"next({_THINGS}|page|batch)?(link|url|uri|href|token|cursor|offset|marker|key|number|start)?"
     r"|continuation(token)?|continue|lastevaluatedkey|resumptiontoken"
 )
-_PLACE = ("offset", "cursor", "after")
-_TOKEN = re.compile(r"(?=(?:.*?[A-Za-z]){3})[\w/=-]{8,200}")
+_CURSOR_KEYS = ("offset", "cursor", "after")
+_TOKEN = re.compile(r"(?=(?:.*?[A-Za-z]){3})[\w/=-]{8,}")
 """A number or a date under those keys repeats the request. An opaque token is where the next page starts."""
+_LONGEST_TOKEN = 200
+"""Longer text is no token, and would be slow to match."""
 _TOTAL = re.compile(
     rf"total(number|num)?(of)?(({_THINGS})(count)?|count|size)|({_THINGS})total|(number|num)(matched|found)|nb?hits"
 )
@@ -57,7 +59,14 @@ class _Statement:
     def flag(self) -> bool | None:
         return {"true": True, "false": False}.get(str(self.value).lower())
 
-    def is_bare(self, word: str) -> bool:
+    @property
+    def shown(self) -> str:
+        """A link or a token is not quoted."""
+        if isinstance(self.value, bool):
+            return str(self.value).lower()
+        return str(self.number) if self.number > 0 else "set"
+
+    def is_paging_word(self, word: str) -> bool:
         """A word such as `count` may be about anything, unless it stands by the records or among words of paging."""
         return self.word == word and (self.of_paging or self.beside_records)
 
@@ -70,39 +79,41 @@ def report_if_partial(table: Table, envelope: dict[str, Any], lists: dict[Keys, 
     """`lists` has the number of records in each of the answer's lists, and `own` is the place of the table's."""
     others = {keys[:end] for keys in lists for end in range(1, len(keys))} - {own[:end] for end in range(len(own))}
     said = list(_statements(envelope, (), own, others))
-    if sign := _sign(table, said, lists[own], sum(lists.values())):
-        value = str(sign.value).lower() if isinstance(sign.value, bool) else "set"
+    if evidence := _evidence(table, said, lists[own], sum(lists.values())):
         summary = (
             f"The file holds {counted(lists[own], 'record')}, and says that they are only part of the answer: "
-            f"'{one_line('.'.join(sign.keys), 80)}' is {sign.number if sign.number > 0 else value}."
+            f"'{one_line('.'.join(evidence.keys), 80)}' is {evidence.shown}."
         )
         table.report("more-pages", Severity.VALUES, summary, cause="The export stopped at a limit. Ask for all of it.")
 
 
-def _sign(table: Table, said: Sequence[_Statement], records: int, in_all_lists: int) -> _Statement | None:
+def _evidence(table: Table, said: Sequence[_Statement], records: int, in_all_lists: int) -> _Statement | None:
     whole = False
-    for one in said:
-        is_total = _TOTAL.fullmatch(one.word) or one.is_bare("total")
-        if one.flag and any(words.fullmatch(one.word) for words in (_MORE, _CUT, _OVER_LIMIT)):
-            return one
-        if one.flag is False and _WHOLE.fullmatch(one.word) and (one.of_paging or one.beside_records):
-            return one
-        if is_total or _COUNT.fullmatch(one.word) or one.is_bare("count"):
-            could_be_amount = one.word in ("total", "totalitems", "itemcount", "count")
-            if records < one.number != in_all_lists and not (could_be_amount and one.number in _sums(table)):
-                return one
+    for each in said:
+        is_total = _TOTAL.fullmatch(each.word) or each.is_paging_word("total")
+        if each.flag and any(words.fullmatch(each.word) for words in (_MORE, _CUT, _OVER_LIMIT)):
+            return each
+        if each.flag is False and _WHOLE.fullmatch(each.word) and (each.of_paging or each.beside_records):
+            return each
+        if is_total or _COUNT.fullmatch(each.word) or each.is_paging_word("count"):
+            could_be_amount = each.word in ("total", "totalitems", "itemcount", "count")
+            counts_more = each.number > records and each.number != in_all_lists
+            if counts_more and not (could_be_amount and each.number in _sums(table)):
+                return each
         # A mere count may be of this page alone, so only a total shows that nothing is missing.
-        whole |= bool(is_total and one.number == records)
-        whole |= bool(one.flag is not None and (_WHOLE if one.flag else _MORE).fullmatch(one.word))
+        if is_total and each.number == records:
+            whole = True
+        if (each.flag and _WHOLE.fullmatch(each.word)) or (each.flag is False and _MORE.fullmatch(each.word)):
+            whole = True
     return None if whole else next(filter(_names_other_pages, said), None)
 
 
-def _names_other_pages(one: _Statement) -> bool:
-    if _PAGES.fullmatch(one.word) or (one.word == "pages" and one.of_paging):
-        return one.number > 1
-    if any(map(one.is_bare, _PLACE)):
-        return isinstance(one.value, str) and bool(_TOKEN.fullmatch(one.value[:201]))
-    return bool(_NEXT.fullmatch(one.word)) and _is_set(one.value)
+def _names_other_pages(each: _Statement) -> bool:
+    if _PAGES.fullmatch(each.word) or (each.word == "pages" and each.of_paging):
+        return each.number > 1
+    if any(map(each.is_paging_word, _CURSOR_KEYS)):
+        return isinstance(each.value, str) and len(each.value) <= _LONGEST_TOKEN and bool(_TOKEN.fullmatch(each.value))
+    return bool(_NEXT.fullmatch(each.word)) and _is_set(each.value)
 
 
 def _is_set(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Records as rows: nested objects become dotted columns, and lists stay JSON text."""
+"""JSON records as rows: nested objects become dotted columns, and lists stay JSON text."""
 
 import json
 import re
@@ -12,17 +12,21 @@ from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Batch, Cell, Spool, texts
 from schemagate_dagster.reading.formats import geojson
-from schemagate_dagster.reading.formats.json_stream import Halved, Number
+from schemagate_dagster.reading.formats.json_stream import LoneSurrogate, Number
 from schemagate_dagster.reading.job import Job, NoTable
 from schemagate_dagster.reading.table import Fault, Table, unique_columns
 
 Key = tuple[str, ...]
 _GEOMETRY: Key = ()
-_TYPES = {str: "text", Halved: "text", Number: "number", bool: "boolean", list: "list"}
+_TYPES = {str: "text", LoneSurrogate: "text", Number: "number", bool: "boolean", list: "list"}
+_SHORT_EXPONENT = re.compile(r"[-\d.]+[eE][-+]?\d\d?")
+"""A longer one would be spelled out in hundreds of digits."""
 _LEAST_BATCH_ROWS = 250
 """However wide the table: each batch has a cost for each column."""
 _MOST_CELLS_A_VALUE = 100
 """Where fewer cells than this are filled, each record brings keys of its own, and the table grows by their square."""
+_CHARACTERS_A_CELL = 100
+"""Text of this length takes about as much memory as one more cell."""
 
 _Row = dict[int, Cell]
 
@@ -37,8 +41,8 @@ def cell_of(value: Any) -> Cell:
     if value is None:
         return EMPTY
     if isinstance(value, Number):
-        return (f"{Decimal(value):f}" if re.fullmatch(r"[-\d.]+[eE][-+]?\d\d?", value) else value), CellKind.NUMBER
-    if isinstance(value, Halved):
+        return (f"{Decimal(value):f}" if _SHORT_EXPONENT.fullmatch(value) else value), CellKind.NUMBER
+    if isinstance(value, LoneSurrogate):
         return value.escaped[1:-1], CellKind.ERROR
     if isinstance(value, bool):
         return str(value).lower(), CellKind.BOOLEAN
@@ -49,8 +53,9 @@ def _dumped(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_dumped, value))}]"
     if isinstance(value, dict):
-        return f"{{{','.join(f'{_dumped(key)}:{_dumped(item)}' for key, item in value.items())}}}"
-    if isinstance(value, Halved):
+        members = (f"{_dumped(key)}:{_dumped(item)}" for key, item in value.items())
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, LoneSurrogate):
         return value.escaped
     return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
 
@@ -67,7 +72,15 @@ def _batch(rows: Sequence[_Row], numbers: Sequence[int], width: int) -> Batch:
     return Batch(cells, pa.array(numbers, pa.int64()), pa.array(kinds, pa.string()))
 
 
+def _declared(types: set[str]) -> str | None:
+    if "list" in types:
+        return "list"
+    return min(types) if len(types) == 1 else None
+
+
 class Flattened:
+    """One list of JSON records. Its columns are known only once all have been read."""
+
     def __init__(self, job: Job, format: str, records: Iterable[tuple[int, Any]]) -> None:
         self.job = job
         self._table = Table(format, Spool(job))
@@ -83,7 +96,7 @@ class Flattened:
             fault = self._fill(row, record)
             rows.append((number, row, fault, cell_of(record)[0] if fault is Fault.BAD_RECORD else None))
             self._values += len(row)
-            size += len(row) + 1 + sum([len(text) for text, _ in row.values()]) // 100
+            size += len(row) + 1 + sum([len(text) for text, _ in row.values()]) // _CHARACTERS_A_CELL
             if size > BATCH_CELLS:
                 self._flush(rows)
                 rows, size = [], 0
@@ -110,13 +123,13 @@ class Flattened:
         if not isinstance(record, dict):
             return Fault.BAD_RECORD
         if record.get("type") != "Feature" or not ("geometry" in record or "properties" in record):
-            self._spread(row, (), record)
+            self._flatten(row, (), record)
             return None
         properties = record.get("properties") or {}
         if not isinstance(properties, dict):
             return Fault.BAD_RECORD
         own_id = {"id": record["id"]} if "id" in record and "id" not in map(str.lower, properties) else {}
-        self._spread(row, (), own_id | properties)
+        self._flatten(row, (), own_id | properties)
         geometry = record.get("geometry")
         try:
             self._put(row, _GEOMETRY, (geojson.wkt(geometry, self._extent), CellKind.GEOMETRY) if geometry else EMPTY)
@@ -125,11 +138,11 @@ class Flattened:
             return Fault.BAD_GEOMETRY
         return None
 
-    def _spread(self, row: _Row, path: Key, record: dict[str, Any]) -> None:
+    def _flatten(self, row: _Row, path: Key, record: dict[str, Any]) -> None:
         self.job.check_limit("nesting", len(path) + 1, "its nesting")
         for key, value in record.items():
             if isinstance(value, dict):
-                self._spread(row, (*path, key), value)
+                self._flatten(row, (*path, key), value)
             else:
                 self._types[self._put(row, (*path, key), cell_of(value))].add(type(value))
 
@@ -147,19 +160,20 @@ class Flattened:
         parents = {key[:end] for key in self._places for end in range(1, len(key))}
         types = {key: {_TYPES[kind] for kind in self._types[at] if kind in _TYPES} for key, at in self._places.items()}
         # An object that is null in some records is not a column of its own.
-        keys = sorted((key for key in self._places if types[key] or key not in parents), key=lambda key: not key)
+        keys = [key for key in self._places if types[key] or key not in parents]
+        keys.sort(key=lambda key: key == _GEOMETRY)
         if not keys:
             raise NoTable("its records have no fields. Ask the sender for the file again.")
-        for key, column in zip(
-            keys, unique_columns([".".join(key) if key else "geometry" for key in keys]), strict=True
-        ):
-            declared = "list" if "list" in types[key] else min(types[key]) if len(types[key]) == 1 else None
+        headers = [".".join(key) if key else "geometry" for key in keys]
+        for key, column in zip(keys, unique_columns(headers), strict=True):
             if key == _GEOMETRY:
                 table.format = "geojson"
                 column = column.but(declared="geometry", crs=geojson.crs(self.job, table, envelope, self._extent))
-            if Halved in self._types[self._places[key]]:
+            else:
+                column = column.but(declared=_declared(types[key]))
+            if LoneSurrogate in self._types[self._places[key]]:
                 summary = f"Some text in '{column.name}' holds half a character, and cannot be loaded into a field."
                 cause = "The sender cut it in the middle of an emoji or another character of two parts."
                 table.report("half-character", Severity.WARNING, summary, column=column.name, cause=cause)
-            table.columns[self._places[key]] = column if key == _GEOMETRY else column.but(declared=declared)
+            table.columns[self._places[key]] = column
         return table

@@ -1,4 +1,8 @@
-"""Takes a JSON document apart one record at a time, so that its size does not matter."""
+"""Takes a JSON document apart one record at a time, so that its size does not matter.
+
+The standard decoder does the parsing. ijson is not used: it respells numbers (`-0`, `0.0000001`), turns half a
+surrogate pair into `?`, refuses the `NaN` that pandas writes, and does not say on which line an error is.
+"""
 
 import codecs
 import json
@@ -16,6 +20,10 @@ _NOT_SPACE = re.compile(r"[^ \t\r\n\x1e]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
+# Characters from the end of what was read so far, within which a token may merely be cut off.
+_LONGEST_TOKEN = len(r"\ud83d\ude00")
+_NUMBER_TAIL = len("e+")
+
 
 class Number(str):
     """As it was written, since a float would round it."""
@@ -24,14 +32,14 @@ class Number(str):
 
 
 @dataclass(frozen=True)
-class Halved:
+class LoneSurrogate:
     """Text with half of a surrogate pair, as when an emoji was cut in two. UTF-8 cannot hold it."""
 
     escaped: str
     """As JSON, in its quotes."""
 
 
-def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs) and any(found[key] != value for key, value in pairs):
         raise ValueError("an object has one key twice, with different values")
@@ -44,28 +52,34 @@ def _constant(name: str) -> Number | None:
 
 
 _DECODER = json.JSONDecoder(
-    parse_float=Number, parse_int=Number, parse_constant=_constant, object_pairs_hook=_without_loss, strict=False
+    parse_float=Number,
+    parse_int=Number,
+    parse_constant=_constant,
+    object_pairs_hook=_without_repeated_keys,
+    strict=False,
 )
 
 
 def decoded(text: str, start: int = 0) -> tuple[Any, int]:
     """The value that starts here, and where it ends."""
     value, end = _DECODER.raw_decode(text, start)
-    return _storable(value) if _ESCAPED_SURROGATE.search(text, start, end) else value, end
+    if _ESCAPED_SURROGATE.search(text, start, end):
+        value = _storable(value)
+    return value, end
 
 
 def _storable(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_storable, value))
     if isinstance(value, dict):
-        return _without_loss([(_key(_storable(key)), _storable(item)) for key, item in value.items()])
+        return _without_repeated_keys([(_key(_storable(key)), _storable(item)) for key, item in value.items()])
     if isinstance(value, str) and _SURROGATE.search(value):
-        return Halved(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode())
+        return LoneSurrogate(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode())
     return value
 
 
 def _key(key: Any) -> str:
-    return key.escaped[1:-1] if isinstance(key, Halved) else str(key)
+    return key.escaped[1:-1] if isinstance(key, LoneSurrogate) else str(key)
 
 
 class Stream:
@@ -98,7 +112,7 @@ class Stream:
     def take(self, expected: str) -> str:
         char = self.peek()
         if not char or char not in expected:
-            raise self.fault(f"expecting {' or '.join(expected)}", self._at)
+            raise self.invalid(f"expecting {' or '.join(expected)}", self._at)
         self._at += 1
         return char
 
@@ -110,11 +124,12 @@ class Stream:
             except json.JSONDecodeError as error:
                 # Only an error at the end of what was read so far can be mended by reading on.
                 ahead = error.pos - self._at
-                if not (error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12) or not self._more():
-                    raise self.fault(error.msg, self._at + ahead) from None
+                may_be_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _LONGEST_TOKEN
+                if not may_be_cut or not self._more():
+                    raise self.invalid(error.msg, self._at + ahead) from None
             else:
                 length = end - self._at
-                if end < len(self._text) - 2 or not self._more():
+                if end < len(self._text) - _NUMBER_TAIL or not self._more():
                     self._at += length
                     return value
 
@@ -134,14 +149,17 @@ class Stream:
     def members(self) -> Iterator[str]:
         """An object's keys. The caller reads the value after each."""
         self.take("{")
-        more = self.peek() != "}" or not self.take("}")
-        while more:
+        if self.peek() == "}":
+            self.take("}")
+            return
+        while True:
             key = self.value()
             self.take(":")
             yield _key(key)
-            more = self.take(",}") == ","
+            if self.take(",}") == "}":
+                return
 
-    def fault(self, problem: str, at: int | None = None) -> Unreadable:
+    def invalid(self, problem: str, at: int | None = None) -> Unreadable:
         line = self._lines + self._text.count("\n", 0, self._at if at is None else at) + 1
         return Unreadable(f"it is not valid JSON on line {line}: {problem}. Look for a stray comma or a cut-off end.")
 

@@ -18,6 +18,7 @@ BUILT_IN = (
 """The formats that a workbook uses by number alone. Those for money show the currency of whoever opens the file."""
 
 _EXACT_BELOW = 1e15
+"""A spreadsheet keeps 15 digits."""
 _LITERAL = r'"[^"]*"|\\.'
 _SPACING = re.compile(rf"({_LITERAL})|[_*].|\[(?!\$[^-\]])[^\]]*\]")
 _SECTION = re.compile(rf"(?:^|;)((?:{_LITERAL}|[_*].|[^;])*)")
@@ -86,13 +87,22 @@ class NumberFormat:
         if self.moment and value < 0:  # Excel shows ####, and other programs disagree on the day.
             return f"#DATE({value:.15g})", CellKind.ERROR
         if self.digits and abs(value) < _EXACT_BELOW:
-            whole, _, decimals = f"{Decimal(f'{abs(value):.15g}'):f}".partition(".")
-            return f"{'-' * (value < 0)}{whole:0>{self.digits[0]}}.{decimals:0<{self.digits[1]}}", CellKind.NUMBER
+            before, after = self.digits
+            sign, size = _sign_and_size(value)
+            whole, _, decimals = size.partition(".")
+            return f"{sign}{whole.rjust(before, '0')}.{decimals.ljust(after, '0')}", CellKind.NUMBER
         if self.percent:
-            return f"{Decimal(f'{value:.15g}').scaleb(2):f}%", CellKind.PERCENT
-        if not self.mask and (self.prefix or self.side):
-            return f"{'-' * (value < 0)}{self.prefix}{Decimal(f'{abs(value):.15g}'):f}{self.side}", CellKind.NUMBER
-        if not self.mask or not 0 <= value < _EXACT_BELOW or value % 1:
+            percent = Decimal(f"{value:.15g}").scaleb(2)
+            return f"{percent:f}%", CellKind.PERCENT
+        if self.mask:
+            return self._masked(value)
+        if self.prefix or self.side:
+            sign, size = _sign_and_size(value)
+            return f"{sign}{self.prefix}{size}{self.side}", CellKind.NUMBER
+        return value
+
+    def _masked(self, value: float) -> Any:
+        if not 0 <= value < _EXACT_BELOW or value % 1:
             return value
         places = self.mask.count("0")
         digits = f"{int(value):0{places}}"
@@ -101,6 +111,11 @@ class NumberFormat:
         rest = iter(digits[-places:])
         masked = "".join(next(rest) if char == "0" else char for char in self.mask)
         return self.prefix + digits[:-places] + masked, CellKind.TEXT
+
+
+def _sign_and_size(value: float) -> tuple[str, str]:
+    size = Decimal(f"{abs(value):.15g}")
+    return "-" if value < 0 else "", f"{size:f}"
 
 
 def _shows_value(section: str) -> bool:

@@ -37,13 +37,15 @@ class Package:
 
     def _links(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the target of each, by its id."""
+        if links_of(part) not in self:
+            return {}
         folder = posixpath.join("/", posixpath.dirname(part))
         return {
             link.get("Id", ""): (
                 posixpath.basename(link.get("Type", "")),
                 posixpath.normpath(posixpath.join(folder, link.get("Target", "")))[1:],
             )
-            for link in (self.xml(links_of(part)) if links_of(part) in self else ())
+            for link in self.xml(links_of(part))
         }
 
 

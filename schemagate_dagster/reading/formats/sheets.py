@@ -23,6 +23,11 @@ from schemagate_dagster.reading.table import Table
 _SIMILAR = 0.6
 """A sheet with this share of the table's labels may be a part of it."""
 _MOST_CHOICES = 12
+"""A sheet for each month."""
+_NARROW = 1.8
+"""Notes are long but narrow, so nearly two columns do not count towards a sheet's size."""
+_LEAST_WIDTH = 0.02
+"""What one column counts for, so that the longest of such sheets still wins."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ class Sheet:
 
 def choose(job: Job, sheets: Sequence[Sheet], wanted: Sequence[str], noun: str = "sheet") -> list[Table]:
     """The first of the tables reports what was left out."""
-    chosen = [_find(sheets, name, noun) for name in dict.fromkeys(wanted)] or [s for s in sheets if not s.hidden]
+    visible = [sheet for sheet in sheets if not sheet.hidden]
+    chosen = [_find(sheets, name, noun) for name in dict.fromkeys(wanted)] or visible
     notes = [f"The hidden {noun} '{sheet.name}' is left out." for sheet in sheets if sheet.hidden and not wanted]
     layouts: dict[frozenset[str], list[Table]] = {}
     unlabelled: dict[str, Sequence[Row]] = {}
@@ -54,11 +60,11 @@ def choose(job: Job, sheets: Sequence[Sheet], wanted: Sequence[str], noun: str =
         lack = f"has the approved labels {listed(rule.labels)}" if rule and unlabelled else "holds a table"
         raise NoTable(f"no visible {noun} {lack}. Ask the sender for the file again.")
     tables, *others = sorted(layouts.values(), key=lambda group: _fit(group, rule), reverse=True)
-    tables = _approved(tables, others, rule or found(tables).rule, noun, are_named=bool(wanted))
+    tables = _parts_of_table(tables, others, rule or found_table(tables).rule, noun, are_named=bool(wanted))
     main = tables[0]
     main.notes += notes
     for group in (group for group in others if group[0] not in tables):
-        main.others.append(found(group))
+        main.others.append(found_table(group))
         main.notes += [f"The {noun} '{table.sheet}' ({counted(table.rows, 'row')}) is left out." for table in group]
     for name in (name for name, rows in unlabelled.items() if _continues(main, rows)):
         summary = f"The {noun} '{name}' is left out: it has no header, but its rows are like those of '{main.sheet}'."
@@ -66,7 +72,7 @@ def choose(job: Job, sheets: Sequence[Sheet], wanted: Sequence[str], noun: str =
     return tables
 
 
-def found(tables: Sequence[Table]) -> FoundTable:
+def found_table(tables: Sequence[Table]) -> FoundTable:
     """How to find these tables, which have one header, in a later file."""
     first = tables[0]
     height = 1 if first.detected.header_rows is None else first.detected.header_rows
@@ -81,27 +87,23 @@ def found(tables: Sequence[Table]) -> FoundTable:
 
 
 def _fit(group: list[Table], rule: TableRule | None) -> tuple[float, ...]:
+    """The most approved labels, then not being left out by the rule, then the fewest other labels, then size."""
     keys = group[0].keys
-    # Notes are long but narrow, so the first two columns count for little.
-    cells = sum(table.rows + 1 for table in group) * max(len(group[0].columns) - 1.8, 0.02)
+    cells = sum(table.rows + 1 for table in group) * max(len(group[0].columns) - _NARROW, _LEAST_WIDTH)
     if rule is None:
         return (cells,)
     approved = {header_key(label) for label in rule.labels}
     return len(keys & approved), _fingerprint(keys) not in rule.leaves, -len(keys - approved), cells
 
 
-def _approved(
+def _parts_of_table(
     tables: list[Table], others: list[list[Table]], rule: TableRule, noun: str, are_named: bool
 ) -> list[Table]:
     tables = [table for table in tables if table.rows] or tables[:1]
     if len(tables) > 1 and not (rule.all_sheets or are_named):
-        named = [table for table in tables if table.sheet == rule.sheet]
-        # The name may hold a date.
-        named = named or [
-            t for t in tables if rule.sheet and words.label_of(t.sheet or "") == words.label_of(rule.sheet)
-        ]
+        named = _called(tables, rule.sheet)
         if len(named) != 1:
-            tables[0].questions.append(_which(tables, rule, noun))
+            tables[0].questions.append(_which_sheets(tables, rule, noun))
             return tables
         tables = named
     elif not are_named and (copy := find_copy(tables, tables[0].keys)):
@@ -109,16 +111,25 @@ def _approved(
         tables[0].report("sheet-repeats", Severity.VALUES, summary, cause=f"Name the feed's {noun}s: one, or both.")
     approved = {header_key(label) for label in rule.labels}
     for group in others:
-        mark, is_similar = _fingerprint(group[0].keys), len(group[0].keys & approved) >= _SIMILAR * len(approved)
-        if mark in rule.joins:
+        fingerprint = _fingerprint(group[0].keys)
+        is_similar = len(group[0].keys & approved) >= _SIMILAR * len(approved)
+        if fingerprint in rule.joins:
             tables = [*tables, *group]
-        elif mark not in rule.leaves and (is_similar or are_named) and any(table.rows for table in group):
-            tables[0].questions.append(_whether(tables, group, rule, noun))
+        elif fingerprint not in rule.leaves and (is_similar or are_named) and any(table.rows for table in group):
+            tables[0].questions.append(_whether_to_add(tables, group, rule, noun))
             break
     return tables
 
 
-def _which(tables: list[Table], rule: TableRule, noun: str) -> Question:
+def _called(tables: list[Table], name: str | None) -> list[Table]:
+    exact = [table for table in tables if table.sheet == name]
+    if exact or not name:
+        return exact
+    # The name may hold a date.
+    return [table for table in tables if words.label_of(table.sheet or "") == words.label_of(name)]
+
+
+def _which_sheets(tables: list[Table], rule: TableRule, noun: str) -> Question:
     every = Choice(
         name="all",
         means=f"Read every {noun} with this header.",
@@ -145,23 +156,23 @@ def _which(tables: list[Table], rule: TableRule, noun: str) -> Question:
     )
 
 
-def _whether(tables: list[Table], group: list[Table], rule: TableRule, noun: str) -> Question:
-    main, other, mark = tables[0], group[0], _fingerprint(group[0].keys)
+def _whether_to_add(tables: list[Table], group: list[Table], rule: TableRule, noun: str) -> Question:
+    main, other, fingerprint = tables[0], group[0], _fingerprint(group[0].keys)
     without, more = (sum(table.data_rows for table in some) for some in (tables, group))
     skip = Choice(
         name="skip",
         means=f"Leave '{other.sheet}' out.",
         publishes=counted(without, "data row"),
-        table=rule.but(leaves=(*rule.leaves, mark)),
+        table=rule.but(leaves=(*rule.leaves, fingerprint)),
     )
     add = Choice(
         name="add",
         means="Read both. A column that one of them lacks is empty in its rows.",
         publishes=counted(without + more, "data row"),
-        table=rule.but(joins=(*rule.joins, mark)),
+        table=rule.but(joins=(*rule.joins, fingerprint)),
     )
     return Question(
-        key=key_of("table", mark),
+        key=key_of("table", fingerprint),
         kind="table",
         text=f"The {noun} '{other.sheet}' has most of the columns of '{main.sheet}'. Is it a part of the same table?",
         choices=(add, skip) if len(main.keys ^ other.keys) == 1 else (skip, add),
@@ -174,9 +185,10 @@ def _fingerprint(keys: frozenset[str]) -> str:
 
 
 def _continues(main: Table, rows: Sequence[Row]) -> bool:
+    """Their first row has the same types as the table's first data row."""
     first = next((row for row in rows if filled(row)), ())
-    looks, own = ([cell_type(row[at]) for at in filled(row)] for row in (first, main.first_row))
-    return len(looks) > 1 and looks == own and any(kind in VALUE_TYPES for kind in looks)
+    types, main_types = ([cell_type(row[at]) for at in filled(row)] for row in (first, main.first_row))
+    return len(types) > 1 and types == main_types and any(kind in VALUE_TYPES for kind in types)
 
 
 def _find(sheets: Sequence[Sheet], name: str, noun: str) -> Sheet:

@@ -10,12 +10,14 @@ from schemagate_dagster.domain.errors import Unreadable
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading.formats import encoding
 from schemagate_dagster.reading.formats.sheets import choose
-from schemagate_dagster.reading.formats.worksheet import Filling
+from schemagate_dagster.reading.formats.worksheet import SheetBuilder
 from schemagate_dagster.reading.job import Job, NoTable, Span
 from schemagate_dagster.reading.table import Table
 
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_RAISED = "\t"  # marks a superscript; tabs in the text have become spaces
+_SUPERSCRIPT = "\t"  # marks a superscript; tabs in the text have become spaces
+_MOST_SPAN = 1000
+"""The limit that HTML itself puts on colspan."""
 
 
 def read(job: Job, file: Path) -> list[Table]:
@@ -29,7 +31,7 @@ def read(job: Job, file: Path) -> list[Table]:
     page.close()
     if not page.tables:
         raise NoTable("it is a web page without a table, such as an error or sign-in page. Download it again.")
-    sheets = [table.filling.sheet("html", f"table {at}") for at, table in enumerate(page.tables, 1)]
+    sheets = [table.builder.sheet("html", f"table {at}") for at, table in enumerate(page.tables, 1)]
     tables = choose(job, sheets, job.options.sheets, "table")
     tables[0].detected = tables[0].detected.but(encoding=name)
     if page.open:
@@ -39,7 +41,7 @@ def read(job: Job, file: Path) -> list[Table]:
 
 @dataclass
 class _OpenTable:
-    filling: Filling
+    builder: SheetBuilder
     row: int = -1
     column: int = 0
     covered: dict[int, int] = field(default_factory=dict)
@@ -59,9 +61,9 @@ class _OpenTable:
     def end_cell(self) -> None:
         if self.span:
             # A footnote's number must not become the last digit of a value.
-            text = re.sub(rf"(?<=\d){_RAISED}(?=\d)", "^", "".join(self.text)).replace(_RAISED, "")
+            text = re.sub(rf"(?<=\d){_SUPERSCRIPT}(?=\d)", "^", "".join(self.text)).replace(_SUPERSCRIPT, "")
             lines = (re.sub(" +", " ", line).strip(" \xa0") for line in text.split("\n"))
-            self.filling.put(self.span, "\n".join(filter(None, lines)))
+            self.builder.put(self.span, "\n".join(filter(None, lines)))
         self.span, self.text = None, []
 
 
@@ -71,39 +73,43 @@ class _Page(HTMLParser):
         self.job = job
         self.tables: list[_OpenTable] = []
         self.open: list[_OpenTable] = []
-        self.unseen: list[str] = []
+        self.hidden_tags: list[str] = []
         """The open tags from a hidden one inwards, such as a cell's key for sorting."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "table":
-            self.open.append(_OpenTable(Filling(self.job)))
+            self.open.append(_OpenTable(SheetBuilder(self.job)))
             self.tables.append(self.open[-1])
         elif self.open:
             table = self.open[-1]
             if tag in ("tr", "td", "th"):
                 table.end_cell()  # the end tags are optional
-                self.unseen = []
-            elif tag in ("span", "div") and (self.unseen or _HIDDEN.search(dict(attrs).get("style") or "")):
-                self.unseen.append(tag)
+                self.hidden_tags = []
+            elif tag in ("span", "div") and (self.hidden_tags or _HIDDEN.search(dict(attrs).get("style") or "")):
+                self.hidden_tags.append(tag)
             if tag == "tr":
                 table.row, table.column = table.row + 1, 0
             elif tag in ("td", "th"):
-                table.begin_cell(*(_reach(dict(attrs).get(way)) for way in ("rowspan", "colspan")))
+                table.begin_cell(*(_span_size(dict(attrs).get(way)) for way in ("rowspan", "colspan")))
             elif tag in ("br", "p", "div"):
                 table.text.append("\n")
             elif tag == "sup":
-                table.text.append(_RAISED)
+                table.text.append(_SUPERSCRIPT)
 
     def handle_endtag(self, tag: str) -> None:
-        if self.unseen[-1:] == [tag]:
-            self.unseen.pop()
+        if self.hidden_tags[-1:] == [tag]:
+            self.hidden_tags.pop()
         if self.open and tag in ("table", "tr", "td", "th"):
-            (self.open.pop() if tag == "table" else self.open[-1]).end_cell()
+            self.open[-1].end_cell()
+            if tag == "table":
+                self.open.pop()
 
     def handle_data(self, data: str) -> None:
-        if self.open and self.open[-1].span and not (self.cdata_elem or self.unseen):
+        if self.open and self.open[-1].span and not (self.cdata_elem or self.hidden_tags):
             self.open[-1].text.append(re.sub(r"[\t\r\n]", " ", data))
 
 
-def _reach(attribute: str | None) -> int:
-    return min(max(int(attribute), 1), 1000) if attribute and attribute.strip().isdecimal() else 1
+def _span_size(attribute: str | None) -> int:
+    if not attribute or not attribute.strip().isdecimal():
+        return 1
+    return min(max(int(attribute), 1), _MOST_SPAN)

@@ -1,10 +1,8 @@
-"""What all workbooks share: one spelling for each kind of cell, merged cells, and the way to a table."""
+"""From the cells of one sheet, in any workbook format, to a table."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from functools import partial
 from itertools import groupby, islice, zip_longest
 from typing import Any
@@ -15,7 +13,8 @@ import pyarrow.compute as pc
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import CellKind
 from schemagate_dagster.domain.wording import counted
-from schemagate_dagster.reading.batches import BATCH_CELLS, EMPTY, Batch, Cell
+from schemagate_dagster.reading.batches import BATCH_CELLS, Batch
+from schemagate_dagster.reading.formats.cell_text import spell, spell_column
 from schemagate_dagster.reading.formats.half_dates import report_half_typed
 from schemagate_dagster.reading.formats.sheets import Sheet
 from schemagate_dagster.reading.grids.grid import HEAD_ROWS, Grid, table_of
@@ -23,15 +22,15 @@ from schemagate_dagster.reading.grids.header import Header
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
-NO_RESULT: Cell = ("#FORMULA!", CellKind.ERROR)
-"""A formula whose result was not stored."""
 _LONGEST_GAP = 1000
-"""Of a longer run of rows without cells, as above a stray cell at the foot of a sheet, only the ends are staged."""
+"""Of a longer run of rows without cells, as above a forgotten cell at the foot of a sheet, only the ends are staged."""
+_LEAST_ROW_COST = 10
+"""Even an empty row takes about as much memory as so many cells."""
 _AMOUNT = re.compile(r"amount|total|sum|cost|price|value|fee|charge|q(uanti)?ty|count\b|[$€£]", re.IGNORECASE)
 
 
 @dataclass
-class Filling:
+class SheetBuilder:
     """A sheet that is given cell by cell. Empty cells take no room, since they repeat by the million."""
 
     job: Job
@@ -46,7 +45,9 @@ class Filling:
         if last_column >= self.width or last_row >= len(self.rows):
             self.width = max(self.width, last_column + 1)
             self.job.check_limit("columns", self.width, "the number of columns")
-            self.job.check_limit("sheet_cells", (last_row + 1) * max(self.width, 10), "the number of cells in a sheet")
+            self.job.check_limit(
+                "sheet_cells", (last_row + 1) * max(self.width, _LEAST_ROW_COST), "the number of cells in a sheet"
+            )
             self.rows += [[] for _ in range(last_row + 1 - len(self.rows))]
         for row in self.rows[span.top : last_row + 1]:
             row += [""] * (span.left - len(row))
@@ -59,30 +60,6 @@ class Filling:
 
     def _tables(self, format: str, name: str) -> list[Table]:
         return [sheet_table(self.job, format, name, self.rows, self.merges, typed=format != "html")]
-
-
-def spell(value: Any) -> Cell:
-    match value:
-        case str():
-            return value, CellKind.TEXT
-        case tuple():
-            return value
-        case bool():
-            return str(value).lower(), CellKind.BOOLEAN
-        case int() | float():
-            # A spreadsheet keeps 15 digits: the rest is binary noise, and a longer whole number has been rounded.
-            text = f"{value:.15g}"
-            return (f"{Decimal(text):f}" if "e-" in text else text.upper()), CellKind.NUMBER
-        case datetime():
-            return (value.date() if value.time() == time() else value).isoformat(), CellKind.MOMENT
-        case date():
-            return value.isoformat(), CellKind.MOMENT
-        case time():
-            return value.isoformat(), CellKind.TEXT
-        case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' * (value < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}", CellKind.TEXT
-    return EMPTY
 
 
 def sheet_table(
@@ -107,7 +84,7 @@ def sheet_table(
         staged = _without_gaps(rows, header.end)
         while numbers := list(islice(staged, step)):
             some = [rows[number - 1] for number in numbers]
-            columns = [_column(values) for values in zip_longest(*some, fillvalue="")]
+            columns = [spell_column(values) for values in zip_longest(*some, fillvalue="")]
             columns += [(pa.nulls(len(some), pa.string()), CellKind.TEXT.value)] * (width - len(columns))
             cells, kinds = zip(*columns, strict=True)
             dated.update(at for at, kind in enumerate(kinds) if _has_dates(kind))
@@ -130,7 +107,7 @@ def _without_gaps(rows: list[list[Any]], start: int) -> Iterator[int]:
 
 def report_hidden(table: Table, numbers: Sequence[int]) -> None:
     """The sender does not see these rows, and may not mean them."""
-    first = (table.detected.header_row or 0) + (table.detected.header_rows or 0)
+    first = table.header_end
     if hidden := [number for number in numbers if first < number <= first + table.rows and number not in table.skips]:
         summary = f"Hidden or filtered out in the sheet, but read like the others: {counted(len(hidden), 'row')}."
         table.report("rows-hidden", Severity.WARNING, summary, hidden[0])
@@ -138,34 +115,18 @@ def report_hidden(table: Table, numbers: Sequence[int]) -> None:
 
 def _fill_down(rows: list[list[Any]], at: int, label: str) -> None:
     """A merged label or date belongs to every row that it covers. A merged amount is counted once."""
-    if rows:
-        text, kind = spell(rows[0][at])
+    if not rows:
+        return
+    text, kind = spell(rows[0][at])
+    if kind in (CellKind.NUMBER, CellKind.PERCENT):
         # A whole number to the left of the details is a code or a year.
-        code = "." not in text and (at == 0 or any(isinstance(value, str) and value for value in rows[-1][at + 1 :]))
-        leads = all(value in ("", above) for value, above in zip(rows[-1][:at], rows[0], strict=False))
-        if kind not in (CellKind.NUMBER, CellKind.PERCENT) or (code and leads and not _AMOUNT.search(label)):
-            for row in rows[1:]:
-                row[at] = rows[0][at]
-
-
-def _column(values: Sequence[Any]) -> tuple[pa.Array, pa.Array | str]:
-    """The cells' texts and kinds. A column of one type needs no loop in Python."""
-    types = set(map(type, values))
-    if types == {str}:
-        return _or_null(pa.array(values, pa.string())), CellKind.TEXT.value
-    if types == {date}:
-        return pa.array(values, pa.date32()).cast(pa.string()), CellKind.MOMENT.value
-    if types == {float}:
-        cells = pa.array(values, pa.float64()).cast(pa.string())
-        if pc.max(pc.binary_length(cells)).as_py() <= 15 and not pc.match_substring(cells, "e").true_count:
-            return cells, CellKind.NUMBER.value
-    spelled, kinds = zip(*map(spell, values), strict=True)
-    return _or_null(pa.array(spelled, pa.string())), pa.array(kinds, pa.string())
+        has_details_after = at == 0 or any(isinstance(value, str) and value for value in rows[-1][at + 1 :])
+        has_details_before = any(value not in ("", top) for value, top in zip(rows[-1][:at], rows[0], strict=False))
+        if "." in text or _AMOUNT.search(label) or has_details_before or not has_details_after:
+            return
+    for row in rows[1:]:
+        row[at] = rows[0][at]
 
 
 def _has_dates(kinds: pa.Array | str) -> bool:
     return CellKind.MOMENT in ([kinds] if isinstance(kinds, str) else kinds.unique().to_pylist())
-
-
-def _or_null(cells: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(cells, ""), pa.scalar(None, pa.string()), cells)

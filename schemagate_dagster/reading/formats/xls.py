@@ -15,6 +15,9 @@ from schemagate_dagster.reading.formats.worksheet import report_hidden, sheet_ta
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
+_LAST_DAY = 2_957_000
+"""The serial number of a day near the end of the year 9999, whether days count from 1900 or 1904."""
+
 
 def read(job: Job, file: Path) -> list[Table]:
     content = file.read_bytes()
@@ -34,7 +37,7 @@ def read(job: Job, file: Path) -> list[Table]:
                 return xlrd.error_text_from_code.get(cell.value, "#ERROR!"), CellKind.ERROR
             case xlrd.XL_CELL_BOOLEAN:
                 return bool(cell.value)
-            case xlrd.XL_CELL_DATE if 0 <= cell.value < 2_957_000:
+            case xlrd.XL_CELL_DATE if 0 <= cell.value < _LAST_DAY:
                 moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
                 return moment.time() if cell.value < 1 else moment
             case xlrd.XL_CELL_NUMBER | xlrd.XL_CELL_DATE if number_format := formats[cell.xf_index]:

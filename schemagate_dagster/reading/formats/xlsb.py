@@ -1,4 +1,4 @@
-"""XLSB workbooks. Calamine reads the values; errors, formats and merges are found among the records of [MS-XLSB]."""
+"""XLSB workbooks. Calamine reads the values; errors, formats and merges are found in the binary format, [MS-XLSB]."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,12 +18,21 @@ from schemagate_dagster.reading.formats.package import Package
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
+# The kinds of item in a sheet, by their numbers in [MS-XLSB], which calls them records.
 _ROW, _BLANK, _PACKED, _ERROR, _REAL = 0, 1, 2, 3, 5
 _TEXT_FORMULA, _NUMBER_FORMULA, _ERROR_FORMULA = 8, 9, 11
 _SHORT_CELLS = range(12, 19)
 """The first seven kinds of cell again, without a column number: each follows the one before it."""
+
+# The other kinds that are needed.
 _FORMAT, _STYLE, _BOOK, _SHEET, _CALCULATION, _MERGE, _CELL_STYLES = 44, 47, 153, 156, 157, 176, 617
+
 _HIDDEN_ROW = 0x10
+"""A bit among a row's flags."""
+_MORE_BYTES = 0x80
+"""The bit that says that a number goes on in the next byte."""
+_SHEET_LINK_AT = 8
+"""Bytes of a sheet's item before the id of its link, which its name follows."""
 
 
 def read(job: Job, file: Path) -> list[Table]:
@@ -31,9 +40,10 @@ def read(job: Job, file: Path) -> list[Table]:
         package = Package(archive)
         formats = _formats(package)
         parts, from_1904, asks_to_calculate = {}, False, False
-        for kind, data in _records(package.read(package.main)):
-            if kind == _SHEET and (link := _text(data, 8)) in package.by_id:
-                parts[_text(data, 12 + 2 * len(link))] = package.by_id[link]
+        for kind, data in _items(package.read(package.main)):
+            if kind == _SHEET and (link := _text(data, _SHEET_LINK_AT)) in package.by_id:
+                name_at = _SHEET_LINK_AT + 4 + 2 * len(link)  # after the link's length and its UTF-16
+                parts[_text(data, name_at)] = package.by_id[link]
             from_1904 |= kind == _BOOK and bool(data[0] & 1)
             asks_to_calculate |= kind == _CALCULATION and bool(data[24] & 1)
 
@@ -53,7 +63,7 @@ def read(job: Job, file: Path) -> list[Table]:
 def _formats(package: Package) -> list[NumberFormat | None]:
     """By style."""
     codes, used = dict(BUILT_IN), []
-    for kind, data in _records(package.read(package.by_kind["styles"]) if "styles" in package.by_kind else b""):
+    for kind, data in _items(package.read(package.by_kind["styles"]) if "styles" in package.by_kind else b""):
         if kind == _FORMAT:
             codes[unpack_from("<H", data)[0]] = _text(data, 2)
         elif kind == _STYLE:
@@ -65,12 +75,13 @@ def _formats(package: Package) -> list[NumberFormat | None]:
 
 def _search(sheet: bytes, formats: list[NumberFormat | None], extras: Extras) -> None:
     row, at = 0, -1
-    for kind, data in _records(sheet):
+    for kind, data in _items(sheet):
         if kind in _SHORT_CELLS:
             kind, data = _BLANK + _SHORT_CELLS.index(kind), pack("<I", at + 1) + data
         if kind == _ROW:
             row, at = unpack_from("<I", data)[0], -1
-            extras.hidden += [row + 1] if data[11] & _HIDDEN_ROW else []
+            if data[11] & _HIDDEN_ROW:
+                extras.hidden.append(row + 1)
         elif kind == _MERGE:
             top, bottom, left, right = unpack_from("<4I", data)
             extras.merges.append(Span(top, left, bottom, right))
@@ -97,7 +108,7 @@ def _note(kind: int, value: bytes, row: int, at: int, shown: NumberFormat | None
             extras.cells[row, at] = shown.show(number)
 
 
-def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
+def _items(part: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at < len(part):
         kind, at = _seven_bits_a_byte(part, at)
@@ -108,10 +119,10 @@ def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
 
 def _seven_bits_a_byte(part: bytes, at: int) -> tuple[int, int]:
     """The number that starts here, and where it ends."""
-    if part[at] < 0x80:
+    if part[at] < _MORE_BYTES:
         return part[at], at + 1
     rest, end = _seven_bits_a_byte(part, at + 1)
-    return rest << 7 | part[at] & 0x7F, end
+    return rest << 7 | part[at] & ~_MORE_BYTES, end
 
 
 def _text(data: bytes, at: int) -> str:

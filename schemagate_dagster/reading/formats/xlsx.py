@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.batches import Cell, ahead, with_results
+from schemagate_dagster.reading.batches import Cell, map_in_threads, prefetched
+from schemagate_dagster.reading.formats.cell_text import NO_RESULT
 from schemagate_dagster.reading.formats.extras import Extras, Place, chosen_sheets
 from schemagate_dagster.reading.formats.number_formats import BUILT_IN, NumberFormat
 from schemagate_dagster.reading.formats.package import Package, links_of
-from schemagate_dagster.reading.formats.worksheet import NO_RESULT, Filling
+from schemagate_dagster.reading.formats.worksheet import SheetBuilder
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
@@ -108,11 +109,11 @@ def _repacked_values(job: Job, package: Package, name: str, part: str) -> tuple[
                 sheet.write(_FILLED.sub(moved, xml))
     with CalamineWorkbook.from_path(path) as book:
         packed, merges = _values(book, name)
-    filling = Filling(job)
+    builder = SheetBuilder(job)
     values = (value for row in packed for value in (*row, *[""] * (_PACKED_WIDTH - len(row))))
     for place, value in zip(places, values, strict=False):
-        filling.put(Span(*place, *place), value)
-    return filling.rows, merges
+        builder.put(Span(*place, *place), value)
+    return builder.rows, merges
 
 
 def _formats(package: Package) -> dict[NumberFormat, re.Pattern[bytes]]:
@@ -173,7 +174,7 @@ def _search_closely(xml: bytes, extras: Extras) -> None:
 def _plain_rows(job: Job, package: Package, part: str) -> Iterator[tuple[bytes, bool]]:
     """Pieces of a sheet in Excel's own spelling, and whether each is worth a close search."""
     row = 0
-    for xml, unusual in with_results(partial(_holds, pattern=_UNUSUAL), ahead(_whole_rows(job, package, part))):
+    for xml, unusual in map_in_threads(partial(_holds, pattern=_UNUSUAL), prefetched(_whole_rows(job, package, part))):
         if unusual and _holds(xml, _ODD_SPELLING):
             xml, row = _respelled(xml, row)
         yield xml, unusual

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.profile import ReadAs
 from schemagate_dagster.engine import Engine
+from schemagate_dagster.reading.batches import BATCH_CELLS
 from schemagate_dagster.reading.grids.line import Line
 from schemagate_dagster.reading.table import END, Table, in_range
 from schemagate_dagster.values.parsing.numbers import number_sql, shortcut
@@ -36,6 +37,11 @@ class Amounts:
         """The smallest step that the numbers show, such as a cent."""
 
     @property
+    def columns_at_once(self) -> int:
+        """All those of a short table, which saves a pass for each, and one of a long table, which saves memory."""
+        return BATCH_CELLS // max(self._table.rows, 1) + 1
+
+    @property
     def row_numbers(self) -> np.ndarray:
         return self._all[0]
 
@@ -49,11 +55,15 @@ class Amounts:
         kept = ~np.isin(self.row_numbers, list(left_out))
         return (column[kept & ~np.isnan(column)] for column in self.values)
 
-    def name_ids(self, column: int) -> np.ndarray:
-        """For each row, a number that stands for its text in the column."""
-        batches = self._table.spool.batches(column + 1)
-        cells = [batch.cells[column].filter(self._table.may_be_data(batch)).fill_null("") for batch in batches]
-        return np.asarray(pa.concat_arrays(cells).dictionary_encode().indices)
+    def name_ids(self, columns: Sequence[int]) -> Iterator[np.ndarray]:
+        """For each of these columns, numbers that stand for its rows' texts."""
+        for start in range(0, len(columns), self.columns_at_once):
+            parts: dict[int, list[pa.Array]] = {at: [] for at in columns[start : start + self.columns_at_once]}
+            for batch in self._table.spool.batches(self.width):
+                may_be_data = self._table.may_be_data(batch)
+                for at, cells in parts.items():
+                    cells.append(batch.cells[at].filter(may_be_data).fill_null(""))
+            yield from (np.asarray(pa.concat_arrays(cells).dictionary_encode().indices) for cells in parts.values())
 
     def between(self, first: int, last: int) -> np.ndarray:
         """As `values`, for these rows alone."""

@@ -50,9 +50,7 @@ def _shifted_left(batch: Batch, fields: pa.Array, width: int, whole: Sequence[Ro
     cells = zip(*(column.take(places).fill_null("").to_pylist() for column in batch.cells[:width]), strict=True)
     lengths = fields.take(places).to_pylist()
     short = {at: row[:length] for at, row, length in zip(places.to_pylist(), cells, lengths, strict=True)}
-    types = [
-        {cell_type(cell_at(row, at)) for row in whole} - {CellType.EMPTY, CellType.PLACEHOLDER} for at in range(width)
-    ]
+    types = [{cell_type(cell_at(row, at)) for row in whole} - _NO_TYPE for at in range(width)]
     start_with_codes = all("9" in shape(row[0]) for row in whole)
     is_rare = len(short) <= max(1, len(batch) * _RARE)
     found = []

@@ -4,6 +4,7 @@ In one column, add up rows until the next row equals the sum, and start again af
 the end of the table, and its sums have enough digits to be more than chance, the rows that close them are subtotals.
 """
 
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -42,18 +43,30 @@ def chain(amounts: Amounts) -> list[int]:
     return []
 
 
-def overall(amounts: Amounts, name_column: int) -> list[int]:
-    """The rows of one name in the column, if they add up to all the others, as a country's do to its regions'."""
-    names = amounts.name_ids(name_column)
-    for values in map(np.nan_to_num, amounts.values):
-        sums, counts = np.bincount(names, values), np.bincount(names)
-        halves = np.flatnonzero(amounts.are_equal(2 * sums, sums.sum()) & (sums != 0))
-        if len(halves) != 1:  # Two names that balance are the two sides of a journal.
-            continue
-        name = halves[0]
-        if counts[name] > 1 and significant_digits(sums[name]) >= _OVERALL_DIGITS:
-            return list(amounts.row_numbers[names == name].tolist())
+def overall(amounts: Amounts, name_columns: Sequence[int]) -> list[int]:
+    """The rows of one name in a column, if they add up to all the others, as a country's do to its regions'."""
+    for names in amounts.name_ids(name_columns):
+        counts = np.bincount(names)
+        if len(counts) == len(names):
+            continue  # No name has several rows.
+        for name, total in _names_with_half(amounts, names):
+            if counts[name] > 1 and significant_digits(total) >= _OVERALL_DIGITS:
+                return list(amounts.row_numbers[names == name].tolist())
     return []
+
+
+def _names_with_half(amounts: Amounts, names: np.ndarray) -> Iterator[tuple[int, float]]:
+    """For each column in which just one name has half of the total: that name, and its sum."""
+    step, count = amounts.columns_at_once, names.max() + 1
+    for start in range(0, len(amounts.columns), step):
+        values = np.nan_to_num(amounts.values[start : start + step])
+        # Each column has bins of its own, so that one count serves them all.
+        bins = names + count * np.arange(len(values))[:, None]
+        sums = np.bincount(bins.ravel(), values.ravel()).reshape(len(values), count)
+        is_half = amounts.are_equal(2 * sums, sums.sum(axis=1, keepdims=True)) & (sums != 0)
+        for column in np.flatnonzero(is_half.sum(axis=1) == 1):  # Two that balance are the two sides of a journal.
+            name = int(is_half[column].argmax())
+            yield name, sums[column, name]
 
 
 def ends_rule_out_totals(amounts: Amounts, first_row: int, last_row: int) -> bool:

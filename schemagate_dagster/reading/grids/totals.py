@@ -35,7 +35,8 @@ def decide(rows: Shortlist, sums: Sums, finds_footer: bool) -> None:
     if not rows.data.number_columns or _is_long_without_totals(rows, sums, inner):
         return
     chain = set(subtotals.chain(sums.amounts))
-    overall = set() if chain else _overall_rows(rows, sums)
+    name_columns = [at for at in rows.data.key_columns if rows.data.types[at] is CellType.TEXT]
+    overall = set() if chain else set(subtotals.overall(sums.amounts, name_columns))
     unlisted = (chain | overall) - {line.number for line in rows.lines}
     rows.lines += scan.lines_numbered(rows.table, sums.amounts.width, sorted(unlisted))
     rows.lines.sort(key=lambda line: line.number)
@@ -60,13 +61,6 @@ def _is_long_without_totals(rows: Shortlist, sums: Sums, inner: list[Line]) -> b
     if any(is_candidate_anywhere(rows, line) for line in inner):
         return False
     return subtotals.ends_rule_out_totals(sums.amounts, inner[0].number, inner[-1].number)
-
-
-def _overall_rows(rows: Shortlist, sums: Sums) -> set[int]:
-    for at in rows.data.key_columns:
-        if rows.data.types[at] is CellType.TEXT and (found := subtotals.overall(sums.amounts, at)):
-            return set(found)
-    return set()
 
 
 def _extend_foot(rows: Shortlist, last: list[Line]) -> None:
@@ -188,9 +182,8 @@ class _Totals:
         if not each.at_edge or each.number in self.odd or not (each.lacks_keys or each.says_total):
             return False
         match = each.match
-        return any(
-            abs(match.stated[at]) > abs(match.sums[at]) and match.terms[at] >= _ENOUGH_ROWS for at in match.wrong
-        )
+        exceeded = (at for at in match.wrong if abs(match.stated[at]) > abs(match.sums[at]))
+        return any(match.terms[at] >= _ENOUGH_ROWS for at in exceeded)
 
 
 def _are_bare_sums(group: list[Candidate]) -> bool:
