@@ -1,12 +1,12 @@
 """How a file is to be read, and what reading found.
 
-A staged file is Parquet with one row for each record below the header, in file order:
+A staged file is Parquet with one row for each row below the header, in file order:
 
 - `c0`, `c1`, ...: the cells as text, by position, so that no header becomes an SQL name. An empty cell is null.
 - `_sheet` (null unless the file has sheets, layers or members) and `_row_number` (from 1, as the sender would count).
 - `_kinds`: null for plain text; otherwise one `CellKind` character for each column.
-- `_skip`: why the row is not a record, such as a repeated header or a total. Null for a record.
-- `_fault`: why the record cannot be loaded, such as a field too many. Null for a sound one.
+- `_skip`: why the row is not data, such as a repeated header or a total. Null for a data row.
+- `_fault`: why the row cannot be loaded, such as a field too many. Null for a sound one.
 - `_overflow`: the filled cells past the header's width, as a list. Null if there are none.
 """
 
@@ -185,7 +185,7 @@ class Layout(Model):
     unknown_text: str = ""
     """If the file is not Unicode and the reading has no code page: some of its lines, one character for each byte."""
     unknown_text_columns: tuple[str, ...] = ()
-    """The columns whose records depend on that code page."""
+    """The columns whose data rows depend on that code page."""
 
     @property
     def records(self) -> int:

@@ -1,4 +1,4 @@
-"""What a spec says of where the table is, and of the rows in it that are no records."""
+"""What a spec says of where the table is, and of the rows in it that are not data."""
 
 from typing import Literal
 
@@ -28,10 +28,10 @@ class RowRule(Model):
     exact: bool = True
     """Otherwise most of those columns must be about their sum."""
     states_figures: bool = False
-    """Its numbers must be the count of the records, or sums of them."""
+    """Its numbers must be the count of the data rows, or sums of them."""
 
     def __str__(self) -> str:
-        fate = {"skip": "left out", "load": "a record", "join": "joined to the line above"}[self.action]
+        fate = {"skip": "left out", "load": "a data row", "join": "joined to the line above"}[self.action]
         return f"{self._subject} is {fate}.{self._check if self.action == 'skip' else ''}"
 
     @property
@@ -50,7 +50,7 @@ class RowRule(Model):
     @property
     def _check(self) -> str:
         if self.states_figures:
-            return " Its figures must be the count of the records, or their sums."
+            return " Its figures must be the count of the data rows, or their sums."
         if not self.sums:
             return ""
         if self.exact:

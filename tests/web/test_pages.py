@@ -141,6 +141,6 @@ def test_a_question_shows_its_rows_and_each_choice_and_is_answered_on_the_page(d
     rows = [(f"A{n}", amount) for n, amount in enumerate((120.5, 340, 95.25, 445))]
     page = omar.upload("jan.csv", sales("A9,<b>Zork</b>,1000.75,2026-01-15", *rows))
     assert "<b>Zork" not in page.text
-    assert "It publishes 4 records, whose 'Amount' adds up to 1,000.75." in words(page)
+    assert "It publishes 4 data rows, whose 'Amount' adds up to 1,000.75." in words(page)
     page = omar.send_form(SPEC, f"{SPEC}/answer", question=hidden(page, "question"), choice="skip")
     assert "would load 4 rejected 0 skipped 1" in words(page)

@@ -59,7 +59,7 @@ def inspect(
 
 def _describe(found: "Inspection") -> None:
     layout = found.layout
-    say(f"{found.file}: {layout.format}, {len(layout.columns):,} columns, {layout.records:,} records", bold=True)
+    say(f"{found.file}: {layout.format}, {len(layout.columns):,} columns, {layout.records:,} data rows", bold=True)
     settings = layout.detected.model_dump(exclude_defaults=True)
     if settings:
         say("Read with " + ", ".join(f"{name}={value!r}" for name, value in settings.items()))

@@ -21,7 +21,7 @@ def test_a_total_under_an_unknown_word_is_asked_about_once(desk):
     desk.ingest("jan.csv", month("A", "A9,Cały kraj,1020,2026-01-15"))
     [question] = desk.propose()["questions"]
     assert (question["kind"], question["choices"], question["answer"]) == ("row", ["skip", "load"], None)
-    assert question["outcomes"]["skip"]["publishes"] == "4 records, whose 'Amount' adds up to 1,000.75"
+    assert question["outcomes"]["skip"]["publishes"] == "4 data rows, whose 'Amount' adds up to 1,000.75"
     assert "needs an answer" in desk.do("approve", 1, actor="omar").err
     for choice, rows in (("load", 5), ("skip", 4)):
         [answered] = desk.ok("answer", question["id"], choice, "--json", actor="omar").json["questions"]
