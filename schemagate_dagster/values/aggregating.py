@@ -13,6 +13,7 @@ def aggregated(db: Engine, aggregates: Sequence[str], rows: str) -> list[Any]:
     """Their results, in order. `rows` is a FROM clause."""
     results: list[Any] = []
     for start in range(0, len(aggregates), _AT_ONCE):
-        [found] = db.execute(f"SELECT {', '.join(aggregates[start : start + _AT_ONCE])} FROM {rows}").fetchall()
+        selected = ", ".join(aggregates[start : start + _AT_ONCE])
+        [found] = db.execute(f"SELECT {selected} FROM {rows}").fetchall()
         results += found
     return results

@@ -9,6 +9,9 @@ from schemagate_dagster.engine import identifier
 from schemagate_dagster.values import syntax
 from schemagate_dagster.values.syntax import Node
 
+_FLOAT_ERROR = "1e-14"
+"""Relative to the largest term. Binary fractions are off in the sixteenth digit."""
+
 
 def fields_of(check: Check, schema: Schema) -> list[Field]:
     by_name = {field.name.lower(): field for field in schema.fields}
@@ -30,8 +33,9 @@ def condition_sql(check: Check, schema: Schema) -> str:
             return node
         left, right = (f"({side.transform(within_tolerance).sql('duckdb')})" for side in sides)
         slack = f"{check.tolerance:f}"
-        if doubles or node.find(exp.Div):  # Binary fractions are off in the sixteenth digit.
-            slack += f" + 1e-14 * greatest({', '.join(f'abs({term})' for term in (left, right, *doubles))})"
+        if doubles or node.find(exp.Div):
+            sizes = ", ".join(f"abs({term})" for term in (left, right, *doubles))
+            slack += f" + {_FLOAT_ERROR} * greatest({sizes})"
         return exp.Var(this=f"(abs({left} - {right}) - ({slack}) <= 0)")
 
     tree = syntax.parse(check.rule)

@@ -8,8 +8,15 @@ from schemagate_dagster import geo
 from schemagate_dagster.domain.masking import shape
 from schemagate_dagster.domain.schema import LINEAGE
 from schemagate_dagster.engine import Engine, identifier, plain_decimal
+from schemagate_dagster.values.parsing.sql import coalesce, first
 
 _EXAMPLES = 10
+"""Of each kind of change. The counts tell the rest."""
+_SHAPE_LENGTH = 60
+"""Of a shape's WKT, which gives its type and first points."""
+_NUMBER_TYPES = ("DECIMAL", "DOUBLE", "BIGINT")
+_BEFORE, _AFTER = "a", "b"
+"""The two sides' names in SQL."""
 
 
 @dataclass(frozen=True)
@@ -58,69 +65,100 @@ class RowChanges:
 
 def compare(db: Engine, before: str, after: str, key: Sequence[str], shapes: Collection[str] = ()) -> RowChanges:
     """`before` and `after` are SELECTs. Rows that share a key pair off in order; `shapes` are the geometry columns."""
-    old, new = ({row[0]: row[1] for row in db.execute(f"DESCRIBE {rows}").fetchall()} for rows in (before, after))
-    columns = [name for name in old | new if name not in LINEAGE and name not in key]
-
-    def cell(side: str, name: str) -> str:
-        if name not in (old if side == "a" else new):
-            return "NULL"
-        types = {old.get(name, new.get(name)), new.get(name, old.get(name))}
-        comparable = len(types) == 1 or all(str(t).startswith(("DECIMAL", "DOUBLE", "BIGINT")) for t in types)
-        return f"{side}.{identifier(name)}" + ("" if comparable else "::VARCHAR")
-
-    def text(side: str, name: str) -> str:
-        value = cell(side, name)
-        if name in shapes:
-            return f"left(ST_AsText(ST_GeomFromWKB({value}::BLOB)), 60)"
-        is_decimal = str((old if side == "a" else new).get(name)).startswith("DECIMAL")
-        return plain_decimal(value) if is_decimal else f"{value}::VARCHAR"
-
-    def numbered(rows: str) -> str:
-        by = ", ".join(map(identifier, key))
-        return f"(SELECT *, row_number() OVER (PARTITION BY {by} ORDER BY _row_number) AS _nth FROM ({rows}))"
-
-    same_key = " AND ".join(f"{cell('a', name)} IS NOT DISTINCT FROM {cell('b', name)}" for name in key)
-    pairs = f"{numbered(before)} AS a FULL JOIN {numbered(after)} AS b ON {same_key} AND a._nth = b._nth"
-    differs = {name: f"{cell('a', name)} IS DISTINCT FROM {cell('b', name)}" for name in columns}
-    kind = (
-        "CASE WHEN a._nth IS NULL THEN 'added' WHEN b._nth IS NULL THEN 'removed' "
-        f"WHEN {' OR '.join(differs.values()) or 'false'} THEN 'changed' ELSE 'unchanged' END"
-    )
-    tallies = "".join(f", count(*) FILTER ({test})" for test in differs.values())
-    counts = {
-        row[0]: row[1:] for row in db.execute(f"SELECT {kind}, count(*){tallies} FROM {pairs} GROUP BY 1").fetchall()
-    }
-    keys = "[" + ", ".join(f"coalesce({text('b', name)}, {text('a', name)})" for name in key) + "]"
-    edits = ", ".join(f"CASE WHEN {differs[name]} THEN [{text('a', name)}, {text('b', name)}] END" for name in columns)
-    found = db.execute(
-        f"SELECT {kind} AS kind, {keys} AS place, [{edits}] FROM {pairs} WHERE {kind} != 'unchanged' "
-        f"QUALIFY row_number() OVER (PARTITION BY {kind} ORDER BY {keys}) <= {_EXAMPLES} ORDER BY 1, 2"
-    ).fetchall()
-    examples = [
-        RowChange(
-            how, tuple(place), {n: (e[0], e[1]) for n, e in zip(columns, cells, strict=True) if e and how == "changed"}
-        )
-        for how, place, cells in found
-    ]
-    by_column = {name: n for name, n in zip(columns, counts.get("changed", [0])[1:], strict=False) if n}
-    moves = [
-        move
-        for name in by_column
-        if name in shapes and name in old and name in new
-        for move in _moves(
-            db, f"SELECT {keys}, {cell('a', name)}, {cell('b', name)} FROM {pairs} WHERE {differs[name]}", name
-        )
-    ]
-    totals = {how: counts.get(how, [0])[0] for how in ("added", "removed", "changed", "unchanged")}
+    pairs = _RowPairs(db, before, after, key, shapes)
+    totals, by_column = pairs.counts()
+    examples = pairs.examples()
+    moves = [move for name in by_column if name in shapes for move in pairs.moves(name)]
     moves.sort(key=lambda move: (move.area, move.distance), reverse=True)
     return RowChanges(key, **totals, by_column=by_column, examples=examples, moves=moves)
 
 
-def _moves(db: Engine, pairs: str, name: str) -> list[Move]:
-    shapely = geo.library("shapely", "Comparing shapes")
-    rows = [row for row in db.execute(pairs).fetchall() if row[1] and row[2]]
-    old, new = (shapely.make_valid(shapely.from_wkb([row[at] for row in rows])) for at in (1, 2))
-    areas = shapely.area(shapely.symmetric_difference(old, new))
-    distances = shapely.distance(shapely.centroid(old), shapely.centroid(new))
-    measured = zip(rows, areas, distances, shapely.equals(old, new), strict=True)
-    return [Move(tuple(row[0]), name, float(area), float(far)) for row, area, far, same in measured if not same]
+class _RowPairs:
+    """Each row before, joined to the row after that has its key."""
+
+    def __init__(self, db: Engine, before: str, after: str, key: Sequence[str], shapes: Collection[str]) -> None:
+        self.db, self.shapes = db, shapes
+        self.types = {_BEFORE: _column_types(db, before), _AFTER: _column_types(db, after)}
+        all_columns = self.types[_BEFORE] | self.types[_AFTER]
+        self.columns = [name for name in all_columns if name not in LINEAGE and name not in key]
+
+        same_key = [f"{self._cell(_BEFORE, name)} IS NOT DISTINCT FROM {self._cell(_AFTER, name)}" for name in key]
+        is_pair = " AND ".join([*same_key, f"{_BEFORE}._nth = {_AFTER}._nth"])
+        old, new = _numbered(before, key), _numbered(after, key)
+        self.joined = f"{old} AS {_BEFORE} FULL JOIN {new} AS {_AFTER} ON {is_pair}"
+        key_texts = ", ".join(coalesce([self._text(_AFTER, name), self._text(_BEFORE, name)]) for name in key)
+        self.key_texts = f"[{key_texts}]"
+        any_differs = " OR ".join(map(self._differs, self.columns)) or "false"
+        kinds = [(f"{_BEFORE}._nth IS NULL", "'added'"), (f"{_AFTER}._nth IS NULL", "'removed'")]
+        self.kind = first([*kinds, (any_differs, "'changed'")], "'unchanged'")
+
+    def counts(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The rows of each kind, and the changed rows by column."""
+        per_column = [f"count(*) FILTER ({self._differs(name)})" for name in self.columns]
+        selected = ", ".join([self.kind, "count(*)", *per_column])
+        totals, by_column = {}, {}
+        for kind, total, *counts in self.db.execute(f"SELECT {selected} FROM {self.joined} GROUP BY 1").fetchall():
+            totals[kind] = total
+            if kind == "changed":
+                by_column = {name: count for name, count in zip(self.columns, counts, strict=True) if count}
+        return totals, by_column
+
+    def examples(self) -> list[RowChange]:
+        edits = ", ".join(map(self._edit, self.columns))
+        nth_of_kind = f"row_number() OVER (PARTITION BY {self.kind} ORDER BY {self.key_texts})"
+        found = self.db.execute(f"""
+            SELECT {self.kind} AS kind, {self.key_texts} AS place, [{edits}] FROM {self.joined}
+            WHERE {self.kind} != 'unchanged' QUALIFY {nth_of_kind} <= {_EXAMPLES} ORDER BY 1, 2""").fetchall()
+        examples = []
+        for kind, key, cells in found:
+            changes = {name: tuple(edit) for name, edit in zip(self.columns, cells, strict=True) if edit}
+            examples.append(RowChange(kind, tuple(key), changes if kind == "changed" else {}))
+        return examples
+
+    def moves(self, name: str) -> list[Move]:
+        if name not in self.types[_BEFORE] or name not in self.types[_AFTER]:
+            return []
+        shapely = geo.library("shapely", "Comparing shapes")
+        selected = f"{self.key_texts}, {self._cell(_BEFORE, name)}, {self._cell(_AFTER, name)}"
+        found = self.db.execute(f"SELECT {selected} FROM {self.joined} WHERE {self._differs(name)}").fetchall()
+        pairs = [(tuple(key), old, new) for key, old, new in found if old and new]
+        keys = [key for key, _, _ in pairs]
+        before = shapely.make_valid(shapely.from_wkb([old for _, old, _ in pairs]))
+        after = shapely.make_valid(shapely.from_wkb([new for _, _, new in pairs]))
+        areas = shapely.area(shapely.symmetric_difference(before, after))
+        distances = shapely.distance(shapely.centroid(before), shapely.centroid(after))
+        measured = zip(keys, areas, distances, shapely.equals(before, after), strict=True)
+        return [Move(key, name, float(area), float(distance)) for key, area, distance, same in measured if not same]
+
+    def _cell(self, side: str, name: str) -> str:
+        """As text if the two sides' types do not compare."""
+        if name not in self.types[side]:
+            return "NULL"
+        column = f"{side}.{identifier(name)}"
+        types = {types[name] for types in self.types.values() if name in types}
+        are_comparable = len(types) == 1 or all(each.startswith(_NUMBER_TYPES) for each in types)
+        return column if are_comparable else f"{column}::VARCHAR"
+
+    def _text(self, side: str, name: str) -> str:
+        cell = self._cell(side, name)
+        if name in self.shapes:
+            return f"left(ST_AsText(ST_GeomFromWKB({cell}::BLOB)), {_SHAPE_LENGTH})"
+        is_decimal = self.types[side].get(name, "").startswith("DECIMAL")
+        return plain_decimal(cell) if is_decimal else f"{cell}::VARCHAR"
+
+    def _differs(self, name: str) -> str:
+        return f"{self._cell(_BEFORE, name)} IS DISTINCT FROM {self._cell(_AFTER, name)}"
+
+    def _edit(self, name: str) -> str:
+        """The texts before and after, or null if the cell is unchanged."""
+        return f"CASE WHEN {self._differs(name)} THEN [{self._text(_BEFORE, name)}, {self._text(_AFTER, name)}] END"
+
+
+def _column_types(db: Engine, rows: str) -> dict[str, str]:
+    return {name: sql_type for name, sql_type, *_ in db.execute(f"DESCRIBE {rows}").fetchall()}
+
+
+def _numbered(rows: str, key: Sequence[str]) -> str:
+    """`_nth` counts the rows that share a key."""
+    by_key = ", ".join(map(identifier, key))
+    return f"(SELECT *, row_number() OVER (PARTITION BY {by_key} ORDER BY _row_number) AS _nth FROM ({rows}))"

@@ -60,7 +60,7 @@ def _test_series(test: _Test, column: Any) -> Any:
 
 
 def failures(db: Engine, draft: Path, schema: Schema) -> Iterator[Any]:
-    """Arrow tables of `_record`, `field` and `reason`, with the first rule that each record breaks."""
+    """Arrow tables of `_data_row`, `field` and `reason`, with the first rule that each row breaks."""
     fields = _fields_to_check(db, draft, schema)
     if not fields:
         return
@@ -80,8 +80,8 @@ def failures(db: Engine, draft: Path, schema: Schema) -> Iterator[Any]:
                 breaks = pc.and_not(passes, test(batch[name]).fill_null(True))
                 if count := breaks.true_count:
                     passes = pc.and_not(passes, breaks)
-                    records = pc.add(pc.indices_nonzero(breaks).cast(pyarrow.int64()), start)
-                    yield pyarrow.table({"_record": records, "field": [name] * count, "reason": [reason] * count})
+                    data_rows = pc.add(pc.indices_nonzero(breaks).cast(pyarrow.int64()), start)
+                    yield pyarrow.table({"_data_row": data_rows, "field": [name] * count, "reason": [reason] * count})
             start += len(batch)
 
 

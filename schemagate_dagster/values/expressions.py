@@ -16,7 +16,7 @@ from schemagate_dagster.engine import literal
 from schemagate_dagster.values.parsing import cells, dates, numbers
 from schemagate_dagster.values.parsing.cells import Cell
 from schemagate_dagster.values.parsing.numbers import EXACT
-from schemagate_dagster.values.parsing.sql import first, let
+from schemagate_dagster.values.parsing.sql import coalesce, first, let, struct
 from schemagate_dagster.values.parsing.words import boolean_sql, missing_sql
 from schemagate_dagster.values.source import Source
 from schemagate_dagster.values.syntax import CHOOSERS, COMPARISONS, FUNCTIONS, READERS, Node, call, columns
@@ -25,6 +25,8 @@ Type = Literal["text", "number", "date", "boolean"]
 _SQL_TYPES = {"text": "VARCHAR", "number": EXACT, "date": "DATE", "boolean": "BOOLEAN"}
 _ARITHMETIC = (exp.Neg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 _CONDITIONS = (*COMPARISONS, exp.Boolean, exp.And, exp.Or, exp.Not, exp.Is, exp.In, exp.Between, exp.Like, exp.ILike)
+_LARGEST_WHOLE = 10_000
+"""For a length, a position or a year. Without a limit, `lpad` could fill the memory."""
 
 
 def type_of(node: Node) -> Type:
@@ -34,16 +36,25 @@ def type_of(node: Node) -> Type:
         return "number"
     if isinstance(node, _CONDITIONS):
         return "boolean"
-    if name in READERS or name in FUNCTIONS:
-        return cast(Type, name if name in READERS else FUNCTIONS[name].split()[-1])
+    if name in READERS:
+        return cast(Type, name)
+    if name in FUNCTIONS:
+        return cast(Type, FUNCTIONS[name].split()[-1])
     if isinstance(node, exp.Cast):
-        if node.to.is_type(*exp.DataType.NUMERIC_TYPES):
-            return "number"
-        for kind, names in (("date", ["date"]), ("boolean", ["boolean"]), ("text", exp.DataType.TEXT_TYPES)):
-            if node.to.is_type(*names):
-                return cast(Type, kind)
-        raise Invalid(f"Cannot cast to {node.to.sql()}. Use number(), date() or text.")
+        return _cast_type(node.to)
     return _common(_outcomes(node))
+
+
+def _cast_type(target: exp.DataType) -> Type:
+    if target.is_type(*exp.DataType.NUMERIC_TYPES):
+        return "number"
+    if target.is_type("date"):
+        return "date"
+    if target.is_type("boolean"):
+        return "boolean"
+    if target.is_type(*exp.DataType.TEXT_TYPES):
+        return "text"
+    raise Invalid(f"Cannot cast to {target.sql()}. Use number(), date() or text.")
 
 
 def wanted(field: Field, node: Node) -> Type:
@@ -58,9 +69,32 @@ def _outcomes(node: Node) -> list[Node]:
     """The parts of which the node gives one."""
     if isinstance(node, exp.Paren):
         return [node.this]
-    branches = node.args["ifs"] if isinstance(node, exp.Case) else [node] if isinstance(node, exp.If) else []
-    found = [branch.args["true"] for branch in branches] + [node.args.get("default"), node.args.get("false")]
-    return list(node.expressions) if call(node) in CHOOSERS else [part for part in found if part]
+    if call(node) in CHOOSERS:
+        return list(node.expressions)
+    results = [branch.args["true"] for branch in _branches(node)]
+    return [part for part in (*results, _otherwise(node)) if part]
+
+
+def _branches(node: Node) -> list[Node]:
+    if isinstance(node, exp.Case):
+        return list(node.args["ifs"])
+    return [node] if isinstance(node, exp.If) else []
+
+
+def _otherwise(node: Node) -> Node | None:
+    """The ELSE of a CASE, or the third argument of an IF."""
+    return node.args.get("default") or node.args.get("false")
+
+
+def _respells(node: Node, want: Type) -> bool:
+    """Whether the text that the node gives may be in another notation than its columns."""
+    if call(node) in ("replace", "regexp_replace"):
+        return True
+    return want == "number" and _is_concatenation(node)
+
+
+def _is_concatenation(node: Node) -> bool:
+    return isinstance(node, exp.DPipe) or call(node) == "concat"
 
 
 def _common(nodes: Iterable[Node]) -> Type:
@@ -79,9 +113,10 @@ class Compiler:
         kinds = [kind for name in columns(node) if (kind := self.source.cell(name).kind)]
         value = self.sql(node, want)
         if isinstance(node, exp.Add | exp.Sub):  # Else "Credit" - "Debit" would null every row.
-            filled = " OR ".join(f"NOT {missing_sql(self.source.cell(name).text)}" for name in columns(node))
-            value = _or_raise(value, f"NOT ({filled or 'false'})", want)
-        attempted = f"TRY({{'value': {value}}})"
+            texts = [self.source.cell(name).text for name in columns(node)]
+            any_filled = " OR ".join(f"NOT {missing_sql(text)}" for text in texts) or "false"
+            value = _or_raise(value, f"NOT ({any_filled})", want)
+        attempted = f"TRY({struct(value=value)})"
         return first([(f"{kind} = 'e'", "NULL") for kind in kinds], attempted)
 
     def sql(self, node: Node, want: Type) -> str:
@@ -99,18 +134,16 @@ class Compiler:
         raise Invalid(f"'{node.sql('duckdb')}' gives a {have} where a {want} is needed.")
 
     def cell(self, node: Node, want: Type) -> Cell:
-        """A text node, with the reading of the columns that it comes from, unless it respells them."""
-        question = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}.get(want)
-        found = [self.source.cell(name, question) for name in columns(node)]
-        readings = {cell.read_as for cell in found} - {None}
-        respelled = any(
-            call(part) in ("replace", "regexp_replace")
-            or (want == "number" and (call(part) == "concat" or isinstance(part, exp.DPipe)))
-            for part in node.walk()
-        )
-        kind = found[0].kind if len(found) == 1 and not respelled else None
-        read_as = readings.pop() if len(readings) == 1 and not respelled else None
-        return Cell(self.sql(node, "text"), kind, read_as, from_1904=any(cell.from_1904 for cell in found))
+        """A text node, with the notation of the columns that it comes from, unless it respells them."""
+        choices = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}.get(want)
+        found = [self.source.cell(name, choices) for name in columns(node)]
+        text = Cell(self.sql(node, "text"), from_1904=any(cell.from_1904 for cell in found))
+        if any(_respells(part, want) for part in node.walk()):
+            return text
+        notations = {cell.read_as for cell in found} - {None}
+        kind = found[0].kind if len(found) == 1 else None
+        read_as = notations.pop() if len(notations) == 1 else None
+        return replace(text, kind=kind, read_as=read_as)
 
     def _read(self, node: Node, want: Type, read_as: ReadAs | None = None) -> str:
         found = self.cell(node, want)
@@ -118,10 +151,11 @@ class Compiler:
         if isinstance(node, exp.Literal) and want == "number":
             cell = Cell("cell", read_as="decimal-point")
         if want == "number":
-            exact = first([(f"{numbers.places_sql('plain')} <= 18", f"TRY_CAST(plain AS {EXACT})")])
+            exact = first([(numbers.fits_exact_sql("plain"), f"TRY_CAST(plain AS {EXACT})")])
             value = let("plain", cells.plain_sql(cell, self.field, self.any_unit), exact)
         elif want == "date":
-            value = f"CAST(({dates.moment_sql('cell', cell.read_as, found.from_1904)}).local AS DATE)"
+            moment = dates.moment_sql("cell", cell.read_as, found.from_1904)
+            value = f"CAST(({moment}).local AS DATE)"
         else:
             value = boolean_sql("cell")
         return let("cell", f"trim({found.text})", _or_raise(value, cells.empty_sql("cell", want), want))
@@ -136,16 +170,15 @@ class Compiler:
         if name in ("greatest", "least") and want == "text" and (have := type_of(node)) != want:
             return as_text(self._choice(node, have), have)
         if name:
-            return f"{name.replace('ifnull', 'coalesce')}({', '.join(self.sql(a, want) for a in node.expressions)})"
+            function = "coalesce" if name == "ifnull" else name
+            arguments = ", ".join(self.sql(argument, want) for argument in node.expressions)
+            return f"{function}({arguments})"
         subject = node.this if isinstance(node, exp.Case) else None
-        cases = [
-            (
-                self._compare(subject, "=", branch.this) if subject else self.sql(branch.this, "boolean"),
-                self.sql(branch.args["true"], want),
-            )
-            for branch in node.args.get("ifs") or [node]
-        ]
-        return first(cases, self.sql(node.args.get("default") or node.args.get("false") or exp.Null(), want))
+        cases = []
+        for branch in _branches(node):
+            condition = self._compare(subject, "=", branch.this) if subject else self.sql(branch.this, "boolean")
+            cases.append((condition, self.sql(branch.args["true"], want)))
+        return first(cases, self.sql(_otherwise(node) or exp.Null(), want))
 
     def _own(self, node: Node) -> str:
         """The node in its own type."""
@@ -153,9 +186,10 @@ class Compiler:
             return self.source.cell(node.name).text
         if isinstance(node, exp.Literal):
             return literal(node.name) if node.is_string else f"CAST({literal(node.name)} AS {EXACT})"
-        if isinstance(node, exp.DPipe) or call(node) == "concat":
+        if _is_concatenation(node):
             parts = node.expressions or [node.this, node.expression]
-            return f"nullif(concat({', '.join(self.sql(part, 'text') for part in parts)}), '')"
+            texts = ", ".join(self.sql(part, "text") for part in parts)
+            return f"nullif(concat({texts}), '')"
         if isinstance(node, exp.Cast):
             return self.sql(node.this, type_of(node))
         if isinstance(node, _ARITHMETIC):
@@ -164,7 +198,8 @@ class Compiler:
 
     def _arithmetic(self, node: Node) -> str:
         if isinstance(node, exp.Neg):
-            return f"(- {self.sql(node.this, 'number')})"
+            operand = self.sql(node.this, "number")
+            return f"(- {operand})"
         # A product of two cells may be a conversion, so its factors need not be in the field's unit.
         converts = isinstance(node, exp.Mul | exp.Div) and bool(columns(node.this) and columns(node.expression))
         inner = replace(self, any_unit=self.any_unit or converts)
@@ -174,8 +209,11 @@ class Compiler:
         if isinstance(node, exp.Div):
             return numbers.quotient_sql(left, right)
         if isinstance(node, exp.Mod):
-            return f"({left} % {let('n', right, _or_raise('nullif(n, 0)', 'n IS NULL', 'number'))})"
-        return f"({left} {'+' if isinstance(node, exp.Add) else '-'} {right})"
+            unless_zero = _or_raise("nullif(n, 0)", "n IS NULL", "number")
+            divisor = let("n", right, unless_zero)
+            return f"({left} % {divisor})"
+        operator = "+" if isinstance(node, exp.Add) else "-"
+        return f"({left} {operator} {right})"
 
     def _compare(self, left: Node, operator: str, right: Node) -> str:
         kind, inner = _common([left, right]), replace(self, any_unit=True)
@@ -195,39 +233,46 @@ class Compiler:
         if isinstance(node, exp.Boolean):
             return "true" if node.this else "false"
         if isinstance(node, exp.Not):
-            return f"(NOT {self.sql(node.this, 'boolean')})"
+            operand = self.sql(node.this, "boolean")
+            return f"(NOT {operand})"
         if isinstance(node, exp.And | exp.Or):
-            # Left to right, so that one condition can guard the next. DuckDB would reorder them.
-            decided, word = ("false", "AND") if isinstance(node, exp.And) else ("true", "OR")
-            rest = f"lhs {word} {self.sql(node.expression, 'boolean')}"
-            return let("lhs", self.sql(node.this, "boolean"), first([(f"lhs IS {decided}", decided)], rest))
+            return self._short_circuit(node)
+        predicate = self._predicate(node)
+        return f"(NOT ({predicate}))" if node.args.get("negate") else f"({predicate})"
+
+    def _short_circuit(self, node: Node) -> str:
+        """Left to right, so that one condition can guard the next. DuckDB would reorder them."""
+        decisive, operator = ("false", "AND") if isinstance(node, exp.And) else ("true", "OR")
+        right = self.sql(node.expression, "boolean")
+        result = first([(f"lhs IS {decisive}", decisive)], f"lhs {operator} {right}")
+        return let("lhs", self.sql(node.this, "boolean"), result)
+
+    def _predicate(self, node: Node) -> str:
+        """IS, IN, BETWEEN or LIKE."""
         if isinstance(node, exp.Is):
-            is_null = isinstance(node.expression, exp.Null)
-            subject = self.sql(node.this, type_of(node.this) if is_null else "boolean")
-            test = f"{subject} IS {'NULL' if is_null else self._condition(node.expression)}"
-        elif isinstance(node, exp.In):
-            test = " OR ".join(self._compare(node.this, "=", option) for option in node.expressions)
-        elif isinstance(node, exp.Between):
-            bounds = (">=", node.args["low"]), ("<=", node.args["high"])
-            test = " AND ".join(self._compare(node.this, *bound) for bound in bounds)
-        else:
-            word = "ILIKE" if isinstance(node, exp.ILike) else "LIKE"
-            test = f"coalesce({self.sql(node.this, 'text')}, '') {word} {self.sql(node.expression, 'text')}"
-        return f"(NOT ({test}))" if node.args.get("negate") else f"({test})"
+            if isinstance(node.expression, exp.Null):
+                return f"{self.sql(node.this, type_of(node.this))} IS NULL"
+            subject = self.sql(node.this, "boolean")
+            return f"{subject} IS {self._condition(node.expression)}"
+        if isinstance(node, exp.In):
+            return " OR ".join(self._compare(node.this, "=", option) for option in node.expressions)
+        if isinstance(node, exp.Between):
+            from_low = self._compare(node.this, ">=", node.args["low"])
+            to_high = self._compare(node.this, "<=", node.args["high"])
+            return f"{from_low} AND {to_high}"
+        text, pattern = self.sql(node.this, "text"), self.sql(node.expression, "text")
+        operator = "ILIKE" if isinstance(node, exp.ILike) else "LIKE"
+        return f"coalesce({text}, '') {operator} {pattern}"
 
     def _call(self, node: Node) -> str:
         name = call(node) or ""
         if name in READERS:
-            value, *stated = _arguments(node, 1, 2)
-            question = DECIMAL_MARKS if name == "number" else DATE_ORDERS
-            read_as = next((reading for reading in question if stated and stated[0].name == reading), None)
-            if stated and not read_as:
-                raise Invalid(f"The second argument of {name}() is '{question[0]}' or '{question[1]}'.")
-            return self._read(value, type_of(node), read_as) if read_as else self.sql(value, type_of(node))
+            return self._reader_call(name, node)
         if name not in FUNCTIONS:
             raise Invalid(f"'{node.sql('duckdb')}' is not complete.")
         *takes, _, gives = FUNCTIONS[name].split()
-        given = _arguments(node, sum(not kind.endswith("?") for kind in takes), len(takes))
+        required = [kind for kind in takes if not kind.endswith("?")]
+        given = _arguments(node, len(required), len(takes))
         arguments = [
             self._whole(argument) if kind.startswith("whole") else self.sql(argument, cast(Type, kind.strip("?")))
             for argument, kind in zip(given, takes, strict=False)
@@ -239,19 +284,31 @@ class Compiler:
         result = f"{name}({', '.join(arguments)})"
         return f"nullif({result}, '')" if gives == "text" else f"CAST({result} AS {_SQL_TYPES[gives]})"
 
+    def _reader_call(self, name: str, node: Node) -> str:
+        """`number(text)` or `date(text)`, which may state the text's notation."""
+        value, *stated = _arguments(node, 1, 2)
+        if not stated:
+            return self.sql(value, type_of(node))
+        choices = DECIMAL_MARKS if name == "number" else DATE_ORDERS
+        if stated[0].name not in choices:
+            raise Invalid(f"The second argument of {name}() is '{choices[0]}' or '{choices[1]}'.")
+        return self._read(value, type_of(node), stated[0].name)
+
     def _whole(self, node: Node) -> str:
-        if node.is_int and abs(int(node.to_py())) <= 10_000:  # DuckDB needs a constant in some places.
+        if node.is_int and abs(int(node.to_py())) <= _LARGEST_WHOLE:  # DuckDB needs a constant in some places.
             return str(node.to_py())
         if node.is_number:
-            raise Invalid(f"{node.sql()} stands where a whole number of at most 10,000 is needed.")
-        whole = _or_raise("CASE WHEN n = trunc(n) AND abs(n) <= 10000 THEN n END", "n IS NULL", "number")
-        return f"CAST({let('n', self.sql(node, 'number'), whole)} AS INTEGER)"
+            raise Invalid(f"{node.sql()} stands where a whole number of at most {_LARGEST_WHOLE:,} is needed.")
+        if_whole = f"CASE WHEN n = trunc(n) AND abs(n) <= {_LARGEST_WHOLE} THEN n END"
+        checked = let("n", self.sql(node, "number"), _or_raise(if_whole, "n IS NULL", "number"))
+        return f"CAST({checked} AS INTEGER)"
 
     def _month(self, node: Node) -> str:
         if type_of(node) != "text":
             return self._whole(node)
-        name = f"strip_accents(lower(rtrim({self.sql(node, 'text')}, '.')))"
-        return f"coalesce({dates.month_sql(name)}, {self._whole(node)})"
+        text = self.sql(node, "text")
+        name = f"strip_accents(lower(rtrim({text}, '.')))"
+        return coalesce([dates.month_sql(name), self._whole(node)])
 
 
 def as_text(value: str, have: Type) -> str:
@@ -260,7 +317,8 @@ def as_text(value: str, have: Type) -> str:
 
 def _or_raise(value: str, may_be_null: str, kind: Type) -> str:
     # error() is not allowed inside TRY, but a cast that fails is.
-    return f"coalesce({value}, CAST(CASE WHEN {may_be_null} THEN NULL ELSE '?' END AS {_SQL_TYPES[kind]}))"
+    null_or_uncastable = first([(may_be_null, "NULL")], "'?'")
+    return f"coalesce({value}, CAST({null_or_uncastable} AS {_SQL_TYPES[kind]}))"
 
 
 def _arguments(node: Node, least: int, most: int) -> list[Node]:

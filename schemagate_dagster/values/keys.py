@@ -27,9 +27,10 @@ def rejected_keys(
     typed = {each.field.name: each.value for each in plan.fields}
     hashed = [name for name in spec.contract.key if spec.contract.by_name[name].publish == "pseudonym"]
     typed |= {name: pseudonyms.pseudonym_sql(typed[name]) for name in hashed}
+    same_row = "l._row_number = r._row_number AND l._sheet IS NOT DISTINCT FROM r._sheet"
     rejected = f"""(
-        SELECT _record FROM {plan.records} AS r SEMI JOIN {parquet(left_out)} AS l
-        ON outcome = 'rejected' AND l._row_number = r._row_number AND l._sheet IS NOT DISTINCT FROM r._sheet)"""
+        SELECT _data_row FROM {plan.data_rows} AS r
+        SEMI JOIN {parquet(left_out)} AS l ON outcome = 'rejected' AND {same_row})"""
     texts = ", ".join(f"{typed[name]}::VARCHAR" for name in spec.contract.key)
     with plan.session(db) as session:
         query = f"SELECT [{texts}] AS key FROM ({plan.explained(rejected)})"

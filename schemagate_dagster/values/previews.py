@@ -4,18 +4,20 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import Engine, identifier, literal, parquet, plain_decimal
 from schemagate_dagster.values import exclusions
+from schemagate_dagster.values.parsing.sql import shortened
 from schemagate_dagster.values.plan import Plan
 from schemagate_dagster.values.references import Masters
 from schemagate_dagster.values.source import Source
 
-_LOOKED_AT = 2_000
+_FIRST_ROWS = 2_000
+"""Only so many rows are typed, so that a preview of a long file is as quick as one of a short file."""
 
 
 @dataclass(frozen=True)
@@ -54,43 +56,42 @@ def preview(
     scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=scratch) as folder:
         head, draft = Path(folder, "head.parquet"), Path(folder, "draft.parquet")
-        db.execute(f"COPY (FROM {parquet(staged)} WHERE _skip IS NULL LIMIT {_LOOKED_AT}) TO {literal(head)}")
+        db.execute(f"COPY (FROM {parquet(staged)} WHERE _skip IS NULL LIMIT {_FIRST_ROWS}) TO {literal(head)}")
         plan = Plan(db, Source(profile, spec, file_name, masters or {}), head)
         with plan.session(db) as session:
             session.execute(f"COPY ({plan.draft()}) TO {literal(draft)}")
             exclusions.find(session, plan, draft)
             found = session.execute(_preview_sql(plan, rows)).fetchall()
-    filled = spec.filled
-    return [
-        PreviewRow(
-            sheet,
-            number,
-            outcome or "loaded",
-            reason and plan.in_words(field, reason),
-            tuple(
-                PreviewCell(each.field.name, each.column, raw, value, reason if each.field.name in blamed else None)
-                for each, raw, value in zip(plan.fields, json.loads(raws), json.loads(values), strict=True)
-                if each.field.name in filled or each.field.name in blamed
-            ),
-        )
-        for sheet, number, outcome, field, reason, raws, values in found
-        for blamed in [plan.blamed(field, reason)]
-    ]
+    return [_preview_row(plan, row) for row in found]
+
+
+def _preview_row(plan: Plan, row: tuple[Any, ...]) -> PreviewRow:
+    sheet, number, outcome, field, reason, raws, values = row
+    filled, at_fault = plan.spec.filled, plan.fields_at_fault(field, reason)
+    cells = []
+    for each, raw, value in zip(plan.fields, json.loads(raws), json.loads(values), strict=True):
+        name = each.field.name
+        if name in at_fault:
+            cells.append(PreviewCell(name, each.column, raw, value, reason))
+        elif name in filled:
+            cells.append(PreviewCell(name, each.column, raw, value, None))
+    return PreviewRow(sheet, number, outcome or "loaded", reason and plan.in_words(field, reason), tuple(cells))
 
 
 def _preview_sql(plan: Plan, rows: int) -> str:
-    raws = ", ".join(f"left({each.raw}::VARCHAR, 200)" for each in plan.fields)
-    values = ", ".join(f"left({as_text(each.field)}, 200)" for each in plan.fields)
+    repeats_a_reason = "row_number() OVER (PARTITION BY field, reason ORDER BY _data_row) > 1"
+    chosen = f"""
+        FROM (SELECT _data_row FROM draft) LEFT JOIN exclusions USING (_data_row)
+        ORDER BY {repeats_a_reason}, reason IS NOT NULL, _data_row LIMIT {rows}"""
+    raws = ", ".join(shortened(f"{each.raw}::VARCHAR") for each in plan.fields)
+    values = ", ".join(shortened(as_text(each.field)) for each in plan.fields)
+    as_sent = f"SELECT _data_row, _sheet, _row_number, to_json([{raws}]) AS raws FROM {plan.data_rows}"
+    as_typed = f"SELECT _data_row, to_json([{values}]) AS texts FROM draft"
     return f"""
-        WITH chosen AS (
-            FROM (SELECT _record FROM draft) LEFT JOIN exclusions USING (_record)
-            ORDER BY row_number() OVER (PARTITION BY field, reason ORDER BY _record) > 1, reason IS NOT NULL, _record
-            LIMIT {rows}
-        )
-        SELECT _sheet, _row_number, outcome, field, reason, raws, texts FROM chosen
-        JOIN (SELECT _record, _sheet, _row_number, to_json([{raws}]) AS raws FROM {plan.records}) USING (_record)
-        JOIN (SELECT _record, to_json([{values}]) AS texts FROM draft) USING (_record)
-        ORDER BY _record"""
+        WITH chosen AS ({chosen})
+        SELECT _sheet, _row_number, outcome, field, reason, raws, texts
+        FROM chosen JOIN ({as_sent}) USING (_data_row) JOIN ({as_typed}) USING (_data_row)
+        ORDER BY _data_row"""
 
 
 def as_text(field: Field) -> str:

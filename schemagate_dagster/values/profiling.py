@@ -12,10 +12,10 @@ from schemagate_dagster.domain.layout import Column, Layout
 from schemagate_dagster.domain.profile import DATE_ORDERS, DECIMAL_MARKS, ColumnProfile, Convention, Profile, ReadAs
 from schemagate_dagster.domain.schema import FieldType
 from schemagate_dagster.engine import Engine, parquet
-from schemagate_dagster.values import evidence
+from schemagate_dagster.values import profile_sql
 from schemagate_dagster.values.aggregating import aggregated
 from schemagate_dagster.values.parsing import epochs, geometry
-from schemagate_dagster.values.parsing.numbers import rounded_sql
+from schemagate_dagster.values.parsing.numbers import is_spreadsheet_number_sql, rounded_sql
 from schemagate_dagster.values.parsing.sql import first, kind_sql, trimmed
 
 SAMPLE_ROWS = 5_000
@@ -45,29 +45,29 @@ class _Totals:
 
 def profile(db: Engine, staged: Path, layout: Layout) -> Profile:
     """The same for the same file. Statistics come from a sample of a long file, notations from the whole column."""
-    records = f"(FROM {parquet(staged)} WHERE _skip IS NULL)"
+    data_rows = f"(FROM {parquet(staged)} WHERE _skip IS NULL)"
     step = _sampling_step(layout)
     is_sampled = step > 1
-    sample = records
+    sample = data_rows
     if is_sampled:
         sample = f"(FROM {parquet(staged)} WHERE _skip IS NULL AND hash(file_row_number) % {step} = 0)"
-    counts = f"SELECT count(_kinds) = 0, (SELECT count(*) FROM {sample}) FROM {records}"
+    counts = f"SELECT count(_kinds) = 0, (SELECT count(*) FROM {sample}) FROM {data_rows}"
     [(plain_text, rows)] = db.execute(counts).fetchall()
 
     summaries = _summarise(db, _cells(sample, layout, list(range(len(layout.columns)))))
     columns = [_column(column, summaries.get(at), rows) for at, column in enumerate(layout.columns)]
     if is_sampled:
-        totals = _totals(db, records, layout, plain_text)
+        totals = _totals(db, data_rows, layout, plain_text)
         for at in summaries:
             columns[at] = _complete(columns[at], totals[at], layout)
-        _count_notations(db, records, columns, sorted(summaries))
+        _count_notations(db, data_rows, columns, sorted(summaries))
         # A column with so few values that the sample has none is cheap to summarise whole.
         if sparse := [at for at, total in totals.items() if total.filled and at not in summaries]:
-            for at, summary in _summarise(db, _cells(records, layout, sparse)).items():
+            for at, summary in _summarise(db, _cells(data_rows, layout, sparse)).items():
                 columns[at] = _column(layout.columns[at], summary, layout.records)
     for at, column in enumerate(columns):
         if column.inferred == "geometry":
-            columns[at] = column.but(shapes=geometry.shapes(db, f"SELECT c{at} FROM {records}"))
+            columns[at] = column.but(shapes=geometry.shapes(db, f"SELECT c{at} FROM {data_rows}"))
     return Profile(layout=layout, columns=tuple(columns), sampled=rows if is_sampled else None, plain_text=plain_text)
 
 
@@ -78,13 +78,13 @@ def _sampling_step(layout: Layout) -> int:
     return math.ceil(layout.records / size)
 
 
-def _count_notations(db: Engine, records: str, columns: list[ColumnProfile], sampled: Sequence[int]) -> None:
+def _count_notations(db: Engine, data_rows: str, columns: list[ColumnProfile], sampled: Sequence[int]) -> None:
     """Where the sample leaves a decimal mark or a date order in doubt, the whole column votes."""
     unsure = [at for at in sampled if _is_unsure(columns[at].parse_rates["number"], columns[at].decimal_mark)]
-    for at, votes in _votes(db, evidence.mark_votes_sql, records, unsure).items():
+    for at, votes in _votes(db, profile_sql.mark_votes_sql, data_rows, unsure).items():
         columns[at] = columns[at].but(decimal_mark=_convention(votes, DECIMAL_MARKS))
     unsure = [at for at in sampled if _is_unsure(columns[at].parse_rates["date"], columns[at].date_order)]
-    for at, votes in _votes(db, evidence.order_votes_sql, records, unsure).items():
+    for at, votes in _votes(db, profile_sql.order_votes_sql, data_rows, unsure).items():
         columns[at] = columns[at].but(date_order=_convention(votes, DATE_ORDERS))
 
 
@@ -96,25 +96,25 @@ def _cells(rows: str, layout: Layout, positions: list[int]) -> str:
     counted = f"""
         SELECT col, {text} AS text, {kind} AS kind, count(*) AS n
         FROM ({long}) WHERE raw IS NOT NULL GROUP BY ALL"""
-    rounded = rounded_sql("text", evidence.spreadsheet_number(layout, "kind"))
+    rounded = rounded_sql("text", is_spreadsheet_number_sql(layout, "kind"))
     # The hash keeps long values apart.
     cut = first([(f"strlen(text) > {_LONG_CELL}", f"left(text, {_LONG_CELL}) || md5(text)")], "text")
     return f"SELECT * REPLACE ({cut} AS text), {rounded} AS rounded FROM ({counted}) WHERE text IS NOT NULL"
 
 
 def _summarise(db: Engine, cells: str) -> dict[int, dict[str, Any]]:
-    return {at: json.loads(summary) for at, summary in db.execute(evidence.summary_sql(cells)).fetchall()}
+    return {at: json.loads(summary) for at, summary in db.execute(profile_sql.summary_sql(cells)).fetchall()}
 
 
-def _totals(db: Engine, records: str, layout: Layout, plain_text: bool) -> dict[int, _Totals]:
+def _totals(db: Engine, data_rows: str, layout: Layout, plain_text: bool) -> dict[int, _Totals]:
     def total(at: int) -> str:
-        number = "false" if plain_text else evidence.spreadsheet_number(layout, kind_sql(at))
+        number = "false" if plain_text else is_spreadsheet_number_sql(layout, kind_sql(at))
         filled = first([(f"c{at} < '!'", f"nullif(trim(c{at}), '')")], f"c{at}")
         rounded = rounded_sql(f"c{at}", number)
         return f"count({filled}), approx_count_distinct(c{at}), count_if({rounded})"
 
     positions = range(len(layout.columns))
-    row = aggregated(db, [total(at) for at in positions], records)
+    row = aggregated(db, [total(at) for at in positions], data_rows)
     return {at: _Totals(*row[3 * at : 3 * at + 3]) for at in positions}
 
 
@@ -132,24 +132,24 @@ def _is_unsure(parse_rate: float, convention: Convention) -> bool:
 
 
 def _votes(
-    db: Engine, query: Callable[[str, Sequence[int]], str], records: str, positions: Sequence[int]
+    db: Engine, query: Callable[[str, Sequence[int]], str], data_rows: str, positions: Sequence[int]
 ) -> dict[int, dict[str, int]]:
     """Of all these columns in one query, since each query reads the description of every column of the file."""
     if not positions:
         return {}
     votes: dict[int, dict[str, int]] = {at: {} for at in positions}
-    for at, vote, count in db.execute(query(records, positions)).fetchall():
+    for at, vote, count in db.execute(query(data_rows, positions)).fetchall():
         votes[at][vote] = count
     return votes
 
 
-def _convention(votes: dict[str, int], question: tuple[ReadAs, ...]) -> Convention:
-    one_way = Counter({reading: votes[reading] for reading in question if votes.get(reading)})
+def _convention(votes: dict[str, int], choices: tuple[ReadAs, ...]) -> Convention:
+    one_way = Counter({notation: votes[notation] for notation in choices if votes.get(notation)})
     two_way, shown = votes.get("open", 0), None
     if one_way:
         [(leader, most)] = one_way.most_common(1)
         against = one_way.total() - most
-        # A mixed column needs no reading while each value has its own. Once it does, a few strays do not count.
+        # A mixed column needs no notation while each value has its own. Once it does, a few strays do not count.
         if not against or (two_way and most >= _CLEAR_MAJORITY * against):
             shown = leader
     return Convention(shown=shown, open=two_way > 0, one_way=dict(one_way), two_way=two_way)
@@ -157,10 +157,10 @@ def _convention(votes: dict[str, int], question: tuple[ReadAs, ...]) -> Conventi
 
 def _column(column: Column, summary: dict[str, Any] | None, rows: int) -> ColumnProfile:
     if summary is None:  # it is empty, which suits every type
-        rates = dict.fromkeys(evidence.TYPES, 1.0)
+        rates = dict.fromkeys(profile_sql.TYPES, 1.0)
         return ColumnProfile(**column.model_dump(), null_rate=1 if rows else 0, parse_rates=rates)
     filled, stated = summary["filled"], summary["filled"] - summary["missing"]
-    rates = {kind: summary[kind] / stated if stated else 1.0 for kind in evidence.TYPES}
+    rates = {kind: summary[kind] / stated if stated else 1.0 for kind in profile_sql.TYPES}
     rates["string"] = summary["string"] / filled
     rates["date"] = rates["datetime"] = _date_rate(summary, stated)
     inferred = _infer(rates, summary) if stated else "string"

@@ -17,11 +17,13 @@ def withholds(schema: Schema) -> bool:
 
 
 def write_published(db: Engine, schema: Schema, key: bytes | None, rows: Path, out: Path) -> None:
-    cells = {f.name: pseudonym_sql(identifier(f.name)) for f in schema.fields if f.publish == "pseudonym"}
-    given = parameters(key) if cells else {}
-    cells |= {f.name: f"CASE WHEN false THEN {identifier(f.name)} END" for f in schema.fields if f.publish == "never"}
-    replaced = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cells.items())
-    db.execute(f"COPY (SELECT * REPLACE ({replaced}) FROM {parquet(rows)}) TO {literal(out)} (FORMAT parquet)", given)
+    hashed = [identifier(field.name) for field in schema.fields if field.publish == "pseudonym"]
+    withheld = [identifier(field.name) for field in schema.fields if field.publish == "never"]
+    replacements = [f"{pseudonym_sql(column)} AS {column}" for column in hashed]
+    replacements += [f"CASE WHEN false THEN {column} END AS {column}" for column in withheld]  # a null of its type
+    replaced = ", ".join(replacements)
+    published = f"SELECT * REPLACE ({replaced}) FROM {parquet(rows)}"
+    db.execute(f"COPY ({published}) TO {literal(out)} (FORMAT parquet)", parameters(key) if hashed else {})
 
 
 def pseudonym_sql(text: str) -> str:

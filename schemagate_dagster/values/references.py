@@ -11,10 +11,14 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.wording import one_line
 from schemagate_dagster.engine import Engine, identifier, literal, parquet
+from schemagate_dagster.values.parsing.sql import shortened, struct
 
 _EXPLAINED = 5
 """A finding shows so many unknown values, with their nearest ones. Each costs a pass over the master."""
 _OFFERED = 3
+"""Near values for each unknown one. More would bury the likeliest."""
+_QUOTED_LENGTH = 60
+"""Several values are quoted in one sentence."""
 _NEAR = 0.75
 """Unrelated words reach a Jaro-Winkler similarity of about 0.5, and one slip in four letters leaves over 0.8."""
 
@@ -30,7 +34,8 @@ class Master:
 
     def text(self, name: str) -> str:
         """As text, a field still compares after one side is widened from integer to string."""
-        return f"{identifier(name) if name in self.columns else 'NULL'}::VARCHAR"
+        column = identifier(name) if name in self.columns else "NULL"
+        return f"{column}::VARCHAR"
 
 
 Masters = Mapping[str, Master]
@@ -38,7 +43,7 @@ Masters = Mapping[str, Master]
 
 
 @dataclass(frozen=True)
-class Referral:
+class Reference:
     """One field's reference, under a spec."""
 
     field: Field
@@ -64,72 +69,101 @@ class Referral:
         return self.lookup.by if self.lookup else self.key
 
     def _entries(self, by: str) -> str:
-        texts = f"SELECT {self.master.text(by)} AS _text, {self.master.text(self.key)} AS _key"
-        return f"(FROM ({texts} FROM ({self.master.rows})) WHERE _text IS NOT NULL AND _key IS NOT NULL)"
+        """The master's rows as `_text`, which is their field `by`, and `_key`."""
+        text, key = self.master.text(by), self.master.text(self.key)
+        pairs = f"SELECT {text} AS _text, {key} AS _key FROM ({self.master.rows})"
+        return f"(FROM ({pairs}) WHERE _text IS NOT NULL AND _key IS NOT NULL)"
 
-    def lacking(self, rows: str) -> str:
-        """The typed rows whose value the master lacks."""
+    def unknown_rows(self, rows: str) -> str:
+        """The typed rows whose value the master lacks, as `own`."""
         value = f"own.{identifier(self.field.name)}"
         known = f"{self._entries(self.key)} AS master ON {value}::VARCHAR = master._key"
         return f"{rows} AS own ANTI JOIN {known} WHERE {value} IS NOT NULL"
 
     def matches(self, text: str) -> str:
         """SQL for the `key` that the text stands for and whether there are `several`, or null if there is none."""
-        entries = f"SELECT {_plain('_text')} AS _spelling, _key, false AS _confirmed FROM {self._entries(self._by)}"
-        if spellings := self.lookup and self.lookup.spellings:
-            pairs = ", ".join(f"({literal(old)}, {literal(key.strip())})" for old, key in spellings.items())
-            entries += f" UNION ALL SELECT {_plain('_text')}, _key, true FROM (VALUES {pairs}) AS given(_text, _key)"
-            entries = f"FROM ({entries}) QUALIFY _confirmed = bool_or(_confirmed) OVER (PARTITION BY _spelling)"
-        found = "{'key': min(_key), 'several': min(_key) <> max(_key)}"
-        index = f"SELECT _spelling, {found} AS _found FROM ({entries}) GROUP BY _spelling"
-        return f"(SELECT _found FROM ({index}) WHERE _spelling = {_plain(text)})"
+        found = struct(key="min(_key)", several="min(_key) <> max(_key)")
+        index = f"SELECT _spelling, {found} AS _found FROM ({self._spellings()}) GROUP BY _spelling"
+        return f"(SELECT _found FROM ({index}) WHERE _spelling = {_normalised(text)})"
+
+    def _spellings(self) -> str:
+        """Each `_spelling` with its `_key`. One that a reviewer has confirmed hides the master's own."""
+        spelling = _normalised("_text")
+        from_master = f"SELECT {spelling} AS _spelling, _key, false AS _confirmed FROM {self._entries(self._by)}"
+        if not self.lookup or not self.lookup.spellings:
+            return from_master
+        pairs = ", ".join(f"({literal(text)}, {literal(key.strip())})" for text, key in self.lookup.spellings.items())
+        confirmed = f"SELECT {spelling}, _key, true FROM (VALUES {pairs}) AS given(_text, _key)"
+        any_confirmed = "bool_or(_confirmed) OVER (PARTITION BY _spelling)"
+        return f"FROM ({from_master} UNION ALL {confirmed}) QUALIFY _confirmed = {any_confirmed}"
 
     def explain(self, db: Engine, finding: Finding, reason: str, left_out: Path) -> Finding:
         """A finding of rejected rows, with what to do about them if the master is their cause."""
         if reason not in (self.absent, self.unmatched, self.ambiguous):
             return finding
-        firsts = db.execute(f"""
-            SELECT min_by(_row_number, file_row_number), arg_min_null(_sheet, file_row_number), left(value, 200)
-            FROM {parquet(left_out)} WHERE field = {literal(self.field.name)} AND reason = {literal(reason)}
-            GROUP BY value ORDER BY min(file_row_number) LIMIT {_EXPLAINED}""").fetchall()
-        unknown = [value for *_, value in firsts if value is not None]
-        examples = tuple(Example(row=row, sheet=sheet, value=value) for row, sheet, value in firsts)
+        examples = self._first_of_each_value(db, reason, left_out)
+        unknown = [example.value for example in examples if example.value is not None]
         finding = finding.but(kind=UNKNOWN_REFERENCE, examples=examples, seen=", ".join(map(repr, unknown)))
         again = f"The file is judged again when {self.schema} changes."
         if not self.master.columns:
             # No tolerance is meant for a file that has merely come before its master.
             return finding.but(severity=Severity.VALUES, cause=f"Nothing is published in {self.schema} yet. {again}")
+
         # The sender's report shows only the first sentence, and so none of the master's values.
-        cause = ["The value is new, or is misspelt." if reason != self.ambiguous else "The value is not exact enough."]
+        cause = ["The value is not exact enough." if reason == self.ambiguous else "The value is new, or is misspelt."]
         by = self.key if reason == self.absent else self._by
-        is_sent = self.lookup is None or reason != self.absent
-        # A value that is near a sensitive one gives most of that away.
-        is_secret = self.field.sensitive or self.field.publish != "plain" or {by, self.key} & {*self.master.hidden}
-        if is_sent and not is_secret:
+        is_senders_text = self.lookup is None or reason != self.absent
+        if is_senders_text and not self._is_secret(by):
             cause += filter(None, (self._nearest(db, by, value) for value in unknown))
-        cause += [again] if finding.severity.holds else []
-        cause += ["A reviewer can confirm a spelling in the lookup rule of a new spec."] if self.lookup else []
+        if finding.severity.holds:
+            cause.append(again)
+        if self.lookup:
+            cause.append("A reviewer can confirm a spelling in the lookup rule of a new spec.")
         return finding.but(cause=" ".join(cause))
 
+    def _first_of_each_value(self, db: Engine, reason: str, left_out: Path) -> tuple[Example, ...]:
+        shown = shortened("value")
+        found = db.execute(f"""
+            SELECT min_by(_row_number, file_row_number), arg_min_null(_sheet, file_row_number), {shown}
+            FROM {parquet(left_out)} WHERE field = {literal(self.field.name)} AND reason = {literal(reason)}
+            GROUP BY value ORDER BY min(file_row_number) LIMIT {_EXPLAINED}""").fetchall()
+        return tuple(Example(row=row, sheet=sheet, value=value) for row, sheet, value in found)
+
+    def _is_secret(self, by: str) -> bool:
+        """A value that is near a sensitive one gives most of that away."""
+        master_hides = by in self.master.hidden or self.key in self.master.hidden
+        return self.field.sensitive or self.field.publish != "plain" or master_hides
+
     def _nearest(self, db: Engine, by: str, value: str) -> str | None:
-        likeness = f"jaro_winkler_similarity(lower(left(_text, 200)), {_plain(literal(value))})"
+        known, unknown = shortened("_text"), _normalised(literal(value))
         near = db.execute(f"""
-            SELECT DISTINCT _text, _key, {likeness} AS likeness FROM {self._entries(by)}
+            SELECT DISTINCT _text, _key, jaro_winkler_similarity(lower({known}), {unknown}) AS likeness
+            FROM {self._entries(by)}
             WHERE likeness >= {_NEAR} ORDER BY likeness DESC, _text, _key LIMIT {_OFFERED}""").fetchall()
-        shown = [f"'{one_line(text, 60)}'" + f" ({one_line(key, 60)})" * (by != self.key) for text, key, _ in near]
-        return f"Nearest to '{one_line(value, 60)}': {', '.join(shown)}." if near else None
+        if not near:
+            return None
+        if by == self.key:
+            shown = [f"'{_brief(text)}'" for text, _, _ in near]
+        else:
+            shown = [f"'{_brief(text)}' ({_brief(key)})" for text, key, _ in near]
+        return f"Nearest to '{_brief(value)}': {', '.join(shown)}."
 
 
-def referrals(spec: Spec, masters: Masters) -> dict[str, Referral]:
+def references(spec: Spec, masters: Masters) -> dict[str, Reference]:
     """By field. A master that is not given counts as empty, so that no value passes unchecked."""
     lookups = {rule.field: rule for rule in spec.rules if isinstance(rule, Lookup)}
-    return {
-        each.name: Referral(each, *target, masters.get(target[0], Master()), lookups.get(each.name))
-        for each in spec.contract.fields
-        if (target := each.reference)
-    }
+    found = {}
+    for field in spec.contract.fields:
+        if field.reference:
+            schema, key = field.reference
+            found[field.name] = Reference(field, schema, key, masters.get(schema, Master()), lookups.get(field.name))
+    return found
 
 
-def _plain(text: str) -> str:
+def _brief(text: str) -> str:
+    return one_line(text, _QUOTED_LENGTH)
+
+
+def _normalised(text: str) -> str:
     """Case and spacing make no other name."""
     return rf"lower(regexp_replace(trim({text}), '[\s\x{{a0}}]{{2,}}|[\t\r\n\x{{a0}}]', ' ', 'g'))"

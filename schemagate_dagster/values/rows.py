@@ -80,11 +80,11 @@ def _write(db: Engine, query: str, path: Path) -> int:
     return int(count)
 
 
-def _write_kept(db: Engine, records: int, path: Path) -> int:
+def _write_kept(db: Engine, data_rows: int, path: Path) -> int:
     """A join would lose the file's order and need a sort, so the exclusions become a bit mask."""
-    db.execute(f"SET VARIABLE excluded = (SELECT bitstring_agg(_record, 0, {records}) FROM exclusions)")
-    is_kept = "get_bit(getvariable('excluded'), _record::INTEGER) = 0"
-    return _write(db, f"SELECT * EXCLUDE (_record) FROM draft WHERE {is_kept}", path)
+    db.execute(f"SET VARIABLE excluded = (SELECT bitstring_agg(_data_row, 0, {data_rows}) FROM exclusions)")
+    is_kept = "get_bit(getvariable('excluded'), _data_row::INTEGER) = 0"
+    return _write(db, f"SELECT * EXCLUDE (_data_row) FROM draft WHERE {is_kept}", path)
 
 
 def _left_out_sql(plan: Plan, has_exclusions: bool) -> str:
@@ -97,7 +97,7 @@ def _left_out_sql(plan: Plan, has_exclusions: bool) -> str:
         column, value = _cells_at_fault(plan)
         query += f"""
             UNION ALL SELECT _place, _sheet, _row_number, outcome, field, {column}, {value}, reason
-            FROM {plan.records} JOIN exclusions USING (_record)"""
+            FROM {plan.data_rows} JOIN exclusions USING (_data_row)"""
     return f"SELECT * EXCLUDE (_place) FROM ({query}) ORDER BY _place"
 
 

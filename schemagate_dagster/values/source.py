@@ -8,10 +8,10 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.profile import Profile
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.domain.wording import name_hint
+from schemagate_dagster.values.notations import Choices, column_reading
 from schemagate_dagster.values.parsing.cells import Cell
 from schemagate_dagster.values.parsing.sql import kind_sql, trimmed
-from schemagate_dagster.values.references import Masters, Referral, referrals
-from schemagate_dagster.values.settling import Choices, column_reading
+from schemagate_dagster.values.references import Masters, Reference, references
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Source:
     masters: Masters = field(default_factory=dict)
 
     @cached_property
-    def referrals(self) -> dict[str, Referral]:
-        return referrals(self.spec, self.masters)
+    def references(self) -> dict[str, Reference]:
+        return references(self.spec, self.masters)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -35,9 +35,10 @@ class Source:
             raise Invalid(f"{self.file_name} has no column '{name}'. {name_hint(name, names)}")
         return at
 
-    def cell(self, name: str, question: Choices | None = None) -> Cell:
+    def cell(self, name: str, choices: Choices | None = None) -> Cell:
         at = self.position(name)
         column = self.profile.columns[at]
-        read_as = column_reading(column, question, self.spec, self.profile).read_as if question else None
+        read_as = column_reading(column, choices, self.spec, self.profile).read_as if choices else None
         kind = None if self.profile.plain_text else kind_sql(at)
-        return Cell(trimmed(f"c{at}"), kind, read_as, column, f"c{at}", self.profile.layout.counts_from_1904)
+        from_1904 = self.profile.layout.counts_from_1904
+        return Cell(trimmed(f"c{at}"), kind, read_as, column, staged=f"c{at}", from_1904=from_1904)

@@ -47,17 +47,21 @@ FUNCTIONS = {
     "month": "date > number",
     "day": "date > number",
 }
-"""DuckDB's functions that a rule may call, with what they take and give."""
+"""DuckDB's functions that a rule may call, with what they take and, after `>`, what they give. `?` is optional."""
 CHOOSERS = ("coalesce", "ifnull", "nullif", "greatest", "least")
 """They give one of their arguments."""
 READERS = ("number", "date")
+"""They parse a sender's text."""
 _NAMES = (*FUNCTIONS, *CHOOSERS, *READERS, "concat")
 _NODES = (
     *COMPARISONS, exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.Boolean, exp.Paren, exp.Neg, exp.Add, exp.Sub,
     exp.Mul, exp.Div, exp.Mod, exp.DPipe, exp.And, exp.Or, exp.Not, exp.Is, exp.In, exp.Between, exp.Like, exp.ILike,
     exp.Case, exp.If, exp.Cast, exp.DataType, exp.DataTypeParam, exp.Anonymous,
 )  # fmt: skip
-_LONGEST, _DEEPEST = 10_000, 40
+_LONGEST = 10_000
+"""Characters. A reviewer has to read a rule before approving it."""
+_DEEPEST = 40
+"""Compiling nests a rule several times deeper, and Python and DuckDB both limit that."""
 
 
 class _Parser(DuckDBParser):
@@ -94,7 +98,8 @@ def _allow(node: Node) -> None:
         raise Invalid(f"The function {node.name}() is not allowed. These are: {', '.join(sorted(_NAMES))}.")
     in_no_list = isinstance(node, exp.In) and not node.expressions
     is_no_truth = isinstance(node, exp.Is) and not isinstance(node.expression, exp.Null | exp.Boolean)
-    if type(node) not in _NODES or in_no_list or is_no_truth:
+    casts_with_default = isinstance(node, exp.Cast) and node.args.get("default")  # It would hide a bad cell.
+    if type(node) not in _NODES or in_no_list or is_no_truth or casts_with_default:
         raise Invalid(
             f"'{node.sql('duckdb')[:80]}' is not allowed. SQL here sees one row: use its columns, arithmetic, "
             "comparisons, CASE and simple functions."

@@ -28,6 +28,9 @@ from schemagate_dagster.values.fitting import accepts
 from schemagate_dagster.values.parsing import cells
 from schemagate_dagster.values.source import Source
 
+_SMALLEST_FACTOR, _LARGEST_FACTOR = 1e-9, 1e12
+"""From nano to tera. Beyond them, a product would leave too few of the digits that rules calculate with."""
+
 
 def columns_used(rule: Rule) -> set[str]:
     """The sender's columns that the rule names, as it writes them: compare them by `header_key`."""
@@ -58,10 +61,10 @@ def check_rule(rule: Rule, spec: Spec, layout: Layout) -> None:
         case ValueMap():
             _check_values([value for value in rule.values.values() if value], field, spec)
         case FromName():
-            _check_name(rule, layout)
+            _check_from_name(rule, layout)
         case Scale() if field.type not in ("integer", "number"):
             raise Invalid(f"Only a number can be scaled, and '{field.name}' is a {field.type} field.")
-        case Scale() if not rule.factor.is_finite() or not 1e-9 <= abs(rule.factor) <= 1e12:
+        case Scale() if not rule.factor.is_finite() or not _SMALLEST_FACTOR <= abs(rule.factor) <= _LARGEST_FACTOR:
             raise Invalid(f"The factor {rule.factor} is out of range: its size must be from 1e-9 to 1e12.")
         case Reshape() if field.type != "geometry":
             raise Invalid(f"Only a geometry can be reshaped, and '{field.name}' is a {field.type} field.")
@@ -84,7 +87,8 @@ def check_schema(schema: Schema) -> None:
     row = ", ".join(f"NULL::{cells.sql_type(field)} AS {identifier(field.name)}" for field in schema.fields)
     for check in schema.checks:
         try:
-            if _evaluate(f"SELECT typeof({checks.condition_sql(check, schema)}) FROM (SELECT {row})") != ["BOOLEAN"]:
+            condition = checks.condition_sql(check, schema)
+            if _evaluate(f"SELECT typeof({condition}) FROM (SELECT {row})") != ["BOOLEAN"]:
                 raise Invalid("It must be true or false, as a comparison is.")
         except Invalid as error:
             raise Invalid(f"The check '{check.rule}' of the schema '{schema.name}' cannot be used. {error}") from error
@@ -97,7 +101,8 @@ def _check_sql(rule: Expression | Filter, field: Field, spec: Spec, layout: Layo
     source = Source(Profile(layout=layout, columns=columns, plain_text=True), spec, "The file")
     tree = syntax.parse(rule.sql)
     sql = expressions.Compiler(source, field).attempt(tree, expressions.wanted(field, tree))
-    row = ", ".join(["NULL", *(f"NULL::VARCHAR AS c{source.position(name)}" for name in syntax.columns(tree))])
+    empty_cells = [f"NULL::VARCHAR AS c{source.position(name)}" for name in syntax.columns(tree)]
+    row = ", ".join(["NULL", *empty_cells])
     _evaluate(f"SELECT {sql} FROM (SELECT {row})")
     for node in tree.walk():  # A bad pattern shows only when there is text to match.
         if (syntax.call(node) or "").startswith("regexp_") and node.expressions[1].is_string:
@@ -119,8 +124,8 @@ def _check_values(values: list[str], field: Field, spec: Spec) -> None:
     if field.type not in ("string", "geometry") and values:
         cell = cells.Cell("text", read_as="decimal-point" if field.type in ("integer", "number") else None)
         parser = cells.parser(cell, field, spec.terms.timezone)
-        texts = f"unnest([{', '.join(literal(value.strip()) for value in values)}]) AS given(text)"
-        if wrong := _evaluate(f"SELECT text FROM {texts} WHERE {parser.full} IS NULL"):
+        texts = ", ".join(literal(value.strip()) for value in values)
+        if wrong := _evaluate(f"SELECT text FROM unnest([{texts}]) AS given(text) WHERE {parser.full} IS NULL"):
             raise Invalid(
                 f"'{wrong[0]}' does not fit the {field.type} field '{field.name}'. "
                 "Write numbers as in 1234.5 and dates as in 2026-07-31."
@@ -130,7 +135,7 @@ def _check_values(values: list[str], field: Field, spec: Spec) -> None:
         raise Invalid(f"The field '{field.name}' does not allow '{wrong[0]}'. {hint}")
 
 
-def _check_name(rule: FromName, layout: Layout) -> None:
+def _check_from_name(rule: FromName, layout: Layout) -> None:
     try:
         re.compile(rule.pattern or "")
     except re.error as error:

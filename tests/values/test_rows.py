@@ -154,6 +154,11 @@ def test_a_check_that_cannot_work_is_refused(rule, message):
         check_schema(schema)
 
 
+def test_a_field_cannot_take_the_name_by_which_rows_are_left_out(tmp_path):
+    with pytest.raises(Invalid, match="cannot name a field"):
+        stage(tmp_path, {"v": ["x"]}).load({"name": "v", "type": "integer"}, {"name": "_data_row"})
+
+
 def test_names_and_cells_stay_text(tmp_path):
     names = ['a"; --', "outcome", "c0", "reason", "field", "file_row_number", "key"]
     texts = ["'); DROP TABLE t; --", "=1+1", "=1+1"]

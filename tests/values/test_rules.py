@@ -130,6 +130,7 @@ def test_a_field_can_come_from_a_constant_or_a_name(tmp_path):
         (Expression(field="v", sql="read_text('x')"), "not allowed"),
         (Expression(field="v", sql='sum("D") OVER ()'), "not allowed"),
         (Expression(field="v", sql='TRY_CAST("D" AS INT)'), "not allowed"),
+        (Expression(field="v", sql='CAST("D" AS INT DEFAULT 0 ON CONVERSION ERROR)'), "not allowed"),
         (Expression(field="v", sql="1; 2"), "exactly one"),
         (Expression(field="v", sql=""), "exactly one"),
         (Expression(field="v", sql="coalesce()"), "Cannot parse|not complete"),

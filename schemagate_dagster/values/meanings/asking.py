@@ -7,11 +7,11 @@ from schemagate_dagster.domain.questions import Question
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import Engine
 from schemagate_dagster.values.meanings import credits, damage, markers, neighbours, times, years
-from schemagate_dagster.values.meanings.look import Look
+from schemagate_dagster.values.meanings.staged_file import StagedFile
 from schemagate_dagster.values.source import Source
 
 
 def new_questions(db: Engine, staged: Path, profile: Profile, spec: Spec, rejects_rows: bool) -> list[Question]:
-    look = Look(db, staged, Source(profile, spec, "The file"), rejects_rows)
+    file = StagedFile(db, staged, Source(profile, spec, "The file"), rejects_rows)
     families = (neighbours, times, credits, markers, years, damage)
-    return [question for family in families for question in family.questions(look)]
+    return [question for family in families for question in family.questions(file)]

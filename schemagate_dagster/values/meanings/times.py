@@ -11,8 +11,8 @@ from schemagate_dagster.domain.questions import Choice, Question, key_of
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Spec
 from schemagate_dagster.engine import literal
-from schemagate_dagster.values.meanings.answers import given
-from schemagate_dagster.values.meanings.look import Look
+from schemagate_dagster.values.meanings.answers import answers_for
+from schemagate_dagster.values.meanings.staged_file import StagedFile
 from schemagate_dagster.values.parsing import cells, dates, epochs
 from schemagate_dagster.values.parsing.cells import Cell, Reasons
 from schemagate_dagster.values.parsing.sql import first
@@ -27,29 +27,35 @@ _MIDNIGHT = r"[ T]00?:00(?::00(?:\.0+)?)?$"
 
 def column_of(spec: Spec, field: Field) -> str | None:
     """The column that gives the field its time of day."""
-    return next((meaning.beside for meaning in given(spec, KIND, field) if meaning.does == "convert"), None)
+    return next((meaning.beside for meaning in answers_for(spec, KIND, field) if meaning.does == "convert"), None)
 
 
 def joined(cell: Cell, source: Source, field: Field) -> tuple[Cell, Reasons]:
     if not (column := column_of(source.spec, field)):
         return cell, []
     clock, is_empty = source.cell(column).text, cells.empty_sql(cell.text, field.type)
-    both = f"concat(regexp_replace({cell.text}, {literal(_MIDNIGHT)}, ''), ' ', {clock})"
+    day = f"regexp_replace({cell.text}, {literal(_MIDNIGHT)}, '')"
+    both = f"concat({day}, ' ', {clock})"
     untimed = (f"NOT {is_empty} AND {missing_sql(clock)}", f"has no time of day in '{column}'")
     return replace(cell, text=first([(is_empty, "NULL")], both), staged=None), [untimed]
 
 
-def questions(look: Look) -> Iterator[Question]:
-    published = {proposal.source for proposal in look.spec.mapped.values()}
-    for field, column in look.mapped("datetime"):
-        if not column.samples or column.has_time or epochs.counts_in(column.samples) or column_of(look.spec, field):
+def questions(file: StagedFile) -> Iterator[Question]:
+    published = {proposal.source for proposal in file.spec.mapped.values()}
+    for field, column in file.mapped("datetime"):
+        holds_only_days = column.samples and not column.has_time and not epochs.counts_in(column.samples)
+        if not holds_only_days or column_of(file.spec, field):
             continue
-        unrelated = {header_key(meaning.beside or "") for meaning in given(look.spec, KIND, field)}
-        at, columns = look.source.position(column.name), look.source.profile.columns
-        for beside in (*columns[at + 1 : at + 2], *columns[max(at - 1, 0) : at]):
+        unrelated = {header_key(meaning.beside or "") for meaning in answers_for(file.spec, KIND, field)}
+        for beside in _right_and_left(file, column):
             if beside.name not in published and header_key(beside.name) not in unrelated and _holds_times(beside):
-                yield _question(look, field, column, beside)
+                yield _question(file, field, column, beside)
                 break
+
+
+def _right_and_left(file: StagedFile, column: ColumnProfile) -> list[ColumnProfile]:
+    at, columns = file.source.position(column.name), file.source.profile.columns
+    return [columns[other] for other in (at + 1, at - 1) if 0 <= other < len(columns)]
 
 
 def _holds_times(column: ColumnProfile) -> bool:
@@ -57,13 +63,13 @@ def _holds_times(column: ColumnProfile) -> bool:
     return len(times) * 2 > len(column.samples)
 
 
-def _question(look: Look, field: Field, column: ColumnProfile, beside: ColumnProfile) -> Question:
+def _question(file: StagedFile, field: Field, column: ColumnProfile, beside: ColumnProfile) -> Question:
     meaning = Meaning(does="convert", fields=(field.name,), types=("datetime",), beside=beside.name, unit=field.unit)
     return Question(
         key=key_of(KIND, field.name, header_key(beside.name)),
         kind=KIND,
         text=f"'{column.name}' holds only days. Does '{beside.name}' give the time of day of {field.name}?",
-        examples=look.examples([column, beside], f"{look.text(beside)} IS NOT NULL"),
+        examples=file.examples([column, beside], f"{file.text(beside)} IS NOT NULL"),
         choices=(
             Choice(name="join", means="Yes. A row with a day and no time is rejected.", meaning=meaning),
             Choice(

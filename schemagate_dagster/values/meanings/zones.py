@@ -23,24 +23,26 @@ _REGION_SIZED = 2
 def zones_of(text: str) -> list[str]:
     """The offsets or named zones that it may stand for, the likeliest first."""
     if found := _OFFSET.fullmatch(text):
-        return [f"{found[1]}{found[2]:0>2}:{found[3] or '00'}"]
+        sign, hours, minutes = found.groups(default="00")
+        return [f"{sign}{hours:0>2}:{minutes}"]
     for names, zones in _ABBREVIATIONS.items():
         if text.upper() in names.split():
             return zones.split()
     return [text] if "/" in text and text in _named() else []
 
 
-def is_telling(text: str) -> bool:
+def is_surely_a_zone(text: str) -> bool:
     """Whether it shows a column to be one of zones, whatever the header."""
     return len(text) > _REGION_SIZED and not re.fullmatch(r"[-+]\d+", text) and bool(zones_of(text))
 
 
 def is_own(text: str, zone: str) -> bool:
     """Whether it is a name of the feed's zone."""
-    seasons = [datetime(datetime.now().year, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7)]
-    offsets = {season.isoformat()[-6:] for season in seasons}
-    meant = set(zones_of(text)[:1])
-    return text.upper() in {season.tzname() for season in seasons} or meant in ({zone}, offsets)
+    january_and_july = [datetime(datetime.now().year, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7)]
+    abbreviations = {day.tzname() for day in january_and_july}
+    offsets = {day.isoformat()[-len("+00:00") :] for day in january_and_july}
+    likeliest = set(zones_of(text)[:1])
+    return text.upper() in abbreviations or likeliest in ({zone}, offsets)  # An offset must hold all year.
 
 
 @cache

@@ -2,16 +2,22 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from schemagate_dagster.domain.profile import DATE_ORDERS, ColumnProfile, ReadAs
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.engine import literal
 from schemagate_dagster.values.parsing import clocks, dates, epochs, numbers
-from schemagate_dagster.values.parsing.sql import first, let, matches
+from schemagate_dagster.values.parsing.sql import coalesce, first, let, matches
 from schemagate_dagster.values.parsing.words import boolean_sql, missing_sql
 
 CURRENCY_SCALE = 6
 """For a currency field without a scale: enough for unit prices and exchange rates."""
+_FLOAT_DIGITS = 15
+"""A DOUBLE holds every whole number of so many digits."""
+_BIGINT_DIGITS = 18
+_FLOAT_PLACES = 20
+"""Enough for any float that a program prints in full. A longer one takes the full parser."""
 _TYPES = {
     "string": "VARCHAR",
     "integer": "BIGINT",
@@ -51,23 +57,29 @@ class Cell:
         """The text, with a typed number spelled so that this column's reading gets it right."""
         if self.kind is None or self.read_as == "decimal-point":
             return self.text
-        padded = rf"regexp_replace({self.text}, '(\.\d{{3}})($|[%eE ])', '\10\2')"
-        respelled = f"replace({self.text}, '.', ',')" if self.read_as else padded
+        if self.read_as:
+            respelled = f"replace({self.text}, '.', ',')"
+        else:  # 1.234 would read two ways, and 1.2340 does not.
+            respelled = rf"regexp_replace({self.text}, '(\.\d{{3}})($|[%eE ])', '\10\2')"
         return first([(f"{self.kind} IN ('n', 'p')", respelled)], self.text)
 
 
 @dataclass(frozen=True)
 class Parser:
+    """SQL for a cell's typed value."""
+
     shortcuts: list[str]
     """Each gives the same value as `full` for a common spelling, and null for any other."""
     full: str
     reasons: Reasons
-    wall: str | None = None
+    wall_time: str | None = None
     """The local time of a cell that states no offset, if the feed's clocks may change."""
 
 
 def scale_of(field: Field) -> int:
-    return 0 if field.type == "integer" else CURRENCY_SCALE if field.scale is None else field.scale
+    if field.type == "integer":
+        return 0
+    return CURRENCY_SCALE if field.scale is None else field.scale
 
 
 def sql_type(field: Field) -> str:
@@ -102,93 +114,136 @@ def parser(cell: Cell, field: Field, zone: str) -> Parser:
     """For any type but string and geometry."""
     if field.type == "boolean":
         return Parser([], boolean_sql(cell.text), [("true", "is neither yes nor no")])
-    return _moment(cell, field, zone) if field.type in ("date", "datetime") else _number(cell, field)
+    if field.type in ("date", "datetime"):
+        return _date_parser(cell, field, zone)
+    return _number_parser(cell, field)
 
 
-def _number(cell: Cell, field: Field) -> Parser:
+def _number_parser(cell: Cell, field: Field) -> Parser:
     target, scale, plain = sql_type(field), scale_of(field), plain_sql(cell, field)
-    digits = f"({numbers.parts_sql(cell.number_text)}).digits"
-    reasons = []
+    reasons: Reasons = []
     if target == "DOUBLE":
-        whole = "TRY_CAST(split_part(plain, '.', 1) AS HUGEINT)"
-        keeps_digits = f"abs(x) < 2 ** 53 OR contains(plain, 'e') OR TRY_CAST(x AS HUGEINT) = {whole}"
-        in_range = f"isfinite(x) AND (x <> 0 OR {numbers.places_sql('plain')} = 0)"
-        exact = let("x", "TRY_CAST(plain AS DOUBLE)", first([(f"{in_range} AND ({keeps_digits})", "x + 0")]))
+        value = _double_sql("plain")
     else:
-        fits = f"{numbers.places_sql('plain')} <= {scale}"
-        if cell.kind:  # In a typed number, 0.30000000000000004 is the binary form's error and no digit of the sender's.
-            noise = matches("plain", rf"-?\d+\.\d{{{scale}}}(?:0{{5,}}|9{{5,}})\d{{1,3}}")
-            fits += f" OR {cell.kind} = 'n' AND {noise} AND length(ltrim(replace(plain, '.', ''), '-0')) IN (16, 17)"
-        exact = first([(fits, f"TRY_CAST(TRY_CAST(plain AS DECIMAL(38, {scale})) AS {target})")])
+        fits = _fits_scale_sql("plain", scale, cell.kind)
+        decimal = f"TRY_CAST(plain AS DECIMAL(38, {scale}))"
+        value = first([(fits, f"TRY_CAST({decimal} AS {target})")])
         too_fine = f"has more than {scale} decimal places" if scale else "is not a whole number"
         reasons.append((let("plain", plain, f"NOT ({fits})"), too_fine))
-    other_mark = numbers.plain_sql(cell.text, None)
-    reasons += [
-        (f"{plain} IS NOT NULL", "has too many digits for the field"),
-        (f"{plain_sql(cell, field, any_unit=True)} IS NOT NULL", f"is in another unit than {field.unit}"),
-        (f"{other_mark} IS NOT NULL", f"is not written with a {(cell.read_as or 'mark').replace('-', ' ')}"),
-        (
-            f"{numbers.two_way_sql(digits)} AND {numbers.plain_sql(cell.text, 'decimal-point')} IS NOT NULL",
-            "reads two ways: with a decimal point or a decimal comma",
-        ),
+    reasons.append((f"{plain} IS NOT NULL", "has too many digits for the field"))
+    reasons += _why_no_number(cell, field)
+
+    shortcut = _number_shortcut(cell, field)
+    if cell.kind and cell.read_as != "decimal-point":  # A workbook's own numbers always have a point.
+        with_point = _number_shortcut(replace(cell, read_as="decimal-point"), field)
+        shortcut = first([(f"{cell.kind} IN ('n', 'p')", with_point)], shortcut)
+    return Parser([shortcut], let("plain", plain, value), reasons)
+
+
+def _double_sql(plain: str) -> str:
+    """Null if a DOUBLE would overflow, underflow to zero or change a whole number's digits."""
+    whole_part = f"TRY_CAST(split_part({plain}, '.', 1) AS HUGEINT)"
+    keeps_digits = f"abs(x) < 2 ** 53 OR contains({plain}, 'e') OR TRY_CAST(x AS HUGEINT) = {whole_part}"
+    places = numbers.places_sql(plain)
+    in_range = f"isfinite(x) AND (x <> 0 OR {places} = 0)"
+    checked = first([(f"{in_range} AND ({keeps_digits})", "x + 0")])  # Adding zero turns -0 into 0.
+    return let("x", f"TRY_CAST({plain} AS DOUBLE)", checked)
+
+
+def _fits_scale_sql(plain: str, scale: int, kind: str | None) -> str:
+    fits = f"{numbers.places_sql(plain)} <= {scale}"
+    if not kind:
+        return fits
+    # In a typed number, 0.30000000000000004 is the binary form's error and no digit of the sender's.
+    ends_in_noise = matches(plain, rf"-?\d+\.\d{{{scale}}}(?:0{{5,}}|9{{5,}})\d{{1,3}}")
+    significant_digits = f"length(ltrim(replace({plain}, '.', ''), '-0'))"
+    return f"{fits} OR {kind} = 'n' AND {ends_in_noise} AND {significant_digits} IN (16, 17)"
+
+
+def _why_no_number(cell: Cell, field: Field) -> Reasons:
+    in_any_unit = plain_sql(cell, field, any_unit=True)
+    with_either_mark = numbers.plain_sql(cell.text, None)
+    with_point = numbers.plain_sql(cell.text, "decimal-point")
+    parts = numbers.parts_sql(cell.number_text)
+    is_ambiguous = numbers.two_way_sql(f"({parts}).digits")
+    mark = (cell.read_as or "mark").replace("-", " ")
+    return [
+        (f"{in_any_unit} IS NOT NULL", f"is in another unit than {field.unit}"),
+        (f"{with_either_mark} IS NOT NULL", f"is not written with a {mark}"),
+        (f"{is_ambiguous} AND {with_point} IS NOT NULL", "reads two ways: with a decimal point or a decimal comma"),
         ("true", "is not a number"),
     ]
-    shortcuts = [_number_shortcut(cell, field)]
-    if cell.kind and cell.read_as != "decimal-point":
-        typed = _number_shortcut(replace(cell, read_as="decimal-point"), field)
-        shortcuts = [first([(f"{cell.kind} IN ('n', 'p')", typed)], shortcuts[0])]
-    return Parser(shortcuts, let("plain", plain, exact), reasons)
 
 
 def _number_shortcut(cell: Cell, field: Field) -> str:
-    target, scale = sql_type(field), scale_of(field)
-    signs = [sign for sign in (cell.column.signs if cell.column else ()) if sign in units_of(field)]
-    unit = next((sign for sign in signs if sign != "%" or is_percent(field)), "")
-    unit = unit.upper() if re.fullmatch("[a-z]+", unit) else unit
+    target = sql_type(field)
+    shortcut = partial(numbers.shortcut, cell.untrimmed, cell.read_as, _usual_unit(cell, field))
     if target == "DOUBLE":
-        return f"TRY_CAST({numbers.shortcut(cell.untrimmed, cell.read_as, unit, 15, 20)} AS DOUBLE) + 0"
+        plain = shortcut(whole=_FLOAT_DIGITS, places=_FLOAT_PLACES)
+        return f"TRY_CAST({plain} AS DOUBLE) + 0"
     if field.type == "integer":
-        return f"TRY_CAST({numbers.shortcut(cell.untrimmed, cell.read_as, unit, 18, 0)} AS BIGINT)"
+        plain = shortcut(whole=_BIGINT_DIGITS, places=0)
+        return f"TRY_CAST({plain} AS BIGINT)"
     # Text casts to an 18-digit decimal many times faster than to a wider one.
-    plain = numbers.shortcut(cell.untrimmed, cell.read_as, unit, 12, min(scale, 6))
+    plain = shortcut(whole=12, places=min(scale_of(field), 6))
     return f"TRY_CAST({plain} AS DECIMAL(18, 6))::{target}"
 
 
-def _moment(cell: Cell, field: Field, zone: str) -> Parser:
-    def finish(local: str) -> str:
-        if cell.zones:
-            return first((condition, clocks.instant_sql(local, its_zone)) for condition, its_zone in cell.zones)
-        return f"CAST({local} AS DATE)" if field.type == "date" else clocks.instant_sql(local, zone)
+def _usual_unit(cell: Cell, field: Field) -> str:
+    """The column's commonest sign that can simply be dropped, as senders write it. Empty if it has none."""
+    if cell.column is None:
+        return ""
+    for sign in cell.column.signs:
+        needs_dividing = sign == "%" and not is_percent(field)
+        if sign in units_of(field) and not needs_dividing:
+            return sign.upper() if re.fullmatch("[a-z]+", sign) else sign
+    return ""
 
+
+def _date_parser(cell: Cell, field: Field, zone: str) -> Parser:
     samples = cell.column.samples if cell.column else ()
     text = epochs.marked_sql(cell.text) if epochs.counts_in(samples) else cell.text
     moment = dates.moment_sql(text, cell.read_as, cell.from_1904, cell.years)
-    value = finish("moment.local")
-    reasons = []
+    quick = dates.shortcuts(cell.untrimmed, cell.read_as, samples) if cell.years == dates.USUAL_YEARS else []
+
+    value = _from_local_sql("moment.local", cell, field, zone)
+    reasons: Reasons = []
     if field.type == "date" and zone != "UTC":
         # A count has no day as written. It takes the feed's, unless it is midnight in UTC, as a day alone is stored.
-        timed = f"{matches(f'lower({text})', epochs.MARKED)} AND moment.local <> moment.local::DATE"
-        there = f"timezone({literal(zone)}, {clocks.instant_sql('moment.local', 'UTC')})"
-        value = first([(timed, finish(there))], value)
+        is_count = matches(f"lower({text})", epochs.MARKED)
+        instant = clocks.instant_sql("moment.local", "UTC")
+        feeds_day = _from_local_sql(f"timezone({literal(zone)}, {instant})", cell, field, zone)
+        value = first([(f"{is_count} AND moment.local <> moment.local::DATE", feeds_day)], value)
     if field.type == "datetime":
         shifted = clocks.instant_sql("moment.local - to_minutes(moment.shift)", "UTC")
         value = first([("moment.finer", "NULL"), ("moment.shift IS NOT NULL", shifted)], value)
-        reasons.append((f"({moment}).finer", "is finer than a microsecond"))
         where = "its zone" if cell.zones else zone
+        reasons.append((f"({moment}).finer", "is finer than a microsecond"))
         reasons.append((f"({moment}).local IS NOT NULL", f"is a time that a clock change in {where} skips or repeats"))
-    shown = dates.order_sql(cell.text)
+
+    wall_time = None
+    if field.type == "datetime" and zone != "UTC" and not cell.zones:
+        without_offset = first([("moment.shift IS NULL AND NOT moment.finer", "moment.local")])
+        wall_time = coalesce([*quick, let("moment", moment, without_offset)])
+    shortcuts = [_from_local_sql(local, cell, field, zone) for local in quick]
+    return Parser(shortcuts, let("moment", moment, value), reasons + _why_no_date(cell), wall_time)
+
+
+def _from_local_sql(local: str, cell: Cell, field: Field, zone: str) -> str:
+    """A local timestamp in the field's type."""
+    if cell.zones:
+        return first((condition, clocks.instant_sql(local, its_zone)) for condition, its_zone in cell.zones)
+    if field.type == "date":
+        return f"CAST({local} AS DATE)"
+    return clocks.instant_sql(local, zone)
+
+
+def _why_no_date(cell: Cell) -> Reasons:
+    order = dates.order_sql(cell.text)
     if cell.read_as is None:
-        reasons.append((f"{shown} = 'open'", "reads two ways: day first or month first"))
+        wrong_order = (f"{order} = 'open'", "reads two ways: day first or month first")
     else:
         [other] = set(DATE_ORDERS) - {cell.read_as}
-        reasons.append((f"{shown} = '{other}'", f"is not a {cell.read_as} date"))
-    reasons.append((matches(cell.text, r"\d{10}|\d{13}"), "is a number that is not surely a time"))
-    quick = dates.shortcuts(cell.untrimmed, cell.read_as, samples) if cell.years == dates.USUAL_YEARS else []
-    may_repeat = field.type == "datetime" and zone != "UTC" and not cell.zones
-    unshifted = let("moment", moment, first([("moment.shift IS NULL AND NOT moment.finer", "moment.local")]))
-    return Parser(
-        [finish(local) for local in quick],
-        let("moment", moment, value),
-        [*reasons, ("true", "is not a date")],
-        f"coalesce({', '.join([*quick, unshifted])})" if may_repeat else None,
-    )
+        wrong_order = (f"{order} = '{other}'", f"is not a {cell.read_as} date")
+    may_be_unix_time = matches(cell.text, r"\d{10}|\d{13}")
+    return [wrong_order, (may_be_unix_time, "is a number that is not surely a time"), ("true", "is not a date")]

@@ -18,9 +18,14 @@ _TYPES = (
     "GeometryCollection",
 )  # fmt: skip
 """By shapely's type id."""
-_POLYGON = 3
+_POINT, _LINE, _POLYGON = 0, 1, 3
 _BATCH = 10_000
+"""Shapes in memory at once."""
 _CURVES = ("CURVE", "CIRCULAR", "SURFACE")
+_TYPE_LENGTH = 40
+"""A WKT names its type within so many characters."""
+_MOST_DEGREES = (360, 90.000001, 360, 90.000001)
+"""West, south, east and north. Some senders count longitude from 0 to 360, and a pole may be off by rounding."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,15 @@ def _libraries() -> tuple[ModuleType, ModuleType]:
 
 def parse_wkt(texts: list[str | None]) -> Any:
     numpy, shapely = _libraries()
-    # GEOS reads curves, which shapely cannot hold.
-    straight = [None if text and any(word in text[:40].upper() for word in _CURVES) else text for text in texts]
+    straight = [None if text and _is_curved(text) else text for text in texts]
     with numpy.errstate(all="ignore"):
         return shapely.from_wkt(numpy.array(straight, dtype=object), on_invalid="ignore")
+
+
+def _is_curved(wkt: str) -> bool:
+    """GEOS reads curves, which shapely cannot hold."""
+    start = wkt[:_TYPE_LENGTH].upper()
+    return any(word in start for word in _CURVES)
 
 
 def shapes(db: Engine, query: str) -> Shapes | None:
@@ -63,8 +73,10 @@ def shapes(db: Engine, query: str) -> Shapes | None:
         corners.append(shapely.total_bounds(found))
         parts = shapely.get_parts(found)
         outer = shapely.get_exterior_ring(parts[shapely.get_type_id(parts) == _POLYGON])
-        count, invalid = count + len(found), invalid + int((~shapely.is_valid(found)).sum())
-        rings, clockwise = rings + len(outer), clockwise + int((~shapely.is_ccw(outer)).sum())
+        count += len(found)
+        invalid += int((~shapely.is_valid(found)).sum())
+        rings += len(outer)
+        clockwise += int((~shapely.is_ccw(outer)).sum())
     if not count:
         return Shapes()
     extent = (*numpy.min(corners, axis=0)[:2], *numpy.max(corners, axis=0)[2:])
@@ -96,29 +108,37 @@ def converter(source: str | None, target: str | None, steps: tuple[ReshapeStep, 
 
     def convert(texts: Any) -> Any:
         found = parse_wkt(texts.to_pylist())
-        if in_degrees:  # Some senders count longitude from 0 to 360.
-            found[(numpy.abs(shapely.bounds(found)) > [360, 90.000001, 360, 90.000001]).any(axis=1)] = None
+        if in_degrees:
+            off_the_globe = (numpy.abs(shapely.bounds(found)) > _MOST_DEGREES).any(axis=1)
+            found[off_the_globe] = None
         if "drop-z" in steps:
             found = shapely.force_2d(found)
         if "reproject" in steps and source and target:
             # pyproj keeps state for each Python thread, and crashes on DuckDB's, which Python forgets between calls.
             with ThreadPoolExecutor(1) as thread:
                 found = thread.submit(_reproject, found, source, target).result()
-        found[~numpy.isfinite(shapely.bounds(found)).all(axis=1) & ~shapely.is_empty(found)] = None
+        is_finite = numpy.isfinite(shapely.bounds(found)).all(axis=1)
+        found[~is_finite & ~shapely.is_empty(found)] = None
         if "repair" in steps:
             broken = ~shapely.is_valid(found)
             found[broken] = shapely.make_valid(found[broken], method="structure", keep_collapsed=False)
         if "fix-winding" in steps:
             found = shapely.orient_polygons(found)
         if "multi" in steps:
-            for kind, collect in enumerate(
-                [shapely.multipoints, shapely.multilinestrings, None, shapely.multipolygons]
-            ):
-                if collect and (single := shapely.get_type_id(found) == kind).any():
-                    found[single] = collect(found[single].reshape(-1, 1))
+            _make_multi(found)
         return pyarrow.array(shapely.to_wkb(found, flavor="iso", byte_order=1), pyarrow.binary())
 
     return Converter(convert)
+
+
+def _make_multi(found: Any) -> None:
+    """Turns each single shape into a multi-shape of one part, in place."""
+    _, shapely = _libraries()
+    collectors = {_POINT: shapely.multipoints, _LINE: shapely.multilinestrings, _POLYGON: shapely.multipolygons}
+    for type_id, collect in collectors.items():
+        is_single = shapely.get_type_id(found) == type_id
+        if is_single.any():
+            found[is_single] = collect(found[is_single].reshape(-1, 1))
 
 
 def _reproject(found: Any, source: str, target: str) -> Any:

@@ -17,6 +17,8 @@ _TWO_LETTER_WEEKDAYS = ("de", "nl")
 """Those of other languages, such as `to` and `po`, would let other words pass before a date."""
 _DISTINCT_ABBREVIATIONS = ("en", "de", "fr")
 """Those of other languages, such as `set`, `out` and `pro`, are also words and the starts of codes."""
+_ABBREVIATED = 3
+"""The letters of a usual abbreviation, such as `jan` or `mon`."""
 
 
 def from_babel(languages: Iterable[str] = LANGUAGES) -> dict[str, Any]:
@@ -29,9 +31,9 @@ def from_babel(languages: Iterable[str] = LANGUAGES) -> dict[str, Any]:
         locale = Locale.parse(language)
         for number, name in _spellings(locale.months):
             meanings[name].add(number)
-            if len(name) > 3 or language in _DISTINCT_ABBREVIATIONS:
+            if len(name) > _ABBREVIATED or language in _DISTINCT_ABBREVIATIONS:
                 distinct.add(name)
-        shortest = 2 if language in _TWO_LETTER_WEEKDAYS else 3
+        shortest = 2 if language in _TWO_LETTER_WEEKDAYS else _ABBREVIATED
         weekdays |= {name for _, name in _spellings(locale.days) if len(name) >= shortest}
     months = {name: min(numbers) for name, numbers in sorted(meanings.items()) if len(numbers) == 1}
     return {"months": months, "also_words": sorted(months.keys() - distinct), "weekdays": sorted(weekdays)}

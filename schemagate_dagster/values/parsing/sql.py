@@ -11,6 +11,8 @@ SPACE = "[\\s\u00a0\u2007\u2009\u202f]"
 UNSEEN = "[\u200b-\u200f\u202a-\u202e\ufeff]"
 """Marks of direction and spaces of no width, which web pages and Windows put around numbers and dates."""
 _BLANKS = " \t\r\n\u00a0"
+_SHOWN_LENGTH = 200
+"""Characters of a cell that people are shown: enough to know it by, while a huge cell cannot swell what is stored."""
 
 
 def let(name: str, value: str, body: str) -> str:
@@ -27,11 +29,13 @@ def only(text: str, pattern: str) -> str:
 
     DuckDB runs a chain of calls that names its column once on each distinct value of a Parquet page, not on each cell.
     """
-    return f"regexp_extract({text}, {literal(f'^(?:{pattern})$')})"
+    whole = literal(f"^(?:{pattern})$")
+    return f"regexp_extract({text}, {whole})"
 
 
 def one_of(text: str, words: Iterable[str]) -> str:
-    return f"list_contains([{', '.join(map(literal, words))}]::VARCHAR[], {text})"
+    literals = ", ".join(map(literal, words))
+    return f"list_contains([{literals}]::VARCHAR[], {text})"
 
 
 def first(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
@@ -40,11 +44,26 @@ def first(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
     return f"CASE {branches} ELSE {otherwise} END" if branches else otherwise
 
 
+def struct(**members: str) -> str:
+    return "{" + ", ".join(f"'{name}': {sql}" for name, sql in members.items()) + "}"
+
+
+def coalesce(values: Iterable[str]) -> str:
+    return f"coalesce({', '.join(values)})"
+
+
 def side_by_side(texts: list[str]) -> str:
     """Cells as `3 | 0.10`, for people to read."""
-    if len(texts) < 2:
-        return texts[0] if texts else "NULL"
-    return "concat_ws(' | ', " + ", ".join(f"coalesce({text}, '')" for text in texts) + ")"
+    if not texts:
+        return "NULL"
+    if len(texts) == 1:
+        return texts[0]
+    cells = ", ".join(f"coalesce({text}, '')" for text in texts)
+    return f"concat_ws(' | ', {cells})"
+
+
+def shortened(text: str) -> str:
+    return f"left({text}, {_SHOWN_LENGTH})"
 
 
 def trimmed(text: str) -> str:

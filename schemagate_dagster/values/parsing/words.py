@@ -34,9 +34,11 @@ FALSE = (
 
 def missing_sql(text: str) -> str:
     """Whether the text says that there is no value. Only fields that are not strings ask."""
-    return f"({text} IS NULL OR {one_of(f'lower({text})', MISSING)})"
+    says_missing = one_of(f"lower({text})", MISSING)
+    return f"({text} IS NULL OR {says_missing})"
 
 
 def boolean_sql(text: str) -> str:
     word = f"replace(strip_accents(lower({text})), 'not ', 'un')"  # `not checked` is `unchecked`
-    return f"CASE WHEN {one_of(word, TRUE.split())} THEN true WHEN {one_of(word, FALSE.split())} THEN false END"
+    is_true, is_false = one_of(word, TRUE.split()), one_of(word, FALSE.split())
+    return f"CASE WHEN {is_true} THEN true WHEN {is_false} THEN false END"
