@@ -149,9 +149,9 @@ class DataRows:
         """The words of the cell that it shares with the fewest data rows, and with under half of them."""
         shares = {}
         for at in line.filled:
-            if label := words.label_of(line.cells[at]):
-                others = self._column(at, line)
-                shares[label] = sum(words.label_of(other) == label for other in others) / max(len(others), 1)
+            if label := line.cell_labels[at]:
+                others = self._others(at, line)
+                shares[label] = sum(other.cell_labels[at] == label for other in others) / max(len(others), 1)
         rare = [label for label, share in shares.items() if share * 2 < 1]
         return min(rare, key=shares.__getitem__, default=words.label_of(*line.overflow))
 
@@ -165,8 +165,11 @@ class DataRows:
 
     def _column(self, at: int, besides: Line) -> list[str]:
         """The sample's other filled cells in this column."""
+        return [line.cells[at].strip() for line in self._others(at, besides)]
+
+    def _others(self, at: int, besides: Line) -> list[Line]:
         rows = self.sample[_UNIT_ROWS:] if len(self.sample) >= _UNIT_ROWS + _ENOUGH_TEXTS else self.sample
-        return [line.cells[at].strip() for line in rows if line.number != besides.number and line.cells[at].strip()]
+        return [line for line in rows if line.number != besides.number and line.cells[at].strip()]
 
 
 def _usual_fill(lines: Sequence[Line]) -> int:

@@ -42,6 +42,11 @@ class Line:
     def label(self) -> str:
         return words.label_of(*self.texts)
 
+    @cached_property
+    def cell_labels(self) -> list[str]:
+        """Kept, since each row that may be a total is compared with the same sample."""
+        return [words.label_of(cell.strip()) for cell in self.cells]
+
     @property
     def has_number_or_date(self) -> bool:
         return any(kind in VALUE_TYPES for kind in self.types)

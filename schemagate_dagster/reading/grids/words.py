@@ -58,7 +58,7 @@ def label_of(*cells: str) -> str:
     return _lasting_words(" ".join(cell[:_LONGEST_LABEL] for cell in cells if cell_type(cell) is CellType.TEXT))
 
 
-@lru_cache(maxsize=4096)  # each row that may be a total is compared with the same sample of cells
+@lru_cache(maxsize=4096)  # a column repeats its words
 def _lasting_words(text: str) -> str:
     words = (word for word in re.findall(r"[^\W\d_]+|[%$€£°]", text.casefold()) if not is_period(word))
     return " ".join(words)[:_LONGEST_LABEL].strip()
