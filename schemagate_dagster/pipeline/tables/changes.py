@@ -152,15 +152,22 @@ def _change(project: Project, db: Engine, old: Sequence[Load], new: Sequence[Loa
 
     before, after = (_select(project, db, side, columns) for side in (old, new))
     if {load.delivery for load in old} & {load.delivery for load in new}:
-        db.execute(f"CREATE TEMP TABLE rows_before AS {before}; CREATE TEMP TABLE rows_after AS {after}")
-        go, come = "(FROM rows_before EXCEPT ALL FROM rows_after)", "(FROM rows_after EXCEPT ALL FROM rows_before)"
+        db.execute(f"CREATE TEMP TABLE rows_before AS {before}")
+        db.execute(f"CREATE TEMP TABLE rows_after AS {after}")
+        db.execute("CREATE TEMP TABLE going AS FROM rows_before EXCEPT ALL FROM rows_after")
+        db.execute("CREATE TEMP TABLE coming AS FROM rows_after EXCEPT ALL FROM rows_before")
+        go, come = "going", "coming"
     else:
         go, come = f"({before})", f"({after})"
 
     going, coming = _count(db, go, summed), _count(db, come, summed)
     vanish = Keys()
     if key and going.count:
-        vanish = count_keys(db, f"{keys_of(go, key)} EXCEPT {keys_of(come, key)}", key, sensitive)
+        names = ", ".join(map(identifier, key))
+        lost = f"SELECT DISTINCT {names} FROM {go}"
+        if coming.count:
+            lost = f"SELECT {names} FROM {go} EXCEPT SELECT {names} FROM {come}"
+        vanish = count_keys(db, keys_of(f"({lost})", key), key, sensitive)
     return TableChange(newest.table, coming, going, key, vanish)
 
 
