@@ -31,6 +31,10 @@ def deliveries_named(numbers: Sequence[int]) -> str:
     return f"{'delivery' if len(numbers) == 1 else 'deliveries'} {named}"
 
 
+def skip_note(reason: str, count: int) -> str:
+    return f"Skipped ({reason}): {counted(count, 'row')}."
+
+
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence with a space before it, or nothing if no name is close."""
     return "".join(f" Did you mean '{near}'?" for near in difflib.get_close_matches(name, list(known), 1, cutoff))

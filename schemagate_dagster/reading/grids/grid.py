@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.layout import Column, ReadOptions
-from schemagate_dagster.domain.wording import counted
+from schemagate_dagster.domain.wording import counted, skip_note
 from schemagate_dagster.reading.batches import Batch, Spool, prefetched
 from schemagate_dagster.reading.edits import Editor
 from schemagate_dagster.reading.grids import scan, second_lines, shifts
@@ -110,7 +110,7 @@ def _add_notes(table: Table, header: Header) -> None:
     if dropped := header.width - len(table.columns):
         table.notes.append(f"Left out: {counted(dropped, 'column')} with no header and no value.")
     for reason, count in Counter(table.skips.values()).items():
-        table.notes.append(f"Skipped ({reason}): {counted(count, 'row')}.")
+        table.notes.append(skip_note(reason, count))
 
 
 def _report_data_above(table: Table, header: Header, head: Sequence[Row], first: Sequence[Line]) -> None:

@@ -10,6 +10,7 @@ from schemagate_dagster.domain.errors import Refused, SchemagateError
 from schemagate_dagster.domain.events import feed_stream
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.domain.state import Delivery
+from schemagate_dagster.domain.wording import skip_note
 from schemagate_dagster.pipeline.decisions import bulk, effects
 from schemagate_dagster.pipeline.steps import propose, staging
 from schemagate_dagster.pipeline.tables.changes import rows_in_table
@@ -36,6 +37,8 @@ def show(visit: Visit) -> Response:
     open_specs = feed.open_specs()
     own = [each for each in open_specs if each.proposed.delivery == number]
     kept = None if view.delivery.purged else verdict
+    skipped = samples.skipped_rows(project, kept) if kept else []
+    listed_by_number = {skip_note(reason, count) for reason, count, _ in skipped}
     entries = project.log.search(50, stream=feed_stream(feed.name), entity_type="delivery", entity_id=number)
     release, before = bulk.Decision("release"), investigate.delivery_before(feed, view.delivery)
     return visit.render(
@@ -51,7 +54,8 @@ def show(visit: Visit) -> Response:
         outlines=evidence.outlines() if profile else [],
         good=samples.good_rows(project, kept, project.spec(spec), _GOOD_ROWS) if kept and spec else None,
         bad=samples.bad_rows(project, view, _BAD_ROWS) if kept else None,
-        skipped=samples.skipped_rows(project, kept) if kept else [],
+        skipped=skipped,
+        notes=[note for note in profile.layout.notes if note not in listed_by_number] if profile else [],
         release=release,
         forecast=effects.foresee(project, release, [number]) if bulk.applies(feed, "release", view.delivery) else None,
         in_table=_rows_in_table(visit, view),
