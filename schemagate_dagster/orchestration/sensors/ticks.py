@@ -55,7 +55,7 @@ class Tick:
         requests = list(runs.requests(self.context.instance, self.works))
         faults = self.faults[:_FAULTS_SHOWN]
         if len(self.faults) > len(faults):
-            faults.append(f"{len(self.faults) - len(faults)} more feeds have faults.")
+            faults.append(f"And {len(self.faults) - len(faults):,} more.")
         return dg.SensorResult(
             run_requests=requests,
             skip_reason=None if requests else "\n".join([idle, *faults]),
