@@ -11,6 +11,7 @@ from schemagate_dagster.values.notations import Reading, reading_of, settle
 from schemagate_dagster.values.previews import PreviewCell, PreviewRow, as_text, preview
 from schemagate_dagster.values.profiling import profile
 from schemagate_dagster.values.references import Master, Masters
+from schemagate_dagster.values.reports import misfits
 from schemagate_dagster.values.rows import Typed, type_rows
 from schemagate_dagster.values.validation import check_rule, check_schema, columns_used
 
@@ -29,6 +30,7 @@ __all__ = [
     "fit",
     "inputs_of",
     "mark_corrected",
+    "misfits",
     "names_units",
     "new_questions",
     "pandera_schema",

@@ -30,6 +30,7 @@ from schemagate_dagster.values.parsing.words import missing_sql
 from schemagate_dagster.values.source import Source
 
 R = TypeVar("R")
+ERROR_CELL = "is an error cell, a formula without a result, or a value that cannot be read"
 UNREADABLE_CELL = "a cell that it needs is empty or does not parse, or its arithmetic fails"
 
 
@@ -237,8 +238,7 @@ class FieldPlanner:
 
     def _check_for_error(self, cell: Cell) -> None:
         if cell.kind:
-            reason = "is an error cell, a formula without a result, or a value that cannot be read"
-            self.faults.append((f"{cell.kind} = 'e'", reason))
+            self.faults.append((f"{cell.kind} = 'e'", ERROR_CELL))
 
     def _check_for_rounding(self, cell: Cell) -> None:
         spec, layout = self.source.spec, self.source.profile.layout

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from schemagate_dagster.domain.findings import Example, Finding, Severity
 from schemagate_dagster.domain.profile import ColumnProfile
@@ -10,6 +11,7 @@ from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import Proposal
 from schemagate_dagster.domain.wording import counted
 from schemagate_dagster.engine import Engine, parquet
+from schemagate_dagster.values.fields import ERROR_CELL
 from schemagate_dagster.values.parsing import epochs, numbers
 from schemagate_dagster.values.parsing.sql import kind_sql, shortened, struct, trimmed
 from schemagate_dagster.values.plan import Plan
@@ -27,13 +29,8 @@ _DAYS = range(1, 32)
 
 def rejections(db: Engine, plan: Plan, left_out: Path, beyond_tolerance: bool) -> list[Finding]:
     """One finding for each field and reason, commonest first."""
-    example = struct(row="_row_number", sheet="_sheet", value=shortened("value"))
-    groups = db.execute(f"""
-        SELECT field, "column", reason, count(*) AS n, min_by({example}, file_row_number, {_EXAMPLES})
-        FROM {parquet(left_out)} WHERE outcome = 'rejected'
-        GROUP BY ALL ORDER BY n DESC, min(file_row_number) LIMIT {_MOST_FINDINGS}""").fetchall()
     findings = []
-    for field, column, reason, count, examples in groups:
+    for field, column, reason, count, examples in _rejected_groups(db, left_out):
         values = dict.fromkeys(example["value"] for example in examples if example["value"] is not None)
         finding = Finding(
             kind="rows-rejected",
@@ -47,6 +44,20 @@ def rejections(db: Engine, plan: Plan, left_out: Path, beyond_tolerance: bool) -
         reference = plan.source.references.get(field)
         findings.append(reference.explain(db, finding, reason, left_out) if reference else finding)
     return findings
+
+
+def misfits(db: Engine, left_out: Path) -> dict[str | None, Example]:
+    """By field, a rejected value. An error cell fits no type, so it says nothing about the field's."""
+    groups = _rejected_groups(db, left_out)
+    return {field: Example(**examples[0]) for field, _, reason, _, examples in groups if reason != ERROR_CELL}
+
+
+def _rejected_groups(db: Engine, left_out: Path) -> list[tuple[Any, ...]]:
+    example = struct(row="_row_number", sheet="_sheet", value=shortened("value"))
+    return db.execute(f"""
+        SELECT field, "column", reason, count(*) AS n, min_by({example}, file_row_number, {_EXAMPLES})
+        FROM {parquet(left_out)} WHERE outcome = 'rejected'
+        GROUP BY ALL ORDER BY n DESC, min(file_row_number) LIMIT {_MOST_FINDINGS}""").fetchall()
 
 
 def warnings(db: Engine, plan: Plan) -> list[Finding]:

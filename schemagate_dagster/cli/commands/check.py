@@ -45,11 +45,11 @@ def check(
     A folder is grouped by layout, and is taken in period mode unless --load or --feed is given. It exits with 1 if any
     file would not load, and with 2 only if none can be read.
     """
-    from schemagate_dagster.cli.printing.rehearsals import VERDICTS, print_rehearsal, rehearsal_json
+    from schemagate_dagster.cli.printing.dry_runs import VERDICTS, dry_run_json, print_dry_run
     from schemagate_dagster.cli.printing.surveys import print_survey, survey_json
     from schemagate_dagster.config.files import load_schema
     from schemagate_dagster.config.parsing import parse
-    from schemagate_dagster.pipeline.sandbox.rehearsal import rehearse
+    from schemagate_dagster.pipeline.sandbox.dry_run import dry_run
     from schemagate_dagster.pipeline.sandbox.survey import survey
 
     feed = Feed(schema_name="any", load="period" if file.is_dir() else None)
@@ -69,9 +69,9 @@ def check(
         else:
             print_survey(file, surveyed)
         return VERDICTS[surveyed.verdict].exit_code
-    found = rehearse(file, schema_file, feed)
+    found = dry_run(file, schema_file, feed)
     if as_json:
-        print_json(rehearsal_json(file, found) | more)
+        print_json(dry_run_json(file, found) | more)
     else:
-        print_rehearsal(file, found)
+        print_dry_run(file, found)
     return VERDICTS[found.verdict].exit_code

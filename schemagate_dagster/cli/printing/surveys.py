@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from schemagate_dagster.cli.printing import rehearsals
+from schemagate_dagster.cli.printing import dry_runs
 from schemagate_dagster.cli.printing.documents import proposal_json
 from schemagate_dagster.cli.printing.terminal import print_table, say
 from schemagate_dagster.domain.findings import Severity
@@ -33,13 +33,13 @@ def print_survey(folder: Path, found: Survey) -> None:
     say(f"{folder}: {counted(len(files) + repeats, 'file')} in {counted(len(found.layouts), 'layout')}.", bold=True)
     for at, layout in enumerate(found.layouts):
         _print_layout(at + 1, layout, found.layouts[0])
-    rehearsals.print_lists(
+    dry_runs.print_lists(
         ("Unreadable", [finding.summary for file in found.unreadable for finding in file.findings[:1]]),
         ("Left out", [f"{name}: {reason}" for name, reason in found.left_out]),
     )
     loading = [file for file in files if file.would_load]
     specs = [spec for layout in found.layouts for spec in layout.specs if spec.verdict != "fails"]
-    questions = sum(len(rehearsals.questions(spec)) for spec in specs)
+    questions = sum(len(dry_runs.questions(spec)) for spec in specs)
     said = f"In {found.mode} mode, {counted(len(loading), 'file')} would load"
     if loading:
         said += f", after {counted(len(specs), 'approval')} and {counted(questions, 'question')}"
@@ -50,7 +50,7 @@ def print_survey(folder: Path, found: Survey) -> None:
         said += f" {counted(repeats, 'is a repeat', 'are repeats')}."
     if found.gaps:
         said += f" No file is for {', '.join(map(str, found.gaps))}."
-    say(f"\n{said}", color=rehearsals.VERDICTS[found.verdict].color, bold=True)
+    say(f"\n{said}", color=dry_runs.VERDICTS[found.verdict].color, bold=True)
 
 
 def _layout_json(layout: LayoutGroup) -> dict[str, Any]:
@@ -81,10 +81,10 @@ def _print_layout(number: int, layout: LayoutGroup, first: LayoutGroup) -> None:
         ["file", "period", "rows", "would"],
         ([file.name, file.period or "none found", f"{file.rows or 0:,}", _fate(file)] for file in layout.files),
     )
-    rehearsals.print_lists(
+    dry_runs.print_lists(
         ("Gaps", [f"No file is for {gap}." for gap in layout.gaps]),
         ("Repeats", [f"{name} has the same bytes as {file.name}." for file in layout.files for name in file.repeats]),
-        ("To mend", list(dict.fromkeys(line for spec in layout.specs for line in rehearsals.missing(spec)))),
+        ("To mend", list(dict.fromkeys(line for spec in layout.specs for line in dry_runs.missing(spec)))),
         ("Held", list(_findings(layout.files, holds=True))),
         ("Questions", _questions(layout)),
         ("Warnings", list(_findings(layout.files, holds=False))),
@@ -112,7 +112,7 @@ def _fate(file: SurveyedFile) -> str:
 def _questions(layout: LayoutGroup) -> list[str]:
     """Each with the file that first raises it, since it may name rows."""
     approvable = [spec for spec in layout.specs if spec.verdict != "fails"]
-    return [f"{question} (In {spec.file}.)" for spec in approvable for question in rehearsals.questions(spec)]
+    return [f"{question} (In {spec.file}.)" for spec in approvable for question in dry_runs.questions(spec)]
 
 
 def _findings(files: Sequence[SurveyedFile], holds: bool) -> Iterator[str]:
@@ -121,7 +121,7 @@ def _findings(files: Sequence[SurveyedFile], holds: bool) -> Iterator[str]:
     for file in files:
         for finding in file.findings:
             if finding.severity.holds if holds else finding.severity is Severity.WARNING:
-                text = rehearsals.fault(finding) if holds else finding.summary
+                text = dry_runs.fault(finding) if holds else finding.summary
                 kinds.setdefault(finding.kind, {}).setdefault(file.name, text)
     for kind, found in kinds.items():
         (name, text), *others = found.items()

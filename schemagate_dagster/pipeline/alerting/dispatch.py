@@ -14,16 +14,17 @@ from schemagate_dagster.domain.alerting import DIGEST_TOPICS, Route
 from schemagate_dagster.domain.errors import SchemagateError, Tampered, Unavailable
 from schemagate_dagster.domain.events import AlertSent, Overdue, RouteOpened
 from schemagate_dagster.domain.feed import FeedConfig
-from schemagate_dagster.domain.state import ProjectState
+from schemagate_dagster.domain.state import FeedState, ProjectState
 from schemagate_dagster.domain.timetable import Breach, Timetable
 from schemagate_dagster.pipeline.alerting.failures import RunEnd, failure_notices, record_ends
 from schemagate_dagster.pipeline.alerting.faults import Faults
 from schemagate_dagster.pipeline.alerting.notices import Notice, feed_notices
+from schemagate_dagster.pipeline.journal import Journal
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.store.rows import LogFault
 
 _WAIT_SECONDS = 5
-"""For a lock. An alert can go out at the next look, so it must not keep a command or a tick waiting."""
+"""For a lock. An alert can go out at the next check, so it must not keep a command or a tick waiting."""
 
 
 @dataclass
@@ -41,26 +42,26 @@ def send_due(
     feeds: Sequence[str] | None = None,
     verify: bool = False,
 ) -> Dispatch:
-    """Puts the `ends` of runs on record first. An outage or a broken record is in the result, and is not raised."""
+    """Logs the `ends` of runs first. An outage or a broken log is in the result, and is not raised."""
     with Project(files) as project, ExitStack() as lock:
         if not project.settings.alerts.routes:
             return Dispatch()
         project.settings = project.settings.but(wait_seconds=min(project.settings.wait_seconds, _WAIT_SECONDS))
-        turn = _Turn(project, now)
-        with turn.faults.checking("store"):
+        dispatcher = _Dispatcher(project, now)
+        with dispatcher.faults.checking("store"):
             project.log.head()
-        if not turn.faults.found:
+        if not dispatcher.faults.found:
             with suppress(SchemagateError, OSError):  # a broken stream is found again below, and told
                 record_ends(project, [end for end in ends if end.error != LogFault.__name__])
             try:
                 lock.enter_context(project.log.locks.hold("the alerts"))
-                turn.gather(feeds, verify)
+                dispatcher.gather(feeds, verify)
             except (Unavailable, OSError) as error:
-                turn.result.problems.append(str(error))
-                return turn.result
+                dispatcher.result.problems.append(str(error))
+                return dispatcher.result
         for route in project.settings.alerts.routes:
-            turn.tell(route)
-        return turn.result
+            dispatcher.tell(route)
+        return dispatcher.result
 
 
 def send_test(project: Project, route: Route) -> None:
@@ -68,7 +69,7 @@ def send_test(project: Project, route: Route) -> None:
     alerts.deliver(route, alerts.Message("[schemagate] A test", body), project.settings.alerts.timeout_seconds)
 
 
-class _Turn:
+class _Dispatcher:
     def __init__(self, project: Project, now: datetime) -> None:
         self.project, self.now, self.settings = project, now, project.settings.alerts
         self.faults = Faults(project.state_folder / "alerts")
@@ -84,9 +85,9 @@ class _Turn:
             self.project.project_state()
         if "project" not in self.faults.found:
             self._open_routes()
-        self._look(names if feeds is None else feeds)
+        self._check_feeds(names if feeds is None else feeds)
         if feeds is not None and any(self._due(route, digest=True) for route in self.settings.routes):
-            self._look(name for name in names if name not in feeds)  # a digest covers every feed
+            self._check_feeds(name for name in names if name not in feeds)  # a digest covers every feed
         if verify and not any(alert.topic == "audit" for alert in self.faults.found.values()):
             with self.faults.checking("record"):
                 if fault := store.verify(self.project.log, self.project.archive).fault:
@@ -108,7 +109,7 @@ class _Turn:
         self.shared = journal.state
         self.notices += failure_notices(self.project, self.shared)
 
-    def _look(self, feeds: Iterable[str]) -> None:
+    def _check_feeds(self, feeds: Iterable[str]) -> None:
         failing = {notice.feed for notice in self.notices if notice.topic == "failure"}
         for feed in feeds:
             with self.faults.checking(f"stream {feed}", feed):
@@ -118,26 +119,35 @@ class _Turn:
                     breaches = Timetable.of(seen.state, self._config(feed), self.now).breaches()
                 if feed in failing:
                     self.faults.found.pop(f"yaml {feed}", None)  # the failed run says the same
-                if new := [b for b in breaches if b.key not in seen.state.overdue and self._is_news(b)]:
-                    # If the feed is busy, its file may be arriving. The next look will tell.
-                    with suppress(Unavailable), self.project.journal(feed) as journal:
-                        if journal.state.position == seen.state.position:
-                            journal.record(SYSTEM, *(Overdue(breach=b.key, deadline=b.deadline) for b in new))
-                            seen = journal
+                seen = self._log_overdue(feed, seen, breaches)
                 self.notices += feed_notices(self.project, seen, breaches)
+
+    def _log_overdue(self, feed: str, seen: Journal[FeedState], breaches: list[Breach]) -> Journal[FeedState]:
+        """The feed's journal, with an entry for each new breach."""
+        new = [breach for breach in breaches if breach.key not in seen.state.overdue and self._is_news(breach)]
+        if not new:
+            return seen
+        # If the feed is busy, its file may be arriving. The next check will tell.
+        with suppress(Unavailable), self.project.journal(feed) as journal:
+            if journal.state.position == seen.state.position:
+                journal.record(SYSTEM, *(Overdue(breach=breach.key, deadline=breach.deadline) for breach in new))
+                seen = journal
+        return seen
 
     def _is_news(self, breach: Breach) -> bool:
         return any(since <= breach.deadline for since in self.shared.routes.values())
 
     def _due(self, route: Route, digest: bool) -> list[Notice]:
         since, last_digest = self.shared.routes.get(route.name), self.settings.last_digest(self.now)
-        return [
-            notice
-            for notice in self.notices
-            if since and notice.at >= since and (route.name, notice.entry) not in self.shared.sent
-            if (notice.topic in DIGEST_TOPICS) == digest and not (digest and notice.at >= last_digest)
-            if route.takes(notice.topic, notice.feed, self._owner(notice.feed))
-        ]
+        if not since:
+            return []
+        recent = [notice for notice in self.notices if notice.at >= since]
+        unsent = [notice for notice in recent if (route.name, notice.entry) not in self.shared.sent]
+        if digest:  # What came after the last digest's hour waits for the next.
+            due = [notice for notice in unsent if notice.topic in DIGEST_TOPICS and notice.at < last_digest]
+        else:
+            due = [notice for notice in unsent if notice.topic not in DIGEST_TOPICS]
+        return [notice for notice in due if route.takes(notice.topic, notice.feed, self._owner(notice.feed))]
 
     def _send(self, route: Route, digest: bool) -> None:
         due = self._due(route, digest)

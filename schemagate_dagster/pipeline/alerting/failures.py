@@ -1,4 +1,4 @@
-"""Failed runs. A feed that keeps failing in one way is on record once, until a run of it succeeds."""
+"""Failed runs. A feed that keeps failing in one way is logged once, until a run of it succeeds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from schemagate_dagster.domain.events import RunFailed, RunRecovered
 from schemagate_dagster.domain.findings import Finding, Report, Severity
 from schemagate_dagster.domain.state import ProjectState
 from schemagate_dagster.domain.suggestions import Suggestion
-from schemagate_dagster.pipeline.alerting.notices import Notice, Words
+from schemagate_dagster.pipeline.alerting.notices import AlertText, Notice
 from schemagate_dagster.pipeline.project import Project
 
 
@@ -33,11 +33,11 @@ class RunEnd:
 
 def record_ends(project: Project, ends: Sequence[RunEnd]) -> None:
     with project.project_journal() as journal:
-        unmended = journal.state.failures
+        unresolved = journal.state.failures
         for end in ends:
-            if end.error is None and end.feed in unmended:
+            if end.error is None and end.feed in unresolved:
                 journal.record(SYSTEM, RunRecovered(feed=end.feed))
-            elif end.error and end.error not in unmended.get(end.feed, {}):
+            elif end.error and end.error not in unresolved.get(end.feed, {}):
                 finding = Finding(kind="run-failed", severity=Severity.NONE, summary=end.message)
                 report = project.archive.add_model(Report(findings=(finding,)))
                 journal.record(SYSTEM, RunFailed(feed=end.feed, error=end.error, report=report, run=end.run))
@@ -47,13 +47,12 @@ def failure_notices(project: Project, shared: ProjectState) -> Iterator[Notice]:
     for failures in shared.failures.values():
         for entry, event in failures.values():
             is_audit = event.error == Tampered.__name__
-            words = partial(_words, project, event)
-            yield Notice(entry.seq, "audit" if is_audit else "failure", event.feed, entry.at, words)
+            text = partial(_text, project, event)
+            yield Notice(entry.seq, "audit" if is_audit else "failure", event.feed, entry.at, text)
 
 
-def _words(project: Project, event: RunFailed) -> Words:
+def _text(project: Project, event: RunFailed) -> AlertText:
     causes = [finding.summary for finding in project.archive.model(event.report, Report).findings]
     summary = f"The Dagster run {event.run} failed." if event.run else "A run failed."
-    return Words(
-        summary, causes, [Suggestion(f"run --feed {event.feed}" if event.feed else "run", "once that is mended")]
-    )
+    command = f"run --feed {event.feed}" if event.feed else "run"
+    return AlertText(summary, causes, [Suggestion(command, "once that is mended")])

@@ -43,7 +43,8 @@ class Faults:
         alert = self.found[subject]
         # An outage's message may differ each time, but another audit fault is another event.
         what = alert.summary if alert.topic == "audit" else alert.topic
-        return self.folder / f"{_digest(subject)}-{_digest(f'{route.name} {what}')}"
+        told = _digest(f"{route.name} {what}")
+        return self.folder / f"{_digest(subject)}-{told}"
 
 
 def _digest(text: str) -> str:

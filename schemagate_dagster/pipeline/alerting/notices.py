@@ -23,7 +23,7 @@ _DIGESTED: dict[Severity, Topic] = {Severity.WARNING: "warning", Severity.ADDITI
 
 
 @dataclass(frozen=True)
-class Words:
+class AlertText:
     summary: str
     details: Sequence[str] = ()
     suggestions: Sequence[Suggestion] = ()
@@ -35,58 +35,61 @@ class Notice:
     topic: Topic
     feed: str | None
     at: datetime
-    words: Callable[[], Words]
+    text: Callable[[], AlertText]
     """Called only for what is to be sent, since it opens archived files."""
 
     def alert(self, owner: str | None) -> Alert:
-        words = self.words()
-        commands = [suggestion.line() for suggestion in words.suggestions]
-        return Alert(self.topic, self.feed, words.summary, words.details, commands, owner)
+        text = self.text()
+        commands = [suggestion.line() for suggestion in text.suggestions]
+        return Alert(self.topic, self.feed, text.summary, text.details, commands, owner)
 
 
 def feed_notices(project: Project, journal: Journal[FeedState], breaches: Sequence[Breach]) -> Iterator[Notice]:
     state, unread = journal.state, set()
-    standing = {breach.key: breach for breach in breaches}
+    current = {breach.key: breach for breach in breaches}
     for entry in journal.stream.entries:
         event, topic = entry.event, None
         if isinstance(event, ev.Judged):
             topic = _topic_of_verdict(state, event)
-            words = partial(_of_delivery, project, state, event.delivery)
+            text = partial(_of_delivery, project, state, event.delivery)
         elif isinstance(event, ev.NotRead) and event.delivery not in unread:
             unread.add(event.delivery)
-            topic = "unreadable" if state.status(state.delivery(event.delivery)) is DeliveryStatus.UNREADABLE else None
-            words = partial(_of_delivery, project, state, event.delivery)
+            status = state.status(state.delivery(event.delivery))
+            topic = "unreadable" if status is DeliveryStatus.UNREADABLE else None
+            text = partial(_of_delivery, project, state, event.delivery)
         elif isinstance(event, ev.Untaken):
-            topic = "unreadable" if event.kind != "growing" and state.untaken.get(event.file) is event else None
-            words = partial(Words, event.summary, (), [Suggestion(f"run --feed {state.name}", "once that is mended")])
+            is_latest = state.untaken.get(event.file) is event
+            topic = "unreadable" if is_latest and event.kind != "growing" else None
+            run_again = Suggestion(f"run --feed {state.name}", "once that is mended")
+            text = partial(AlertText, event.summary, (), [run_again])
         elif isinstance(event, ev.Proposed | ev.Approved):
             awaited = SpecStatus.PENDING if isinstance(event, ev.Proposed) else SpecStatus.APPROVED
             topic = "approval" if state.spec(event.spec).status is awaited else None
-            words = partial(_of_spec, project, state, event.spec)
-        elif isinstance(event, Overdue) and (breach := standing.get(event.breach)):
-            words = partial(Words, breach.summary, (), [excusing(state.name, breach)])
-            yield Notice(entry.seq, "late", state.name, breach.deadline, words)
+            text = partial(_of_spec, project, state, event.spec)
+        elif isinstance(event, Overdue) and (breach := current.get(event.breach)):
+            text = partial(AlertText, breach.summary, (), [excusing(state.name, breach)])
+            yield Notice(entry.seq, "late", state.name, breach.deadline, text)
         if topic:
-            yield Notice(entry.seq, topic, state.name, entry.at, words)
+            yield Notice(entry.seq, topic, state.name, entry.at, text)
 
 
 def _topic_of_verdict(state: FeedState, verdict: ev.Judged) -> Topic | None:
     delivery = state.delivery(verdict.delivery)
     if state.hold(delivery) is verdict:
         return "hold"
-    stands = state.verdict(delivery) is verdict and not (delivery.dismissed or delivery.retracted)
-    return _DIGESTED.get(verdict.severity) if stands else None
+    is_current = state.verdict(delivery) is verdict and not (delivery.dismissed or delivery.retracted)
+    return _DIGESTED.get(verdict.severity) if is_current else None
 
 
-def _of_delivery(project: Project, state: FeedState, number: int) -> Words:
+def _of_delivery(project: Project, state: FeedState, number: int) -> AlertText:
     view = delivery_view(project, state, number)
     holding = [finding for finding in view.findings if finding.severity.holds]
     told = holding or [finding for finding in view.findings if finding.severity is not Severity.NONE]
     suggestions = [Suggestion(f"report {number}", "to see more"), *view.suggestions]
-    return Words(view.summary, [finding.summary for finding in told], suggestions)
+    return AlertText(view.summary, [finding.summary for finding in told], suggestions)
 
 
-def _of_spec(project: Project, state: FeedState, number: int) -> Words:
+def _of_spec(project: Project, state: FeedState, number: int) -> AlertText:
     view = spec_view(project, state, number)
     is_pending = view.state.status is SpecStatus.PENDING
-    return Words(view.summary, (), [Suggestion(f"review --spec {number}")] if is_pending else view.suggestions)
+    return AlertText(view.summary, (), [Suggestion(f"review --spec {number}")] if is_pending else view.suggestions)

@@ -1,6 +1,7 @@
 """The periods that a set of files skips, where no feed says how often one is due."""
 
 import re
+from calendar import SATURDAY
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,7 +10,6 @@ from itertools import pairwise
 from schemagate_dagster.domain.dating import Grain, Period, numbered
 
 _COARSEST_FIRST: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day")
-_SATURDAY = 5
 _NUMBERED = re.compile(r"(?P<stem>.+ [PQ])(?P<number>\d+)")
 
 
@@ -27,7 +27,9 @@ class Gap:
 def gaps(periods: Iterable[Period]) -> list[Gap]:
     """Between the first and the last. Weekends count only if some file is dated on one."""
     known = sorted(set(periods), key=lambda period: period.days)
-    return [*_in_calendar([p for p in known if not p.label]), *_in_numbers([p for p in known if p.label])]
+    dated = [period for period in known if not period.label]
+    fiscal = [period for period in known if period.label]
+    return [*_in_calendar(dated), *_in_numbers(fiscal)]
 
 
 def _in_numbers(known: list[Period]) -> Iterator[Gap]:
@@ -35,30 +37,37 @@ def _in_numbers(known: list[Period]) -> Iterator[Gap]:
     for before, after in pairwise(known):
         one, other = _NUMBERED.fullmatch(before.label), _NUMBERED.fullmatch(after.label)
         if one and other and one["stem"] == other["stem"]:
-            labels = (f"{one['stem']}{number}" for number in range(int(one["number"]) + 1, int(other["number"])))
+            skipped = range(int(one["number"]) + 1, int(other["number"]))
+            labels = (f"{one['stem']}{number}" for number in skipped)
             if between := tuple(filter(None, map(numbered, labels))):
                 yield Gap(before, between)
 
 
 def _in_calendar(known: list[Period]) -> list[Gap]:
-    grain = _rhythm(known)
-    has_weekends = grain != "day" or any(period.start.weekday() >= _SATURDAY for period in known)
+    grain = _frequency(known)
+    has_weekends = grain != "day" or any(period.start.weekday() >= SATURDAY for period in known)
     found = []
     for at, (before, after) in enumerate(pairwise(known), 1):
         # An earlier file for a longer period may reach past the one before.
         covered = max(known[:at], key=lambda period: period.end)
-        between = tuple(p for p in _between(covered, after, grain) if has_weekends or p.start.weekday() < _SATURDAY)
-        found += [Gap(before, between)] if between else []
+        between = _between(covered, after, grain)
+        missing = tuple(period for period in between if has_weekends or period.start.weekday() < SATURDAY)
+        if missing:
+            found.append(Gap(before, missing))
     return found
 
 
-def _rhythm(periods: list[Period]) -> Grain:
+def _frequency(periods: list[Period]) -> Grain:
     """The commonest grain. Files that are each dated by a day are as frequent as the closest two allow."""
     grains = [period.grain for period in periods]
     if (usual := max(_COARSEST_FIRST, key=grains.count)) != "day":
         return usual
     days = [period.start for period in periods if period.grain == "day"]
-    return next(g for g in _COARSEST_FIRST if len({Period.around(day, g) for day in days}) == len(days))
+
+    def has_one_file_each(grain: Grain) -> bool:
+        return len({Period.around(day, grain) for day in days}) == len(days)
+
+    return next(filter(has_one_file_each, _COARSEST_FIRST))
 
 
 def _between(before: Period, after: Period, grain: Grain) -> Iterator[Period]:

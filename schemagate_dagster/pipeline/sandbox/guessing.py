@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import count
 
 from schemagate_dagster.config.drafts import FieldDraft, quoted
 from schemagate_dagster.domain.findings import Example
@@ -17,6 +16,10 @@ _IDENTIFIERS = "id key code no nr num number ref reference sku ean upc isbn iban
 _CATEGORIES = "status state type kind category class gender sex priority channel method unit flag level grade"
 _AMOUNTS = "amount amt price cost total fee tax balance revenue rate value net gross weight"
 _LONGEST_NAME = 60  # in bytes: PostgreSQL cuts identifiers at 63
+_QUOTED_LENGTH = 40
+"""Of a cell, in a comment of one line."""
+_MOST = 0.5
+"""A column with a larger share of numbers would be taken for one of numbers."""
 
 
 def is_identifier(name: str) -> bool:
@@ -41,7 +44,8 @@ def first_fields(profile: Profile, padded: Sequence[bool]) -> list[FieldDraft]:
         field = Field(name=name)
         if column.header and not Names(Schema(name="draft", fields=(field,))).facts(column.header):
             is_repeated = sum(other.header == column.header for other in profile.columns) > 1
-            field = field if is_repeated else field.but(aliases=(column.header,))
+            if not is_repeated:
+                field = field.but(aliases=(column.header,))
         drafts[name] = _typed(field, column, is_padded)
     return list(drafts.values())
 
@@ -54,26 +58,33 @@ def widened(draft: FieldDraft, misfit: Example) -> FieldDraft:
         return FieldDraft(field.but(type="number"))
     if field.unit:
         return FieldDraft(field.but(unit=None))
-    why = f"Text, because row {misfit.row} holds {quoted((misfit.value or '')[:40])}. Most of it is a {field.type}."
+    value = quoted((misfit.value or "")[:_QUOTED_LENGTH])
+    why = f"Text, because row {misfit.row} holds {value}. Most of it is a {field.type}."
     return FieldDraft(field.but(type="string", crs=None), (why,))
 
 
 def _name(column: ColumnProfile, taken: Collection[str]) -> str:
     bare, unit = split_unit(column.header)
-    stem = "_".join(words(f"{bare} {unit}" if unit else column.header or column.name)) or "column"
-    stem = re.sub("^ext_", "ext", stem).encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip("_")
-    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
+    title = f"{bare} {unit}" if unit else column.header or column.name
+    stem = "_".join(words(title)) or "column"
+    stem = re.sub("^ext_", "ext", stem)  # That prefix is kept for extension columns.
+    stem = stem.encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip("_")
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
 
 
 def _typed(field: Field, column: ColumnProfile, is_padded: bool) -> FieldDraft:
-    kind, has_fractions = column.inferred, bool(column.decimal_mark.shown or column.decimal_mark.open)
+    kind = column.inferred
     if kind == "string" and 0 < column.parse_rates["string"] <= column.parse_rates["number"] < 1:
         kind = "number"  # All but its error cells are.
     if not column.distinct:
         return FieldDraft(field, ("Empty in this file, so its type is unknown.",))
     if kind == "geometry":
         return FieldDraft(field.but(type=kind, crs=column.crs))
-    is_mostly_numbers = column.parse_rates.get("number", 0) > 0.5
+    is_mostly_numbers = column.parse_rates.get("number", 0) > _MOST
     if is_padded and kind != "date" and is_mostly_numbers:
         return FieldDraft(field, ("Text, so that every digit stays, leading zeros too.",))
     if kind in ("integer", "date") and is_identifier(field.name):
@@ -84,9 +95,16 @@ def _typed(field: Field, column: ColumnProfile, is_padded: bool) -> FieldDraft:
         return FieldDraft(field.but(type="date"))
     if kind not in ("integer", "number"):
         return FieldDraft(field.but(type=kind))
+    return _numeric(field, column, is_whole=kind == "integer")
+
+
+def _numeric(field: Field, column: ColumnProfile, is_whole: bool) -> FieldDraft:
     unit, is_sure = _unit(column)
-    if kind == "integer" and not (unit or has_fractions or set(field.name.split("_")) & set(_AMOUNTS.split())):
-        return FieldDraft(field.but(type=kind), ("Whole numbers in this file. If fractions may come, use number.",))
+    has_decimal_mark = column.decimal_mark.shown or column.decimal_mark.open
+    is_amount = any(word in _AMOUNTS.split() for word in field.name.split("_"))
+    if is_whole and not (unit or has_decimal_mark or is_amount):
+        note = "Whole numbers in this file. If fractions may come, use number."
+        return FieldDraft(field.but(type="integer"), (note,))
     draft = FieldDraft(field.but(type="number"))
     if unit in CURRENCIES and not is_sure:
         draft = replace(draft, notes=("If it is money, name the currency: it is then stored as an exact decimal.",))
@@ -101,6 +119,8 @@ def _unit(column: ColumnProfile) -> tuple[str | None, bool]:
     if stated and stated not in CURRENCY_SIGNS:
         return stated, True
     meanings = [CURRENCY_SIGNS[sign].split() for sign in (stated, *column.signs) if sign in CURRENCY_SIGNS]
-    shared = [code for code in meanings[0] if all(code in other for other in meanings)] if meanings else []
+    if not meanings:
+        return None, False
+    shared = [code for code in meanings[0] if all(code in other for other in meanings)]
     likeliest = "usd" if "usd" in shared else next(iter(shared), None)
     return likeliest, len(shared) == 1 or likeliest == "gbp"

@@ -18,10 +18,14 @@ from schemagate_dagster.engine import identifier, parquet
 from schemagate_dagster.pipeline.sandbox import guessing, scratch
 
 KEY_ROWS = 20
+"""In fewer rows, a column's values may all differ by chance."""
 REQUIRED_ROWS = 100
 """With no blank in so many, blanks are under 3% of the sender's cells, at 95% confidence."""
-LIST_ROWS, LIST_LENGTH, LIST_RAREST = 200, 12, 10
-"""Once the rarest value has been seen this often, a value that has not been seen is unlikely."""
+LIST_LENGTH = 12
+"""A longer list of values is more likely to grow."""
+LIST_ROWS = 200
+LIST_RAREST = 10
+"""In so many rows, and with the rarest value seen this often, a value that has not been seen is unlikely."""
 _ROWS_PER_VALUE = 3
 _LONGEST_VALUE = 40
 """Values that repeat less, or are longer, are free text and no list."""
@@ -40,15 +44,18 @@ def infer(file: Path, name: str | None, options: ReadOptions) -> SchemaDraft:
 
 
 def _draft(staged: scratch.LooseFile, name: str | None, *notes: str) -> SchemaDraft:
-    fields, typed = _loading(staged, guessing.first_fields(staged.profile, _padded(staged)))
+    fields, typed = _widened_to_fit(staged, guessing.first_fields(staged.profile, _padded(staged)))
     fields = list(_with_questions(fields, staged.profile))
-    fields = list(map(_marked, fields, staged.profile.columns))
+    fields = list(map(_with_sensitivity, fields, staged.profile.columns))
     key, is_sure = _key(staged.db, typed, fields)
+    for at, draft in enumerate(fields):
+        if not (is_sure and draft.field.name in key):  # A key is required and unique already.
+            fields[at] = _with_constraints(staged.db, typed, draft)
     holds = [f"This file would be held. {finding.summary}" for finding in typed.findings if finding.severity.holds]
     return SchemaDraft(
         name=name or guessing.schema_name(staged.file),
         notes=(f"Drafted from {quoted(staged.file)} ({counted(staged.layout.records, 'row')}).", *notes, *holds),
-        fields=tuple(d if is_sure and d.field.name in key else _constrained(staged.db, typed, d) for d in fields),
+        fields=tuple(fields),
         key=key,
         key_is_set=is_sure,
     )
@@ -62,30 +69,37 @@ def _is_numeric_cross_tab(profile: Profile) -> bool:
 
 def _padded(staged: scratch.LooseFile) -> list[bool]:
     """Whether each column has a number that typing would shorten. A profile's sample could miss the only one."""
-    tests = (f"bool_or(regexp_matches(c{at}, '{_PADDED}'))" for at in range(len(staged.profile.columns)))
-    [found] = staged.db.execute(f"SELECT {', '.join(tests)} FROM {parquet(staged.path)} WHERE _skip IS NULL").fetchall()
+    tests = ", ".join(f"bool_or(regexp_matches(c{at}, '{_PADDED}'))" for at in range(len(staged.profile.columns)))
+    [found] = staged.db.execute(f"SELECT {tests} FROM {parquet(staged.path)} WHERE _skip IS NULL").fetchall()
     return [bool(padded) for padded in found]
 
 
-def _loading(staged: scratch.LooseFile, fields: list[FieldDraft]) -> tuple[list[FieldDraft], values.Typed]:
+def _widened_to_fit(staged: scratch.LooseFile, fields: list[FieldDraft]) -> tuple[list[FieldDraft], values.Typed]:
     """Types the whole file, and widens each field that rejects a row, until none does."""
     while True:
-        schema = Schema(name="draft", fields=tuple(draft.field for draft in fields))
-        pairs = zip(staged.profile.columns, fields, strict=True)
-        proposed = (Proposal(source=column.name, header=column.header, target=d.field.name) for column, d in pairs)
-        settled = (values.settle(proposal, schema, staged.profile, None) for proposal in proposed)
-        spec = Spec(feed="draft", terms=Terms(contract=schema), proposals=tuple(settled)).answered()
+        spec = _spec(staged.profile, fields)
         typed = values.type_rows(staged.db, staged.path, staged.profile, spec, staged.file, staged.path.parent)
-        # An error cell fits no type, so it says nothing about the right one.
-        rejections = [f for f in typed.findings if f.kind == "rows-rejected" and "error cell" not in f.summary]
-        misfits = {finding.field: finding.examples[0] for finding in rejections}
-        widened = [guessing.widened(d, misfits[d.field.name]) if d.field.name in misfits else d for d in fields]
+        misfits = values.misfits(staged.db, typed.left_out)
+        widened = []
+        for draft in fields:
+            misfit = misfits.get(draft.field.name)
+            widened.append(guessing.widened(draft, misfit) if misfit else draft)
         if widened == fields:
             return fields, typed
         fields = widened
 
 
-def _marked(draft: FieldDraft, column: ColumnProfile) -> FieldDraft:
+def _spec(profile: Profile, fields: Sequence[FieldDraft]) -> Spec:
+    """Maps each column to the field that was drafted from it."""
+    schema = Schema(name="draft", fields=tuple(draft.field for draft in fields))
+    proposals = []
+    for column, field in zip(profile.columns, schema.fields, strict=True):
+        proposal = Proposal(source=column.name, header=column.header, target=field.name)
+        proposals.append(values.settle(proposal, schema, profile, None))
+    return Spec(feed="draft", terms=Terms(contract=schema), proposals=tuple(proposals)).answered()
+
+
+def _with_sensitivity(draft: FieldDraft, column: ColumnProfile) -> FieldDraft:
     if not (held := matching.personal_data(column)):
         return draft
     note = f"It seems to hold {held}, so it is masked. To keep it out of the table, add publish: pseudonym or never."
@@ -93,7 +107,7 @@ def _marked(draft: FieldDraft, column: ColumnProfile) -> FieldDraft:
     return replace(draft, notes=(*notes, note)).with_key("sensitive", True, is_sure=True)
 
 
-def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> FieldDraft:
+def _with_constraints(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> FieldDraft:
     column, rows = identifier(draft.field.name), parquet(typed.rows)
     [(filled,)] = db.execute(f"SELECT count({column}) FROM {rows}").fetchall()
     if filled == typed.counts.loaded > 0:
@@ -102,20 +116,21 @@ def _constrained(db: engine.Engine, typed: values.Typed, draft: FieldDraft) -> F
         return draft
     commonest = f"SELECT {column}, count(*) FROM {rows} WHERE {column} IS NOT NULL GROUP BY 1 LIMIT {LIST_LENGTH + 1}"
     counts = dict(db.execute(commonest).fetchall())
-    if 1 < len(counts) <= min(LIST_LENGTH, filled / _ROWS_PER_VALUE) and max(map(len, counts)) <= _LONGEST_VALUE:
+    has_few_values = 1 < len(counts) <= min(LIST_LENGTH, filled / _ROWS_PER_VALUE)
+    if has_few_values and max(map(len, counts)) <= _LONGEST_VALUE:
         is_sure = filled >= LIST_ROWS and min(counts.values()) >= LIST_RAREST and guessing.is_category(draft.field.name)
         draft = draft.with_key("allowed_values", tuple(sorted(counts)), is_sure=is_sure)
     return draft
 
 
 def _key(db: engine.Engine, typed: values.Typed, fields: Sequence[FieldDraft]) -> tuple[tuple[str, ...], bool]:
-    """The likely key, and whether to set it. A wrong one would let a later file overwrite other records."""
+    """The likely key, and whether to set it. A wrong one would let a later file overwrite other rows."""
     rounded = {finding.field for finding in typed.findings if finding.kind == "identifier-rounded"}
     usable = [draft.field for draft in fields if draft.is_matched and draft.field.name not in rounded]
     named = [field.name for field in usable if guessing.is_identifier(field.name)]
     dated = [field.name for field in usable if field.type in ("date", "datetime")]
-    candidates = list(dict.fromkeys([*named, *(field.name for field in usable[:1] if field.type == "string"), *dated]))
-    candidates = candidates[:_KEY_CANDIDATES]
+    leading_text = [field.name for field in usable[:1] if field.type == "string"]
+    candidates = list(dict.fromkeys([*named, *leading_text, *dated]))[:_KEY_CANDIDATES]
     for key in (*combinations(candidates, 1), *combinations(candidates, 2)):
         columns, rows = [identifier(name) for name in key], parquet(typed.rows)
         whole = " AND ".join(f"{column} IS NOT NULL" for column in columns)
@@ -124,7 +139,8 @@ def _key(db: engine.Engine, typed: values.Typed, fields: Sequence[FieldDraft]) -
         [(distinct, highest)] = db.execute(query).fetchall()
         if distinct == typed.counts.loaded > 1:
             counts_rows = highest is not None and highest <= 2 * distinct  # It may start again in the next file.
-            return key, list(key) == named[:1] and distinct >= KEY_ROWS and not counts_rows
+            is_first_identifier = list(key) == named[:1]
+            return key, is_first_identifier and distinct >= KEY_ROWS and not counts_rows
     return (), False
 
 
@@ -138,5 +154,6 @@ def _with_questions(fields: Sequence[FieldDraft], profile: Profile) -> Iterator[
             continue
         for doubt in proposal.doubts:
             draft = draft.noted(f"A reviewer is asked to confirm it. {doubt}")
-        choices = values.settle(proposal, schema, profile, None).choices
-        yield draft.noted(f"It reads two ways, so a reviewer is asked: {' or '.join(choices)}?") if choices else draft
+        if choices := values.settle(proposal, schema, profile, None).choices:
+            draft = draft.noted(f"It reads two ways, so a reviewer is asked: {' or '.join(choices)}?")
+        yield draft

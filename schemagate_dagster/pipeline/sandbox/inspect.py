@@ -9,6 +9,9 @@ from schemagate_dagster.domain.layout import Layout, ReadOptions
 from schemagate_dagster.pipeline.sandbox import scratch
 
 _SHOWN = 20
+"""Skipped rows, and faulty ones: about a screenful. The layout counts them all."""
+_BATCH = 10_000
+"""Lines in memory at once."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +36,14 @@ class Inspection:
 def inspect_file(
     file: Path, options: ReadOptions, rows: int = 10, out: Path | None = None, raw: bool = False
 ) -> Inspection:
-    """With `out`, also writes the records there as CSV, guarded against formulas unless `raw`."""
+    """With `out`, also writes the data rows there as CSV, guarded against formulas unless `raw`."""
     if out and out.exists() and file.exists() and out.samefile(file):
         raise Invalid(f"--out would overwrite {file}. Choose another name.")
     with scratch.staged(file, options) as loose:
         db, staged, layout = loose.db, loose.path, loose.layout
-        cells = ", ".join(f"c{at}" for at in range(len(layout.columns)))
 
         def shown(where: str, limit: int) -> list[ShownRow]:
-            columns = f"_sheet, _row_number, coalesce(_skip, _fault), list_concat([{cells}], _overflow)"
+            columns = f"_sheet, _row_number, coalesce(_skip, _fault), {_cells_sql(layout)}"
             query = f"SELECT {columns} FROM {engine.parquet(staged)} WHERE {where} LIMIT {limit}"
             return [ShownRow(*row) for row in db.execute(query).fetchall()]
 
@@ -56,21 +58,30 @@ def inspect_file(
         )
 
 
+def _cells_sql(layout: Layout) -> str:
+    """A list of a row's cells, with any beyond the last column."""
+    columns = ", ".join(f"c{at}" for at in range(len(layout.columns)))
+    return f"list_concat([{columns}], _overflow)"
+
+
 def _write_csv(db: engine.Engine, staged: Path, layout: Layout, out: Path, raw: bool) -> None:
+    has_header = any(column.header for column in layout.columns)
+    names = ", ".join(engine.literal(column.header if has_header else column.name) for column in layout.columns)
+    header_line, data_line = _line_sql(f"[{names}]", raw), _line_sql(_cells_sql(layout), raw)
+    queries = f"SELECT {header_line}", f"SELECT {data_line} FROM {engine.parquet(staged)} WHERE _skip IS NULL"
+    with out.open("w", encoding="utf-8" if raw else "utf-8-sig", newline="") as file:
+        for query in queries:
+            result = db.execute(query)
+            while lines := result.fetchmany(_BATCH):
+                file.writelines(text for (text,) in lines)
+
+
+def _line_sql(cells: str, raw: bool) -> str:
     """Lines are joined by hand because a faulty row is written whole, and so is longer than the others."""
     text = "cell" if raw else engine.spreadsheet_safe("cell")
-    quoted = """CASE WHEN regexp_matches(safe, '[",\r\n]') THEN '"' || replace(safe, '"', '""') || '"' ELSE safe END"""
-
-    def line(cells: str) -> str:
-        fields = f"list_transform(list_transform({cells}, lambda cell: {text}), lambda safe: coalesce({quoted}, ''))"
-        return f"array_to_string({fields}, ',') || chr(13) || chr(10)"
-
-    headed = any(column.header for column in layout.columns)
-    names = ", ".join(engine.literal(column.header if headed else column.name) for column in layout.columns)
-    cells = ", ".join(f"c{at}" for at in range(len(layout.columns)))
-    records = f"SELECT {line(f'list_concat([{cells}], _overflow)')} FROM {engine.parquet(staged)} WHERE _skip IS NULL"
-    with out.open("w", encoding="utf-8" if raw else "utf-8-sig", newline="") as file:
-        for query in (f"SELECT {line(f'[{names}]')}", records):
-            result = db.execute(query)
-            while lines := result.fetchmany(10_000):
-                file.writelines(text for (text,) in lines)
+    safe_cells = f"list_transform({cells}, lambda cell: {text})"
+    needs_quotes = """regexp_matches(safe, '[",\r\n]')"""
+    in_quotes = """'"' || replace(safe, '"', '""') || '"'"""
+    field = f"CASE WHEN {needs_quotes} THEN {in_quotes} ELSE safe END"
+    fields = f"list_transform({safe_cells}, lambda safe: coalesce({field}, ''))"
+    return f"array_to_string({fields}, ',') || chr(13) || chr(10)"

@@ -1,4 +1,4 @@
-"""A folder of files by layout, as a new feed would take them. The real steps answer, in a throwaway project."""
+"""A folder of files by layout, as a new feed would take them. The real steps answer, in a temporary project."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -18,13 +18,20 @@ from schemagate_dagster.domain.wording import listed
 from schemagate_dagster.pipeline import running
 from schemagate_dagster.pipeline.decisions import approve, resolve
 from schemagate_dagster.pipeline.project import Progress, Project
+from schemagate_dagster.pipeline.sandbox.dry_run import (
+    FEED,
+    REVIEWERS,
+    DryRun,
+    Verdict,
+    approve_likeliest,
+    temporary_project,
+)
 from schemagate_dagster.pipeline.sandbox.gaps import Gap, gaps
-from schemagate_dagster.pipeline.sandbox.rehearsal import FEED, REVIEWERS, Rehearsal, Verdict, settle, throwaway
 from schemagate_dagster.pipeline.steps import receive, staging
 from schemagate_dagster.pipeline.views.deliveries import delivery_view
 
 _SPECS_A_FILE = 3
-"""One for its layout, and two for questions that follow. It only keeps the rehearsal from going on for ever."""
+"""One for its layout, and two for questions that follow. It only keeps the survey from going on for ever."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class SurveyedFile:
 class LayoutGroup:
     columns: Sequence[str]
     files: list[SurveyedFile] = field(default_factory=list)
-    specs: list[Rehearsal] = field(default_factory=list)
+    specs: list[DryRun] = field(default_factory=list)
     """Those proposed from its files. There is none if it fits the spec of another layout."""
     gaps: list[Gap] = field(default_factory=list)
     """Those of the whole folder that follow one of its files."""
@@ -82,7 +89,7 @@ class Survey:
 def survey(folder: Path, schema_file: Path, feed: Feed, progress: Progress = nullcontext) -> Survey:
     """Each spec that the files call for is approved with its likeliest answers. No held file is released."""
     feed = feed.but(landing=str(folder.absolute()))
-    with throwaway(schema_file, feed, progress) as (project, schema), project.journal(FEED) as journal:
+    with temporary_project(schema_file, feed, progress) as (project, schema), project.journal(FEED) as journal:
         state = journal.state
         scan = receive.scan(project, FEED)
         left_out = scan.left_out
@@ -91,18 +98,20 @@ def survey(folder: Path, schema_file: Path, feed: Feed, progress: Progress = nul
         running.catch_up(project, SYSTEM, FEED)
         if not any(delivery.staged for delivery in state.deliveries.values()):
             raise Unreadable(_why_nothing(project, state, folder, left_out))
-        specs = list(_rehearse_specs(project, state, schema))
+        specs = list(_try_specs(project, state, schema))
         return _grouped(project, state, specs, left_out)
 
 
 def _why_nothing(project: Project, state: FeedState, folder: Path, left_out: Sequence[tuple[str, str]]) -> str:
     causes = [f.summary for number in state.deliveries for f in delivery_view(project, state, number).findings]
     causes += [file.summary for file in state.untaken.values()]
-    causes += [f"Left out: {listed(name for name, _ in left_out)}. {left_out[0][1]}"] if left_out else []
+    if left_out:
+        _, why = left_out[0]
+        causes.append(f"Left out: {listed(name for name, _ in left_out)}. {why}")
     return " ".join([f"{folder} holds no file that can be read.", *causes[:1]])
 
 
-def _rehearse_specs(project: Project, state: FeedState, schema: Schema) -> Iterator[tuple[Delivery, Rehearsal]]:
+def _try_specs(project: Project, state: FeedState, schema: Schema) -> Iterator[tuple[Delivery, DryRun]]:
     for _ in range(_SPECS_A_FILE * len(state.deliveries)):
         spec = next((spec for spec in state.specs.values() if spec.status is SpecStatus.PENDING), None)
         if spec is None:
@@ -111,10 +120,10 @@ def _rehearse_specs(project: Project, state: FeedState, schema: Schema) -> Itera
         if delivery.loads or delivery.dismissed:
             approve.reject(project, REVIEWERS[0], spec.number, "Its file no longer waits for it.")
         else:
-            rehearsal = settle(project, spec.number, schema)
+            dry_run = approve_likeliest(project, spec.number, schema)
             if not spec.was_active:
-                _give_up(project, state, spec, whole_layout=not rehearsal.misfits)
-            yield delivery, rehearsal
+                _give_up(project, state, spec, whole_layout=not dry_run.misfits)
+            yield delivery, dry_run
         running.catch_up(project, SYSTEM, FEED)
 
 
@@ -137,7 +146,7 @@ def _layout(project: Project, state: FeedState, delivery: Delivery) -> dict[str,
 
 
 def _grouped(
-    project: Project, state: FeedState, specs: Sequence[tuple[Delivery, Rehearsal]], left_out: Sequence[tuple[str, str]]
+    project: Project, state: FeedState, specs: Sequence[tuple[Delivery, DryRun]], left_out: Sequence[tuple[str, str]]
 ) -> Survey:
     layouts: dict[frozenset[str], LayoutGroup] = {}
     unreadable = []
@@ -146,13 +155,13 @@ def _grouped(
         if columns := _layout(project, state, delivery):
             group = layouts.setdefault(frozenset(columns), LayoutGroup(list(columns.values())))
             group.files.append(file)
-            group.specs += [rehearsal for source, rehearsal in specs if source is delivery]
+            group.specs += [dry_run for source, dry_run in specs if source is delivery]
         else:
             unreadable.append(file)
     missing = gaps([delivery.period for delivery in state.deliveries.values() if delivery.period])
     for gap in missing:
-        for group in [group for group in layouts.values() if gap.after in group.periods][-1:]:
-            group.gaps.append(gap)
+        if before_gap := [group for group in layouts.values() if gap.after in group.periods]:
+            before_gap[-1].gaps.append(gap)
     untaken = [(file.file, file.cause) for file in state.untaken.values()]
     mode = project.files.config(FEED).terms.load
     return Survey(mode, list(layouts.values()), unreadable, [*left_out, *untaken], missing)

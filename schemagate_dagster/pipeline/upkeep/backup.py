@@ -34,7 +34,8 @@ def backup(project: Project, folder: Path) -> store.Verified:
 def _copy_yaml(project: Project, folder: Path) -> ProjectFiles:
     """Without what would make the copy write to the live project's mirror, or to its history in Dagster."""
     project.files.copy_to(folder)
-    if (mirror := project.settings.mirror) and (Path(mirror).is_absolute() or ".." in Path(mirror).parts):
+    mirror = Path(project.settings.mirror or "")
+    if mirror.is_absolute() or ".." in mirror.parts:
         with editing(folder / SETTINGS_FILE) as settings:
             del settings["mirror"]
     original = (folder / _DAGSTER).rename(folder / _DAGSTER_AS_IT_WAS)

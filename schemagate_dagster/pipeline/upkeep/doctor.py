@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
@@ -40,9 +41,9 @@ class Doubt(SchemagateError):
     """Work goes on, but somebody should look."""
 
 
-def check(name: str, look: Callable[[], str]) -> Diagnosis:
+def check(name: str, probe: Callable[[], str]) -> Diagnosis:
     try:
-        return Diagnosis(name, "ok", look())
+        return Diagnosis(name, "ok", probe())
     except Doubt as doubt:
         return Diagnosis(name, "warning", str(doubt))
     except (SchemagateError, OSError) as error:
@@ -51,13 +52,15 @@ def check(name: str, look: Callable[[], str]) -> Diagnosis:
 
 def examine(files: ProjectFiles) -> Iterator[Diagnosis]:
     """One fault hides only the checks that rest on it."""
-    yield (settings := check("settings", partial(_settings, files)))
+    settings = check("settings", partial(_settings, files))
+    yield settings
     for name in files.schema_paths():
         yield check(f"schema {name}", partial(_schema, files, name))
     if settings.result == "fault":
         return
     with Project(files) as project:
-        yield (folder := check("folder", partial(_folder, project)))
+        folder = check("folder", partial(_folder, project))
+        yield folder
         if folder.result != "fault":
             yield from _connections(project)
         for name in files.feed_names():
@@ -70,13 +73,17 @@ def examine(files: ProjectFiles) -> Iterator[Diagnosis]:
 
 
 def _connections(project: Project) -> Iterator[Diagnosis]:
-    yield (database := check("store", partial(_store, project)))
-    yield (archive := check("archive", partial(_archive, project)))
+    database = check("store", partial(_store, project))
+    yield database
+    archive = check("archive", partial(_archive, project))
+    yield archive
     has_log = False
     if database.result == "ok" and archive.result != "fault":
-        yield (key := check("key", partial(_key, project)))
+        key = check("key", partial(_key, project))
+        yield key
         if key.result != "fault":
-            yield (log := check("log", partial(_log, project)))
+            log = check("log", partial(_log, project))
+            yield log
             has_log = log.result != "fault"
     yield check("warehouse", partial(_warehouse, project, has_log))
 
@@ -143,7 +150,7 @@ def _archive(project: Project) -> str:
 def _key(project: Project) -> str:
     project.log.require_own_key()
     public = project.log.key().public
-    if os.name == "posix" and project.key_file.stat().st_mode & 0o007:
+    if os.name == "posix" and project.key_file.stat().st_mode & stat.S_IRWXO:
         raise Doubt(f"Every user of this machine can read the key. Run: chmod 600 {project.key_file}")
     return f"{project.key_file} signs this log. Its public key is {public}."
 
@@ -169,7 +176,7 @@ def _warehouse(project: Project, has_log: bool) -> str:
     for table in expected:
         if table in found:
             Claimant.of_table(project, table)(found[table])
-        if table not in found and all_implied_loads(project, table):
+        elif all_implied_loads(project, table):
             raise Invalid(
                 f"The table {table} is on record, but not in the warehouse.",
                 Suggestion(f"rebuild {table}", "to make the table again"),
@@ -180,7 +187,8 @@ def _warehouse(project: Project, has_log: bool) -> str:
 def _feed(project: Project, name: str) -> str:
     project.files.config(name)
     files = receive.scan(project, name).files
-    if urls.has_password(landing := project.files.feed(name).landing or "") and "$" not in landing:
+    landing = project.files.feed(name).landing or ""
+    if urls.has_password(landing) and "$" not in landing:
         raise Doubt(f"`landing` in {project.files.feed_path(name)} holds a password. Write ${{NAME}} for a variable.")
     return f"Valid. Files in its landing folder: {len(files):,}."
 

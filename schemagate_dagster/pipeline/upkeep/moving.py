@@ -48,7 +48,8 @@ def move(project: Project, actor: Actor, places: Places) -> Moved:
     """Deletes nothing, and changes the settings only once the copy verifies. Run again, it finishes its work."""
     with project.working("Moving the record"), Project(project.files) as target:
         target.settings = project.settings.but(**places.changes())
-        _require_sound(store.verify(project.log, project.archive), "The record does not verify, so it was not moved.")
+        original = store.verify(project.log, project.archive)
+        _require_verified(original, "The record does not verify, so it was not moved.")
         if places.warehouse:
             _require_free_tables(project, target)
         _require_room(project, target)
@@ -61,7 +62,7 @@ def move(project: Project, actor: Actor, places: Places) -> Moved:
                 _copy_files(project, target, copied)
             _copy_log(project.log, target.log)
             record = store.verify(target.log, target.archive)
-            _require_sound(record, "The copy does not verify, so the project stays as it was.")
+            _require_verified(record, "The copy does not verify, so the project stays as it was.")
             if has_new_store:
                 syncing.hand_over(project, target)
                 project.log.database.retire()
@@ -85,7 +86,7 @@ def require_no_override(root: Path, places: Places) -> None:
             raise Invalid(f"{variable} hides where the {name} is now, and would override the move. Unset it.")
 
 
-def _require_sound(result: store.Verified, refusal: str) -> None:
+def _require_verified(result: store.Verified, refusal: str) -> None:
     if result.fault:
         raise Tampered(f"{refusal} {result.fault}")
 
@@ -127,8 +128,9 @@ def _copy_files(project: Project, target: Project, done: set[str]) -> set[str]:
 
 def _copy_log(source: store.Log, target: store.Log) -> None:
     """Without the target's lock, which may be the source's own: the entries' numbers keep a rival out."""
-    had = head.seq if (head := target.head()) else 0
-    target.insert(row for row in source.rows() if row.seq > had)
+    last = target.head()
+    copied_up_to = last.seq if last else 0
+    target.insert(row for row in source.rows() if row.seq > copied_up_to)
     for stream in source.positions():
         if head := source.head(stream):
             target.heads.add(stream, head)

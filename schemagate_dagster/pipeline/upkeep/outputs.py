@@ -16,11 +16,14 @@ from schemagate_dagster.warehouse import COMPANIONS, file_of
 def require_outside_state(out: Path, files: ProjectFiles | None) -> None:
     """Of the project at hand, and of any that `out` lies in. Both a link and what it points to count."""
     try:
-        ends = [out.parent.resolve() / out.name if out.name != ".." else out.resolve(), out.resolve()]
+        target = out.resolve()
+        link = target if out.name == ".." else out.parent.resolve() / out.name
     except RuntimeError:
         raise Invalid(f"{out} is a link that leads in a circle. Name another place.") from None
-    touched = {place for end in ends for place in (end, *end.parents)}
-    roots = {place for place in touched if (place / SETTINGS_FILE).is_file()} | ({files.root} if files else set())
+    touched = {place for end in (link, target) for place in (end, *end.parents)}
+    roots = {place for place in touched if (place / SETTINGS_FILE).is_file()}
+    if files:
+        roots.add(files.root)
     for root in sorted(roots):
         for kept in _state(root):
             if kept.exists():

@@ -28,7 +28,7 @@ class Due:
     feed: str
     schema: str
     spec: int | None
-    """The active spec, if the record was read."""
+    """The active spec, if the log was read."""
     changes: list[str]
 
 
@@ -52,7 +52,7 @@ class Validation:
 
 
 def validate(files: ProjectFiles, against: str | None = None) -> Validation:
-    """Compares with `against`, a folder or a git revision. Without it, with the record, if that is here."""
+    """Compares with `against`, a folder or a git revision. Without it, with the log, if that is here."""
     found = _read(files)
     if against is not None:
         with tempfile.TemporaryDirectory(prefix="schemagate-") as folder:
@@ -60,9 +60,9 @@ def validate(files: ProjectFiles, against: str | None = None) -> Validation:
             base = ProjectFiles(Path(against)) if is_folder else at_revision(files, against, Path(folder))
             _compare_with_yaml(found, _read(base), files)
         found.compared_with = against
-    elif _has_record(files):
+    elif _has_log(files):
         with Project(files) as project:
-            _compare_with_record(found, project)
+            _compare_with_log(found, project)
         found.compared_with = "the active specs"
     found.errors = [error.replace(f"{files.root}/", "") for error in found.errors]
     return found
@@ -73,6 +73,12 @@ def _read(files: ProjectFiles) -> Validation:
     warehouse = ""
     with found.collecting(files.root / SETTINGS_FILE):
         warehouse = load_settings(files.root).warehouse or ""
+    _read_schemas(found, files, warehouse)
+    _read_feeds(found, files)
+    return found
+
+
+def _read_schemas(found: Validation, files: ProjectFiles, warehouse: str) -> None:
     paths = files.schema_paths()
     for name, path in paths.items():
         with found.collecting(path):
@@ -87,6 +93,10 @@ def _read(files: ProjectFiles) -> Validation:
             found.errors += [f"{paths[name]}: {fault}" for fault in references.faults(schema, found.schemas)]
         if chain := references.cycle(schema, found.schemas):
             found.errors.append(f"{paths[name]}: Its references form a cycle: {' → '.join(chain)}. Remove one.")
+
+
+def _read_feeds(found: Validation, files: ProjectFiles) -> None:
+    paths = files.schema_paths()
     for name in files.feed_names():
         with found.collecting(files.root / "feeds" / name / "feed.yaml"):
             feed = files.feed(name)
@@ -100,7 +110,6 @@ def _read(files: ProjectFiles) -> Validation:
             found.feeds[name] = FeedConfig(feed, schema).terms
     for stray in sorted(files.root.glob("feeds/*/feed.yml")):
         found.errors.append(f"{stray} is not read. Name it feed.yaml.")
-    return found
 
 
 def _require_agreement(schema: Schema, others: dict[str, Schema]) -> None:
@@ -113,13 +122,14 @@ def _near_currencies(schema: Schema) -> Iterator[str]:
     """Any text is a unit, so a slip would go unseen, and leave the money a double in any currency."""
     for each in schema.fields:
         unit = (each.unit or "").lower()
-        meant = CURRENCY_SIGNS.get(unit, "").split() or [code for code in CURRENCIES if sorted(code) == sorted(unit)]
+        same_letters = [code for code in CURRENCIES if sorted(code) == sorted(unit)]
+        meant = CURRENCY_SIGNS.get(unit, "").split() or same_letters
         if meant and not each.currency:
             yield f"The unit '{each.unit}' of {schema.name}.{each.name} is no currency. Did you mean '{meant[0]}'?"
 
 
-def _has_record(files: ProjectFiles) -> bool:
-    """Opening a record that is not there would make one."""
+def _has_log(files: ProjectFiles) -> bool:
+    """Opening a log that is not there would make one."""
     with suppress(Invalid), Project(files) as project:
         file = project.store_url.removeprefix("sqlite:///")
         has_store = file == project.store_url or Path(file).exists()
@@ -127,7 +137,7 @@ def _has_record(files: ProjectFiles) -> bool:
     return False
 
 
-def _compare_with_record(found: Validation, project: Project) -> None:
+def _compare_with_log(found: Validation, project: Project) -> None:
     for name, terms in found.feeds.items():
         state = project.state(name)
         if state.active and is_due(project, state):

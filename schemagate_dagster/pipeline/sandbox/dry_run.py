@@ -31,12 +31,12 @@ from schemagate_dagster.pipeline.views.deliveries import delivery_view
 from schemagate_dagster.pipeline.views.specs import spec_view
 
 Verdict = Literal["loads", "asks", "fails"]
-FEED = "rehearsal"
+FEED = "dry-run"
 REVIEWERS = Actor("first reviewer"), Actor("second reviewer")
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class DryRun:
     file: str
     schema: Schema
     profile: Profile
@@ -50,7 +50,8 @@ class Rehearsal:
     def misfits(self) -> dict[str, Proposal]:
         """By missing field: a column that has its header, but not its kind of values."""
         vetoed = (proposal for proposal in self.spec.proposals if proposal.doubts and not proposal.target)
-        return {c.target: p for p in vetoed for c in p.runners_up if c.target in self.spec.missing}
+        by_field = {candidate.target: proposal for proposal in vetoed for candidate in proposal.runners_up}
+        return {name: proposal for name, proposal in by_field.items() if name in self.spec.missing}
 
     @property
     def questions(self) -> list[Proposal]:
@@ -63,14 +64,14 @@ class Rehearsal:
         return "asks" if self.questions or self.spec.open_questions else "loads"
 
 
-def rehearse(file: Path, schema_file: Path, feed: Feed) -> Rehearsal:
+def dry_run(file: Path, schema_file: Path, feed: Feed) -> DryRun:
     """As the feed's first file, with no history to drift from."""
-    with throwaway(schema_file, feed.but(landing=None)) as (project, schema):
+    with temporary_project(schema_file, feed.but(landing=None)) as (project, schema):
         ingest(project, SYSTEM, FEED, [file])
         received = delivery_view(project, project.state(FEED))
         if received.status is DeliveryStatus.UNREADABLE:
             raise Unreadable(received.findings[0].summary)
-        found = settle(project, propose(project, SYSTEM, FEED).number, schema)
+        found = approve_likeliest(project, propose(project, SYSTEM, FEED).number, schema)
         if found.verdict == "fails":
             return replace(found, findings=_faults_besides(project, found.spec))
         check(project, SYSTEM, FEED)
@@ -79,7 +80,9 @@ def rehearse(file: Path, schema_file: Path, feed: Feed) -> Rehearsal:
 
 
 @contextmanager
-def throwaway(schema_file: Path, feed: Feed, progress: Progress = nullcontext) -> Iterator[tuple[Project, Schema]]:
+def temporary_project(
+    schema_file: Path, feed: Feed, progress: Progress = nullcontext
+) -> Iterator[tuple[Project, Schema]]:
     """A temporary project with this one feed."""
     schema = load_schema(schema_file)
     values.check_schema(schema)
@@ -101,18 +104,18 @@ def _without_references(schema: Schema, folder: Path) -> Path:
     return path
 
 
-def settle(project: Project, number: int, schema: Schema) -> Rehearsal:
+def approve_likeliest(project: Project, number: int, schema: Schema) -> DryRun:
     """Puts a pending spec in use with its likeliest answers, unless it lacks a required field."""
     proposed = spec_view(project, project.state(FEED), number)
     if proposed.profile is None:
         raise Unreadable(f"{proposed.delivery.file} holds no table.")
-    found = Rehearsal(proposed.delivery.file, schema, proposed.profile, proposed.spec, None, ())
+    found = DryRun(proposed.delivery.file, schema, proposed.profile, proposed.spec, None, ())
     if found.verdict != "fails":
-        _agree(project, proposed.state, proposed.spec)
+        _answer_and_approve(project, proposed.state, proposed.spec)
     return found
 
 
-def _agree(project: Project, state: SpecState, spec: Spec) -> None:
+def _answer_and_approve(project: Project, state: SpecState, spec: Spec) -> None:
     """A column that reads two ways fits either way, so any answer will do."""
     for question in spec.open_questions:
         answering.answer(project, REVIEWERS[0], state.question_id(question), question.chosen.name)
@@ -129,6 +132,8 @@ def _faults_besides(project: Project, spec: Spec) -> tuple[Finding, ...]:
         return ()
     contract = spec.contract
     key = contract.key if spec.filled.issuperset(contract.key) else ()
-    fields = tuple(f.but(required=contract.is_required(f) and f.name in spec.filled) for f in contract.fields)
-    lenient = spec.answered().but(terms=spec.terms.but(contract=contract.but(fields=fields, key=key)))
+    required = {field.name for field in contract.fields if contract.is_required(field)} & spec.filled
+    fields = [field.but(required=field.name in required) for field in contract.fields]
+    terms = spec.terms.but(contract=contract.but(fields=tuple(fields), key=key))
+    lenient = spec.answered().but(terms=terms)
     return preview.trial(project, lenient, project.state(FEED).delivery(None)).findings

@@ -10,7 +10,7 @@ from schemagate_dagster.cli.printing.terminal import say, shorten
 from schemagate_dagster.domain.findings import Finding, Severity
 from schemagate_dagster.domain.schema import Field
 from schemagate_dagster.domain.spec import MODEL_DOUBT, Proposal, Tier
-from schemagate_dagster.pipeline.sandbox.rehearsal import Rehearsal
+from schemagate_dagster.pipeline.sandbox.dry_run import DryRun
 
 _VALUES_SHOWN = 8
 
@@ -32,7 +32,7 @@ _TWO_WAYS = {
 }
 
 
-def rehearsal_json(file: Path, found: Rehearsal) -> dict[str, Any]:
+def dry_run_json(file: Path, found: DryRun) -> dict[str, Any]:
     return {
         "file": file,
         "verdict": found.verdict,
@@ -44,7 +44,7 @@ def rehearsal_json(file: Path, found: Rehearsal) -> dict[str, Any]:
     }
 
 
-def print_rehearsal(file: Path, found: Rehearsal) -> None:
+def print_dry_run(file: Path, found: DryRun) -> None:
     telling = VERDICTS[found.verdict]
     say(f"{file.name} {telling.words}.", color=telling.color, bold=True)
     if counts := found.counts:
@@ -63,11 +63,11 @@ def print_lists(*lists: tuple[str, Sequence[str]]) -> None:
             say("\n".join(f"- {line}" for line in lines))
 
 
-def questions(found: Rehearsal) -> list[str]:
+def questions(found: DryRun) -> list[str]:
     return [*(question.text for question in found.spec.open_questions), *map(_question, found.questions)]
 
 
-def missing(found: Rehearsal) -> Iterator[str]:
+def missing(found: DryRun) -> Iterator[str]:
     for name in found.spec.missing:
         field = found.schema.by_name[name]
         headers = " or ".join(f"'{header}'" for header in (name, *field.aliases[:3]))
@@ -112,7 +112,7 @@ def _question(proposal: Proposal) -> str:
     return f"'{proposal.source}': {' '.join(asked)}"
 
 
-def _notes(found: Rehearsal) -> Iterator[str]:
+def _notes(found: DryRun) -> Iterator[str]:
     spec = found.spec
     if extra := [f"'{p.source}'" for p in spec.proposals if not (p.target or p.doubts)]:
         fate = "kept as text" if found.schema.extensions == "keep" else "left out"
