@@ -13,6 +13,7 @@ LONGITUDE_LATITUDE = "EPSG:4326"
 _DEPTHS = {"Point": 0, "MultiPoint": 1, "LineString": 1, "MultiLineString": 2, "Polygon": 2, "MultiPolygon": 3}
 _DIMENSIONS = {2: "", 3: " Z", 4: " ZM"}
 
+# Degrees.
 _MOST_LONGITUDE, _MOST_LATITUDE = 180, 90
 # What is still taken for degrees: some writers count longitude from 0 to 360, and rounding may pass a pole.
 _FULL_TURN, _PAST_POLE = 360, 90.001

@@ -13,7 +13,7 @@ from datetime import date
 from schemagate_dagster.domain.findings import Severity
 from schemagate_dagster.reading.table import Table
 
-_WRITTEN = re.compile(r"\s*(\d\d?)[-./](\d\d?)[-./](\d{4}|\d\d)\b")
+_WRITTEN = re.compile(r"\s*(\d\d?)[-./](\d\d?)[-./](?:(?P<year>\d{4})|(?P<short_year>\d\d))\b")
 _LAST_MONTH = 12
 """A later day cannot be taken for a month."""
 _MANY_DATES = 10
@@ -46,7 +46,7 @@ def _is_half_typed(rows: Sequence[Sequence[object]], at: int) -> bool:
             month, day = sorted((int(match[1]), int(match[2])))
             if day <= _LAST_MONTH:
                 return False
-            year = int(match[3] if len(match[3]) > 2 else f"20{match[3]}")
+            year = int(match["year"] or "20" + match["short_year"])
             with suppress(ValueError):
                 written.add(date(year, month, day))
     if not typed or not written:

@@ -21,7 +21,7 @@ _OFFICE, _TABLE, _TEXT, _STYLE = (
 )
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 _MOST_SPACES = 2**15
-"""A few bytes can ask for billions. No cell of a spreadsheet is longer than this."""
+"""A few bytes can ask for billions. No cell in Excel is longer than this."""
 
 
 def read(job: Job, file: Path) -> list[Table]:

@@ -16,7 +16,7 @@ from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 _LAST_DAY = 2_957_000
-"""The serial number of a day near the end of the year 9999, whether days count from 1900 or 1904."""
+"""Where days count from 1904, the year 9999 ends just after this serial number."""
 
 
 def read(job: Job, file: Path) -> list[Table]:

@@ -1,33 +1,31 @@
 """XLSX workbooks. Calamine reads the values; what it drops is found by a quick search of the sheet's XML."""
 
 import re
-from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
 from schemagate_dagster.domain.layout import CellKind
-from schemagate_dagster.reading.batches import Cell, map_in_threads, prefetched
+from schemagate_dagster.reading.batches import Cell
 from schemagate_dagster.reading.formats.cell_text import NO_RESULT
 from schemagate_dagster.reading.formats.extras import Extras, Place, chosen_sheets
 from schemagate_dagster.reading.formats.number_formats import BUILT_IN, NumberFormat
 from schemagate_dagster.reading.formats.package import Package, links_of
+from schemagate_dagster.reading.formats.sheet_xml import column_index, column_letters, place_of, plain_pieces
 from schemagate_dagster.reading.formats.worksheet import SheetBuilder
 from schemagate_dagster.reading.job import Job, Span
 from schemagate_dagster.reading.table import Table
 
 _TRUE = ("1", "true")
 _SHARED_PARTS = ("styles", "sharedStrings")
-_PACKED_WIDTH = 26
+_A_TO_Z = 26
+"""Columns. The quick search notices only those after them, so every sheet is taken to have these."""
+_EXACT_DIGITS = 15
+"""Calamine would round a whole number with more."""
 _CELL = re.compile(rb"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
 _START = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"')
-_ODD_SPELLING = r"""<c>|<c [^r]|<c r=[^"]|<\w+:c[ >]"""
-_UNUSUAL = rf"""{_ODD_SPELLING}|t="e"|hidden="[1t]|<f[ >/]|<v>-?\d{{16}}|<c r="[A-Z][A-Z]"""
 _FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"(?![^>]*/>)')
 _FORMULA = rb"<f\b([^>]*)(?:/>|>[^<]*</f>)\s*<v\b[^>/]*>"
 _RESULT = re.compile(_FORMULA + rb"(?!0(?:\.0*)?<)[^<]")
@@ -58,8 +56,8 @@ def read(job: Job, file: Path) -> list[Table]:
         renamed = any(_usual(package, kind).lower() != part.lower() for kind, part in _shared(package).items())
 
         def tables(name: str) -> list[Table]:
-            extras = Extras(from_1904, asks_to_calculate, columns=26)
-            for xml, unusual in _plain_rows(job, package, parts[name]):
+            extras = Extras(from_1904, asks_to_calculate, columns=_A_TO_Z)
+            for xml, unusual in plain_pieces(job, package, parts[name]):
                 _search(xml, formats, extras)
                 if unusual:
                     _search_closely(xml, extras)
@@ -94,9 +92,9 @@ def _repacked_values(job: Job, package: Package, name: str, part: str) -> tuple[
     places: list[Place] = []
 
     def moved(cell: re.Match[bytes]) -> bytes:
-        row, at = divmod(len(places), _PACKED_WIDTH)
-        places.append(_place(cell))
-        return b'<c r="%b%d"' % (_letters(at + 1), row + 1)
+        row, at = divmod(len(places), _A_TO_Z)
+        places.append(place_of(cell))
+        return b'<c r="%b%d"' % (column_letters(at + 1), row + 1)
 
     path = job.folder() / "copy.xlsx"
     with ZipFile(path, "w") as copy:
@@ -105,12 +103,12 @@ def _repacked_values(job: Job, package: Package, name: str, part: str) -> tuple[
         for kind, shared in _shared(package).items():
             copy.writestr(_usual(package, kind), package.read(shared))
         with copy.open(part, "w", force_zip64=True) as sheet:
-            for xml, _ in _plain_rows(job, package, part):
+            for xml, _ in plain_pieces(job, package, part):
                 sheet.write(_FILLED.sub(moved, xml))
     with CalamineWorkbook.from_path(path) as book:
         packed, merges = _values(book, name)
     builder = SheetBuilder(job)
-    values = (value for row in packed for value in (*row, *[""] * (_PACKED_WIDTH - len(row))))
+    values = (value for row in packed for value in (*row, *[""] * (_A_TO_Z - len(row))))
     for place, value in zip(places, values, strict=False):
         builder.put(Span(*place, *place), value)
     return builder.rows, merges
@@ -139,75 +137,41 @@ def _formats(package: Package) -> dict[NumberFormat, re.Pattern[bytes]]:
 
 def _search(xml: bytes, formats: dict[NumberFormat, re.Pattern[bytes]], extras: Extras) -> None:
     for shown, pattern in formats.items():
-        for style in pattern.finditer(xml) if not shown.moment or b"<v>-" in xml else ():
+        if shown.moment and b"<v>-" not in xml:
+            continue
+        for style in pattern.finditer(xml):
             if not (cell := _START.match(xml, xml.rfind(b"<", 0, style.start()))):
                 continue
             if not shown.moment:
-                extras.formats[shown].append(_place(cell))
+                extras.formats[shown].append(place_of(cell))
             elif b' t="str"' not in xml[cell.end() : style.end()]:
-                extras.cells[_place(cell)] = shown.show(float(style[1]))
+                extras.cells[place_of(cell)] = shown.show(float(style[1]))
     extras.filled += xml.count(b"</c>")
-    if (end := xml.rfind(b"</c>")) > 0 and (last := _START.match(xml, max(xml.rfind(b"<c ", 0, end), 0))):
+    end = xml.rfind(b"</c>")
+    if end > 0 and (last := _START.match(xml, _cell_start(xml, end))):
         extras.rows = max(extras.rows, int(last[2]))
-
-
-def _holds(xml: bytes, pattern: str) -> bool:
-    """Arrow looks for many things in one pass, where Python would need a pass for each."""
-    return bool(pc.match_substring_regex(pa.scalar(xml), pattern).as_py())
 
 
 def _search_closely(xml: bytes, extras: Extras) -> None:
     for pattern in _SUSPECTS:
         for match in pattern.finditer(xml):
-            cell = _CELL.match(xml, max(xml.rfind(b"<c ", 0, match.start() + 1), 0))
-            if cell and cell.end() >= match.end() and (place := _START.match(cell[0])) and (text := _lost(cell)):
-                extras.cells[_place(place)] = text
+            cell = _CELL.match(xml, _cell_start(xml, match.start() + 1))
+            if not cell or cell.end() < match.end():
+                continue  # The match is not inside a cell.
+            if (place := _START.match(cell[0])) and (text := _lost(cell)):
+                extras.cells[place_of(place)] = text
     extras.hidden += map(int, re.findall(rb'<row r="(\d+)"[^>]* hidden="[1t]', xml))
     if extras.asks_to_calculate and not extras.has_results:
         extras.has_results = bool(_RESULT.search(xml))
         for zero in _ZERO_FORMULA.finditer(xml):
-            extras.zeros.append(Span(*_place(zero), *_place(_ARRAY_END.match(zero[3]) or zero)))
+            last = _ARRAY_END.match(zero[3]) or zero
+            extras.zeros.append(Span(*place_of(zero), *place_of(last)))
     for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', xml)):
-        extras.columns = max(extras.columns, _column(letters) + 1)
+        extras.columns = max(extras.columns, column_index(letters) + 1)
 
 
-def _plain_rows(job: Job, package: Package, part: str) -> Iterator[tuple[bytes, bool]]:
-    """Pieces of a sheet in Excel's own spelling, and whether each is worth a close search."""
-    row = 0
-    for xml, unusual in map_in_threads(partial(_holds, pattern=_UNUSUAL), prefetched(_whole_rows(job, package, part))):
-        if unusual and _holds(xml, _ODD_SPELLING):
-            xml, row = _respelled(xml, row)
-        yield xml, unusual
-
-
-def _whole_rows(job: Job, package: Package, part: str) -> Iterator[bytes]:
-    rest = b""
-    with package.open(part) as stream:
-        while chunk := stream.read(2**22):
-            rest += chunk
-            end = max(rest.rfind(b"</row>"), 0) or max(rest.rfind(b":row>"), 0)
-            job.check_limit("cell_bytes", len(rest) - end, "the length of a row")
-            yield rest[:end]
-            rest = rest[end:]
-    yield rest
-
-
-def _respelled(xml: bytes, row: int) -> tuple[bytes, int]:
-    """Some writers use prefixes or single quotes, order attributes freely, or leave places to be counted."""
-    column = 0
-
-    def tag(match: re.Match[bytes]) -> bytes:
-        nonlocal row, column
-        attributes = match[2].replace(b"'", b'"')
-        place = re.search(rb' r="([A-Z]*)(\d+)"', attributes)
-        if match[1] == b"row":
-            row, column = int(place[2]) if place else row + 1, 0
-            return match[0]
-        column = _column(place[1]) + 1 if place else column + 1
-        return b'<c r="%b%d"%b>' % (_letters(column), row, attributes.replace(place[0], b"") if place else attributes)
-
-    xml = re.sub(rb"<(row|c)\b([^>]*)>", tag, re.sub(rb"(</?)\w+:", rb"\1", xml))
-    return xml, row
+def _cell_start(xml: bytes, before: int) -> int:
+    return max(xml.rfind(b"<c ", 0, before), 0)
 
 
 def _lost(cell: re.Match[bytes]) -> Cell | None:
@@ -219,18 +183,5 @@ def _lost(cell: re.Match[bytes]) -> Cell | None:
     if not value:
         # A formula that gave an empty string has a result.
         return None if b't="str"' in cell[1] and b"<v" in (cell[2] or b"") else NO_RESULT
-    exact = re.fullmatch(r"-?\d{16,}", text) and len(text.strip("-0")) > 15 and b't="s' not in cell[1]
-    return (text, CellKind.NUMBER) if exact else None
-
-
-def _place(cell: re.Match[bytes]) -> Place:
-    return int(cell[2]) - 1, _column(cell[1])
-
-
-@cache
-def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
-
-
-def _letters(number: int) -> bytes:
-    return _letters((number - 1) // 26) + bytes([65 + (number - 1) % 26]) if number else b""
+    is_whole_number = re.fullmatch(r"-?\d+", text) and b't="s' not in cell[1]
+    return (text, CellKind.NUMBER) if is_whole_number and len(text.strip("-0")) > _EXACT_DIGITS else None
