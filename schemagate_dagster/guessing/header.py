@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from schemagate_dagster.domain.layout import ReadOptions, header_key
 from schemagate_dagster.guessing.first_rows import FirstRows
 from schemagate_dagster.guessing.main_row import first_data_row, main_row
-from schemagate_dagster.guessing.titles import opening_record
+from schemagate_dagster.guessing.titles import opening_line
 from schemagate_dagster.reading.grids.cells import CellType, Row, cell_at, cell_type, filled, shape
 from schemagate_dagster.reading.job import Span
 
@@ -28,7 +28,7 @@ _UNIT = re.compile(
 def guess_header(rows: Sequence[Row], merges: Sequence[Span], options: ReadOptions) -> tuple[int, int]:
     """Its first row, and the first row of the body. They are the same if there is no header."""
     if options.header_row is None:
-        opening = opening_record(rows)
+        opening = opening_line(rows)
         head = FirstRows([() if at == opening else row for at, row in enumerate(rows)], merges)
         main = main_row(head)
     else:

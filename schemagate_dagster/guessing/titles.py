@@ -17,7 +17,7 @@ _STAMP = re.compile(r"page \d+( of \d+)?$|(printed|generated|exported|run)( on| 
 _OPENS = re.compile(r"(?P<sure>HDR|HEADER|FHDR)|H|HD|0|00|01", re.IGNORECASE)
 
 
-def opening_record(head: Sequence[Row]) -> int | None:
+def opening_line(head: Sequence[Row]) -> int | None:
     """The place of a row such as `HDR,ACME,20250331`. One that labels the columns is an ordinary header."""
     used = [at for at, row in enumerate(head) if filled(row)]
     if len(used) < 3:

@@ -26,7 +26,7 @@ class Staged:
         return [column.name for column in self.layout.columns]
 
     @property
-    def records(self) -> list[list[str | None]]:
+    def data_rows(self) -> list[list[str | None]]:
         return [[row[f"c{at}"] for at in range(len(self.names))] for row in self.rows if not row["_skip"]]
 
     @property
@@ -57,12 +57,12 @@ def database() -> engine.Engine:
 
 
 def read(content: str | bytes, limits: Limits | None = None, **options: Any) -> Staged:
-    """A first look, as `inspect` and a proposal take it."""
+    """With guesses, as `inspect` and a proposal read it."""
     return _staged(guessing.stage, content, Reading(**options), limits or Limits())
 
 
 def approved(content: str | bytes, *answers: str) -> Reading:
-    """The reading that a spec would hold, with these answers to the questions that are not plain."""
+    """The reading that a spec would hold, with these answers to the questions that are not obvious."""
     layout, given = read(content).layout, iter(answers)
     reading = Reading(table=layout.tables[0].rule)
     for question in layout.questions:

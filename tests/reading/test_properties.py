@@ -45,7 +45,7 @@ def test_a_table_reads_the_same_in_any_dialect(rows, titles, delimiter, line_end
     # Random letters are in no language, so a code page cannot be told from them.
     staged = read(text.encode(encoding), encoding=encoding if encoding == "cp1252" else None)
     assert (staged.names, staged.holds) == (list(HEADER), [])
-    assert staged.records == [[cell or None for cell in cells] for cells in rows]
+    assert staged.data_rows == [[cell or None for cell in cells] for cells in rows]
 
 
 edits = st.lists(
@@ -107,5 +107,5 @@ def test_damage_gives_rows_that_are_accounted_for_or_a_refusal(kind, changes, ke
         assert "sent.dat" in str(error)
         assert "damaged or incomplete as TEXT" not in str(error)
     else:
-        assert (staged.layout.rows, staged.layout.records) == (len(staged.rows), len(staged.records))
+        assert (staged.layout.rows, staged.layout.records) == (len(staged.rows), len(staged.data_rows))
         assert staged.holds or not staged.faulty

@@ -11,7 +11,7 @@ from tests.reading.support import approved, load
 
 HEADER = ["Day", "Payee", "Town", "Amount"]
 invented = st.lists(st.text("bdgklmnrstaeiouäł", min_size=4, max_size=8), min_size=1, max_size=3).map(" ".join)
-record = st.tuples(
+data_row = st.tuples(
     st.dates().map(lambda day: str(day.replace(year=2024))),
     st.sampled_from(["Alder", "Birch & Sons", "Łukasz", "Elm, Ltd", "Zoë"]),
     st.sampled_from(["Hull", "York", "Bath"]),
@@ -26,7 +26,7 @@ def written(rows, **dialect):
 
 
 @st.composite
-def dressed(draw, records):
+def dressed(draw, data_rows):
     """With titles, notes and totals in words that no list has."""
 
     def total(rows):
@@ -34,16 +34,16 @@ def dressed(draw, records):
         day, town = draw(st.sampled_from([("", ""), (rows[0][0], ""), (rows[0][0], rows[0][2])]))
         return [day, draw(invented | st.just("")), town, amount]
 
-    half = len(records) // 2
-    first, second = records[:half], records[half:]
+    half = len(data_rows) // 2
+    first, second = data_rows[:half], data_rows[half:]
     body = draw(
         st.sampled_from(
             [
-                lambda: records,
-                lambda: [total(records), *records],
-                lambda: [*records, total(records)],
+                lambda: data_rows,
+                lambda: [total(data_rows), *data_rows],
+                lambda: [*data_rows, total(data_rows)],
                 lambda: [*first, total(first), *second, total(second)],
-                lambda: [total(first), *first, total(second), *second, total(records)],
+                lambda: [total(first), *first, total(second), *second, total(data_rows)],
                 lambda: [*first, [], *second],
             ]
         )
@@ -56,18 +56,18 @@ def dressed(draw, records):
 @settings(derandomize=True, deadline=None, max_examples=120, database=None)
 @given(
     data=st.data(),
-    records=st.lists(record, min_size=6, max_size=14, unique_by=lambda row: row[3]),
+    data_rows=st.lists(data_row, min_size=6, max_size=14, unique_by=lambda row: row[3]),
     delimiter=st.sampled_from(",;\t|"),
     line_end=st.sampled_from(["\n", "\r\n"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1250"]),
 )
-def test_a_second_delivery_gives_the_same_rows_or_is_held(data, records, delimiter, line_end, quoting, encoding):
-    reading = approved(written([HEADER, *records]), *["load"] * 4).but(code_page="cp1250")
-    rows = data.draw(dressed(records))
+def test_a_second_delivery_gives_the_same_rows_or_is_held(data, data_rows, delimiter, line_end, quoting, encoding):
+    reading = approved(written([HEADER, *data_rows]), *["load"] * 4).but(code_page="cp1250")
+    rows = data.draw(dressed(data_rows))
     text = written(rows, delimiter=delimiter, lineterminator=line_end, quoting=quoting)
     staged = load(text.encode(encoding), reading)
     event("held" if staged.holds else "loaded")
-    assert staged.holds or staged.records == records
-    if list(filter(None, rows[rows.index(HEADER) + 1 :])) == records:
+    assert staged.holds or staged.data_rows == data_rows
+    if list(filter(None, rows[rows.index(HEADER) + 1 :])) == data_rows:
         assert not staged.holds, "titles, blank rows and dialects are harmless"

@@ -64,7 +64,7 @@ def _value(cell: Element) -> Any:
     match kind:
         case "percentage":
             return NumberFormat(percent=True).show(float(cell.attrib[f"{_OFFICE}value"]))
-        case "currency" if money := NumberFormat.of(f"[${cell.get(f'{_OFFICE}currency', '')}]0"):
+        case "currency" if money := _money_format(cell):
             return money.show(float(cell.attrib[f"{_OFFICE}value"]))
         case "float" | "currency":
             return _as_shown(float(cell.attrib[f"{_OFFICE}value"]), shown)
@@ -77,6 +77,11 @@ def _value(cell: Element) -> Any:
         case None if formula and not len(cell):
             return NO_RESULT
     return shown or cell.get(f"{_OFFICE}string-value", "")
+
+
+def _money_format(cell: Element) -> NumberFormat | None:
+    currency = cell.get(f"{_OFFICE}currency", "")
+    return NumberFormat.of(f"[${currency}]0")
 
 
 def _as_shown(number: float, shown: str) -> Any:

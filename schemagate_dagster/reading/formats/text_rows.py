@@ -38,9 +38,8 @@ class TextRows:
         blocks = self.text.blocks(self.text.block_bytes, apart=header.end)
         for (block, last), cells in map_in_threads(lambda each: self._by_arrow(each[0], usual, header.width), blocks):
             if parser.rest:  # The block begins inside a quote, so it was parsed from the wrong place.
-                self.text.job.check_limit(
-                    "cell_bytes", len(parser.rest), f"the cell whose quote opens in row {done + 1}"
-                )
+                open_cell = f"the cell whose quote opens in row {done + 1}"
+                self.text.job.check_limit("cell_bytes", len(parser.rest), open_cell)
                 block = parser.rest.encode("utf-8", "surrogateescape") + block
                 cells = self._by_arrow(block, usual, header.width)
             if cells and done >= header.end and not last:

@@ -15,11 +15,11 @@ def test_a_printed_report_is_cut_at_its_gutters_and_its_total_is_checked():
     pages = "\f".join(f"ACME LTD          Payments          Page {page}\n\n{REPORT}\n" for page in (1, 2))
     staged = read(pages + "            Total            2,081.00     40.50\n")
     assert (staged.names, staged.holds) == (["Date", "Supplier name", "Debit", "Credit"], [])
-    assert staged.records[:2] == [
+    assert staged.data_rows[:2] == [
         ["01/03/2025", "Alder & Sons", "1,010.50", None],
         ["02/03/2025", "Birch, J", None, "20.25"],
     ]
-    assert len(staged.records) == 6
+    assert len(staged.data_rows) == 6
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ def test_a_printed_report_is_cut_at_its_gutters_and_its_total_is_checked():
 )
 def test_what_a_database_client_prints_is_read(text):
     staged = read(text)
-    records = [[cell.strip() for cell in record] for record in staged.records]
-    assert (records, staged.holds) == ([["1", "Elm Ltd", "10.50"], ["2", "Fir", "3.00"]], [])
+    data_rows = [[cell.strip() for cell in data_row] for data_row in staged.data_rows]
+    assert (data_rows, staged.holds) == ([["1", "Elm Ltd", "10.50"], ["2", "Fir", "3.00"]], [])
 
 
 def test_a_report_that_is_cut_off_is_held():
@@ -44,14 +44,14 @@ def test_a_report_that_is_cut_off_is_held():
 
 
 def test_a_report_may_be_double_spaced():
-    assert read("\n".join(LINES)).records == read(REPORT).records
+    assert read("\n".join(LINES)).data_rows == read(REPORT).data_rows
 
 
 @pytest.mark.parametrize("before", [5, 100])
 def test_lines_that_run_over_a_gutter_are_never_padded(before):
     staged = read(REPORT + ROWS * before + "04/03/2025  Damson and Daughters Ltd 5.00\n" * 9)
     assert "missing-field" in staged.holds
-    assert len(staged.records) - len(staged.faulty) == len(ROWS.splitlines()) * (before + 1)
+    assert len(staged.data_rows) - len(staged.faulty) == len(ROWS.splitlines()) * (before + 1)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ ROWS = "Ref,Payee,Note,Value\nR1,Alder,a,10\nR2,Birch,b,20\nR3,Cedar,c,30\n"
 )
 def test_a_first_look_suggests_the_encoding(encoding, names):
     text = "Name,Value\n" + "".join(f"{name},1\n" for name in names)
-    assert [name for name, _ in read(text.encode(encoding)).records] == names
+    assert [name for name, _ in read(text.encode(encoding)).data_rows] == names
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_few_letters_settle_no_code_page_but_the_right_one_is_offered(encoding
 
 
 @pytest.mark.parametrize(
-    ("text", "records"),
+    ("text", "data_rows"),
     [
         ("a;b\n1,5;2,5\n3,5;4,5\n", [["1,5", "2,5"], ["3,5", "4,5"]]),
         ("1,5;2,5\n3,5;4,5\n", [["1,5", "2,5"], ["3,5", "4,5"]]),
@@ -62,9 +62,9 @@ def test_a_few_letters_settle_no_code_page_but_the_right_one_is_offered(encoding
         ("a,b\nx \x96 y,1\n", [["x – y", "1"]]),
     ],
 )
-def test_the_dialect_is_detected(text, records):
+def test_the_dialect_is_detected(text, data_rows):
     staged = read(text)
-    assert (staged.records, staged.holds) == (records, [])
+    assert (staged.data_rows, staged.holds) == (data_rows, [])
 
 
 @pytest.mark.parametrize(
@@ -81,12 +81,12 @@ def test_the_dialect_is_detected(text, records):
 def test_a_doubtful_row_holds_the_file_wherever_it_is(line, kind, before):
     row = "R1,Zoë and the rest of a long name,a,10\n".encode()
     staged = read(b"Ref,Payee,Note,Value\n" + row * before + line + row * 2)
-    assert (staged.holds, staged.faulty, len(staged.records)) == ([kind], [before + 2], before + 3)
+    assert (staged.holds, staged.faulty, len(staged.data_rows)) == ([kind], [before + 2], before + 3)
 
 
 def test_a_late_byte_decides_the_encoding():
     staged = read((ROWS + "R4,Damson,d,40\n" * 9000 + "R5,Café,e,50\n").encode("cp1252"))
-    assert staged.records[-1][1] == "Café"
+    assert staged.data_rows[-1][1] == "Café"
 
 
 def test_an_extra_field_is_kept_and_is_seen_despite_trailing_delimiters():
@@ -105,7 +105,7 @@ def test_a_whole_last_line_needs_no_line_end():
 
 def test_short_rows_are_padded_if_that_is_the_habit():
     staged = read("Ref,Value,Note\nR1,1\nR2,2,late\nR3,3\nR4,4,,\n")
-    assert staged.records == [["R1", "1", None], ["R2", "2", "late"], ["R3", "3", None], ["R4", "4", None]]
+    assert staged.data_rows == [["R1", "1", None], ["R2", "2", "late"], ["R3", "3", None], ["R4", "4", None]]
     assert staged.holds == []
 
 

@@ -53,12 +53,12 @@ def test_a_currency_that_only_the_format_shows_is_checked_and_a_bare_serial_foll
 
 def test_a_merged_whole_amount_counts_once():
     staged = read(workbook({"s": COSTS}, lambda book: book["s"].merge_cells("B2:B3")))
-    assert [row[1] for row in staged.records] == ["100", None, "3"]
+    assert [row[1] for row in staged.data_rows] == ["100", None, "3"]
 
 
 def test_hidden_rows_are_read_with_a_warning():
     staged = read(workbook({"s": COSTS}, lambda book: setattr(book["s"].row_dimensions[3], "hidden", True)))
-    assert (len(staged.records), staged.warnings) == (3, ["rows-hidden"])
+    assert (len(staged.data_rows), staged.warnings) == (3, ["rows-hidden"])
 
 
 def test_a_sheet_whose_rows_are_in_another_holds_the_file_unless_both_are_named():
@@ -74,7 +74,7 @@ def test_a_readme_is_not_the_table():
 
 def test_footnote_marks_and_hidden_keys_do_not_join_a_number():
     page = "<table><tr><th>a<th>b<tr><td>x<td>1<sup>2</sup><tr><td>y<td><span style='display:none'>09</span>9</table>"
-    assert read(page).records == [["x", "1^2"], ["y", "9"]]
+    assert read(page).data_rows == [["x", "1^2"], ["y", "9"]]
 
 
 @pytest.mark.parametrize(
@@ -89,13 +89,13 @@ def test_footnote_marks_and_hidden_keys_do_not_join_a_number():
 )
 def test_the_records_of_an_answer_are_told_from_its_description(text):
     staged = read(text)
-    assert (staged.names, staged.records) == (["a"], [["1"], ["2"]])
+    assert (staged.names, staged.data_rows) == (["a"], [["1"], ["2"]])
 
 
 def test_a_timestamp_keeps_the_day_of_its_own_zone():
     file = io.BytesIO()
     pq.write_table(pa.table({"at": pa.array([datetime(2026, 3, 13, 15)], pa.timestamp("ms", "Asia/Tokyo"))}), file)
-    assert read(file.getvalue()).records == [["2026-03-14T00:00:00+09:00"]]
+    assert read(file.getvalue()).data_rows == [["2026-03-14T00:00:00+09:00"]]
 
 
 def test_a_shapefile_without_a_code_page_has_it_detected_and_one_with_a_wrong_one_is_refused(tmp_path):
@@ -104,7 +104,7 @@ def test_a_shapefile_without_a_code_page_has_it_detected_and_one_with_a_wrong_on
         tmp_path / "a.shp", point, names, ["town"], geometry_type="Point", crs="EPSG:4326", encoding="cp1252"
     )
     parts = {file.name: file.read_bytes() for file in tmp_path.iterdir() if file.suffix != ".cpg"}
-    assert read(zipped(parts)).records[0][0] == "Köln"
+    assert read(zipped(parts)).data_rows[0][0] == "Köln"
     with pytest.raises(Unreadable, match="set the feed's encoding"):
         read(zipped(parts | {"a.cpg": "UTF-8"}))
 

@@ -38,7 +38,7 @@ def test_a_curved_shape_puts_only_its_row_at_fault(tmp_path, declared):
     write(tmp_path / "a.gpkg", [POINT, ARC, None], name=["a", "b", "c"])
     change(tmp_path / "a.gpkg", f"UPDATE gpkg_geometry_columns SET geometry_type_name = '{declared}'")
     staged = read((tmp_path / "a.gpkg").read_bytes())
-    assert staged.records == [["a", "POINT (1 2)"], ["b", ARC.hex()], ["c", None]]
+    assert staged.data_rows == [["a", "POINT (1 2)"], ["b", ARC.hex()], ["c", None]]
     assert (staged.faulty, staged.holds) == ([2], ["bad-geometry"])
 
 
@@ -58,7 +58,7 @@ def test_a_shapefile_value_that_is_not_of_its_type_is_staged_as_written(tmp_path
     parts = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
     parts["a.dbf"] = parts["a.dbf"].replace(b" gone", b"*gone").replace(stored.encode(), written.encode(), 1)
     staged = read(zipped(parts))
-    assert [record[1] and record[1].rstrip("0") for record in staged.records] == [written, str(value), None]
+    assert [data_row[1] and data_row[1].rstrip("0") for data_row in staged.data_rows] == [written, str(value), None]
     assert [row["_kinds"][1] == "t" for row in staged.rows] == [True, False, False]
     assert staged.warnings == []
 
@@ -71,7 +71,10 @@ def test_a_geopackage_value_that_is_not_of_its_type_is_staged_as_written(tmp_pat
         UPDATE sites SET cost = '3333,5', units = 2.5, day = '2024-02-31' WHERE fid = 3""",
     )
     staged = read((tmp_path / "a.gpkg").read_bytes())
-    assert [record[:3] for record in staged.records] == [["1.5", "2", "2024-02-01"], ["3333,5", "2.5", "2024-02-31"]]
+    assert [data_row[:3] for data_row in staged.data_rows] == [
+        ["1.5", "2", "2024-02-01"],
+        ["3333,5", "2.5", "2024-02-31"],
+    ]
 
 
 def geoparquet(shapes, **described):
@@ -114,5 +117,5 @@ def test_a_native_encoding_gives_what_wkb_does(wkt):
     shape = shapely.from_wkt(wkt)
     shapes = [native(shape.__geo_interface__["coordinates"]), None]
     staged = read(geoparquet(shapes, encoding=shape.geom_type.lower()))
-    assert staged.records == read(geoparquet([shapely.to_wkb(shape, flavor="iso"), None])).records
-    assert shapely.from_wkt(staged.records[0][0]) == shape
+    assert staged.data_rows == read(geoparquet([shapely.to_wkb(shape, flavor="iso"), None])).data_rows
+    assert shapely.from_wkt(staged.data_rows[0][0]) == shape

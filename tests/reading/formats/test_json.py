@@ -67,7 +67,7 @@ def test_an_answer_that_says_it_is_incomplete_is_held(envelope):
 )
 def test_a_whole_answer_loads(envelope):
     staged = read(json.dumps({"data": RECORDS} | envelope))
-    assert (staged.holds, len(staged.records)) == ([], 2)
+    assert (staged.holds, len(staged.data_rows)) == ([], 2)
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,14 @@ def test_the_hold_names_both_counts(answer):
 
 
 def test_nan_is_empty_and_infinity_is_not():
-    assert read('[{"a": NaN, "b": Infinity, "c": "NaN"}]').records == [[None, "Infinity", "NaN"]]
+    assert read('[{"a": NaN, "b": Infinity, "c": "NaN"}]').data_rows == [[None, "Infinity", "NaN"]]
 
 
 @pytest.mark.parametrize("wrapping", ["[%s]", '%s\n{"b": "x"}\n', '{"\\udc00": 1, "data": [%s]}'])
 def test_half_a_character_is_kept_as_its_escape_and_spoils_only_its_cell(wrapping):
     staged = read(wrapping % r'{"a\ud83d": 1, "b": "é\ud83d", "c": "\ud83d\ude00", "d": ["\ud83d"]}')
     assert staged.names == [r"a\ud83d", "b", "c", "d"]
-    assert (staged.records[0], staged.rows[0]["_kinds"]) == (["1", r"é\ud83d", "😀", r'["\ud83d"]'], "nett")
+    assert (staged.data_rows[0], staged.rows[0]["_kinds"]) == (["1", r"é\ud83d", "😀", r'["\ud83d"]'], "nett")
     assert "half-character" in staged.layout.model_dump_json()
 
 

@@ -69,7 +69,7 @@ def test_shown_decimals_stay_in_a_code_and_change_no_amount(tmp_path):
 
 
 def test_a_negative_date_is_an_error_in_xls_too():
-    assert read(xls({"s": [["Item", "Day"], ["nut", (-5, DATE)]]}), header_row=0).records == [["nut", "#DATE(-5)"]]
+    assert read(xls({"s": [["Item", "Day"], ["nut", (-5, DATE)]]}), header_row=0).data_rows == [["nut", "#DATE(-5)"]]
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,13 @@ def test_a_negative_date_is_an_error_in_xls_too():
 def test_zeros_of_formulas_that_were_never_calculated_are_no_results(first, second, costs):
     book = rewritten(workbook({"s": COSTS}), lambda xml: xml.replace("<v>1.5</v>", first).replace("<v>2</v>", second))
     staged = read(replaced(book, ('fullCalcOnLoad="1"', 'fullCalcOnLoad="true"')))
-    assert [record[2] for record in staged.records] == costs
+    assert [data_row[2] for data_row in staged.data_rows] == costs
 
 
 @pytest.mark.parametrize("names", [("workbook.xml", "workbook2.xml"), ("styles.xml", "styles2.xml"), ("xl/", "book/")])
 def test_parts_may_have_any_names(names):
     staged = read(replaced(workbook({"s": COSTS}), names))
-    assert staged.records == [["nut", "2025-03-01", "1.5"], ["pin", "2025-03-02", "2"]]
+    assert staged.data_rows == [["nut", "2025-03-01", "1.5"], ["pin", "2025-03-02", "2"]]
 
 
 def test_another_office_document_is_no_workbook():
@@ -100,14 +100,14 @@ def test_another_office_document_is_no_workbook():
         read(zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<document/>"}))
 
 
-def test_no_room_is_made_for_the_empty_cells_above_a_stray_one():
+def test_no_room_is_made_for_the_empty_cells_above_one_without_its_first():
     def change(book):
         book["s"]["CQ1048576"], book["s"]["C3"] = "stray", "#N/A"
         book["s"]["C2"].number_format = "0%"
         book["s"].merge_cells("A2:A3")
 
     staged = read(workbook({"s": COSTS}, change))
-    assert [record[:3] for record in staged.records[:2]] == [
+    assert [data_row[:3] for data_row in staged.data_rows[:2]] == [
         ["nut", "2025-03-01", "150%"],
         ["nut", "2025-03-02", "#N/A"],
     ]
@@ -129,7 +129,7 @@ def test_excel_xml_cells_inherit_their_formats():
         {row("h{}", "String")}{row("0.2")}{row("0.2", own='ss:StyleID="share"')}
         {row("0.2", cells=[f'ss:StyleID="{style}"' for style in ("child", "plain", "loop", "share")])}
         {row("1899-12-31T09:30:00.000", "DateTime")}</Table></Worksheet></Workbook>"""
-    assert read(book, header_row=0, header_rows=1, footer_rows=0).records == [
+    assert read(book, header_row=0, header_rows=1, footer_rows=0).data_rows == [
         ["0.2", "20%", "20%", "0.2"],
         ["20%"] * 4,
         ["20%", "0.2", "0.2", "20%"],
@@ -146,4 +146,4 @@ def test_an_ods_cell_shows_its_format_by_its_text(value, shown, text):
     content = f"""<office:document-content {spaces}><table:table table:name="s"><table:table-row>
         <table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p></table:table-cell>
         </table:table-row></table:table></office:document-content>"""
-    assert read(zipped({"mimetype": "", "content.xml": content}), header_rows=0).records == [[text]]
+    assert read(zipped({"mimetype": "", "content.xml": content}), header_rows=0).data_rows == [[text]]

@@ -37,7 +37,7 @@ def test_a_cell_has_one_spelling_and_a_kind(value, number_format, text, kind):
 
 def test_dates_of_the_1904_system_are_the_same_days():
     book = workbook({"s": [["Day"], [date(2025, 3, 1)]]}, lambda book: setattr(book, "epoch", CALENDAR_MAC_1904))
-    assert read(book).records == [["2025-03-01"]]
+    assert read(book).data_rows == [["2025-03-01"]]
 
 
 @pytest.mark.parametrize(
@@ -50,14 +50,14 @@ def test_dates_of_the_1904_system_are_the_same_days():
 )
 def test_what_is_stored_is_neither_rounded_nor_made_up(stored, text):
     book = rewritten(workbook({"s": MARCH}), lambda xml: xml.replace("<v>2</v>", stored))
-    assert read(book).records[1][2] == text
+    assert read(book).data_rows[1][2] == text
 
 
 def test_errors_are_found_in_a_sheet_without_cell_addresses_or_a_true_dimension():
     def terse(xml):
         return re.sub(r' r="\w+"', "", xml).replace("A1:C4", "A1:A1")
 
-    assert read(rewritten(workbook({"s": [*MARCH, ["pin", "Hull", "#N/A"]]}), terse)).records[2] == [
+    assert read(rewritten(workbook({"s": [*MARCH, ["pin", "Hull", "#N/A"]]}), terse)).data_rows[2] == [
         "pin",
         "Hull",
         "#N/A",
@@ -69,7 +69,7 @@ def test_a_merged_label_covers_its_rows_and_a_merged_amount_counts_once():
         book["s"].merge_cells("A2:A3")
         book["s"].merge_cells("C2:C3")
 
-    assert read(workbook({"s": MARCH}, merge)).records == [["nut", "Leeds", "1.5"], ["nut", "York", None]]
+    assert read(workbook({"s": MARCH}, merge)).data_rows == [["nut", "Leeds", "1.5"], ["nut", "York", None]]
 
 
 def test_merged_group_labels_join_their_sub_labels_and_a_merged_title_does_not():
@@ -91,14 +91,14 @@ def test_sheets_of_one_layout_are_one_table_and_the_others_are_reported():
     }
     staged = read(workbook(sheets, lambda book: setattr(book["Old"], "sheet_state", "hidden")))
     assert staged.layout.sheets == ("March", "April")
-    assert (staged.records[-1], staged.rows[-1]["_kinds"], staged.holds) == (["pin", "Hull", "3"], "ttn", [])
+    assert (staged.data_rows[-1], staged.rows[-1]["_kinds"], staged.holds) == (["pin", "Hull", "3"], "ttn", [])
     assert all(any(f"'{name}'" in note for note in staged.layout.notes) for name in ("Cover", "Old", "Empty"))
 
 
 def test_a_sheet_that_nearly_shares_the_layout_holds_the_file():
     book = workbook({"March": MARCH, "April": [["Item", "Town", "Price"], ["pin", "Hull", 3]]})
     assert read(book).holds == ["question"]
-    assert read(book, sheets=["april"]).records == [["pin", "Hull", "3"]]
+    assert read(book, sheets=["april"]).data_rows == [["pin", "Hull", "3"]]
     with pytest.raises(Unreadable, match=r"no sheet 'May'.*'March', 'April'"):
         read(book, sheets=["May"])
 
@@ -106,12 +106,12 @@ def test_a_sheet_that_nearly_shares_the_layout_holds_the_file():
 NOTED = [["Item", "Note", "Town", "Cost"], ["pin", "late", "Hull", 3]]
 
 
-@pytest.mark.parametrize(("answer", "records"), [("add", 3), ("skip", 2)])
-def test_a_sheet_with_one_more_column_is_asked_about_once(answer, records):
+@pytest.mark.parametrize(("answer", "data_rows"), [("add", 3), ("skip", 2)])
+def test_a_sheet_with_one_more_column_is_asked_about_once(answer, data_rows):
     reading, book = approved(workbook({"March": MARCH})), workbook({"March": MARCH, "April": NOTED})
     [question] = load(book, reading).layout.questions
     staged = load(book, reading.after(question.but(answer=answer)))
-    assert (len(staged.records), staged.holds) == (records, [])
+    assert (len(staged.data_rows), staged.holds) == (data_rows, [])
 
 
 def test_a_sheet_that_goes_on_without_a_header_holds_the_file():
@@ -130,24 +130,24 @@ def test_ods_cells_keep_their_kinds_and_empty_repeats_cost_nothing():
     def cell(shown, attributes=""):
         return f"<table:table-cell {attributes}><text:p>{shown}</text:p></table:table-cell>"
 
-    record = (
+    data_row = (
         cell("007", 'office:value-type="float" office:value="7"')
         + cell("5 %", 'office:value-type="percentage" office:value="0.05"')
         + cell("#DIV/0!", 'table:formula="of:=1/0"')
     )
     content = f"""<office:document-content {spaces}><table:table table:name="s">
         <table:table-row>{cell("Code")}{cell("Share")}{cell("Rate")}</table:table-row>
-        <table:table-row table:number-rows-repeated="2">{record}</table:table-row>
+        <table:table-row table:number-rows-repeated="2">{data_row}</table:table-row>
         <table:table-row table:number-rows-repeated="1048000">
         <table:table-cell table:number-columns-repeated="16384"/></table:table-row>
         </table:table></office:document-content>"""
     staged = read(zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}))
-    assert (staged.records, staged.rows[0]["_kinds"]) == ([["007", "5%", "#DIV/0!"]] * 2, "tpe")
+    assert (staged.data_rows, staged.rows[0]["_kinds"]) == ([["007", "5%", "#DIV/0!"]] * 2, "tpe")
 
 
 def test_an_html_table_is_read_and_a_cut_off_one_is_held():
     page = "<table><tr><th>Town<th>Item<th>Cost<tr><td rowspan=2>Leeds<td>R&amp;D<td>1<tr><td>a<br>b<td>2"
-    assert read(page + "</table>").records == [["Leeds", "R&D", "1"], ["Leeds", "a\nb", "2"]]
+    assert read(page + "</table>").data_rows == [["Leeds", "R&D", "1"], ["Leeds", "a\nb", "2"]]
     assert read(page).holds == ["cut-off"]
 
 
@@ -157,4 +157,4 @@ def test_excel_xml_is_read():
     book = f"""<?xml version="1.0"?><Workbook xmlns="{space}" xmlns:ss="{space}"><Worksheet ss:Name="s"><Table>
         <Row>{names}</Row><Row><Cell><Data ss:Type="DateTime">2025-03-01T00:00:00.000</Data></Cell>
         <Cell ss:Index="3"><Data ss:Type="Number">1.5</Data></Cell></Row></Table></Worksheet></Workbook>"""
-    assert read(book).records == [["2025-03-01", None, "1.5"]]
+    assert read(book).data_rows == [["2025-03-01", None, "1.5"]]

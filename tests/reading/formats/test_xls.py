@@ -60,13 +60,13 @@ def test_cells_are_read_as_their_formats_show_them():
     ]
     staged = read(xls({"Old": [["a", "b"], [1, 2]], "March": rows}, hidden=["Old"]))
     assert (staged.layout.format, staged.layout.sheets) == ("xls", ("March",))
-    assert staged.records[0] == ["2026-03-14", "00042", "12.5%", "£9.5", "Köln"]
+    assert staged.data_rows[0] == ["2026-03-14", "00042", "12.5%", "£9.5", "Köln"]
     assert staged.rows[1]["_kinds"] == "dtpet"
 
 
 def test_a_workbook_may_count_from_1904():
     staged = read(xls({"s": [["Day", "Cost"], [(44633, DATE), 1]]}, from_1904=True))
-    assert (staged.records, staged.layout.counts_from_1904) == ([["2026-03-14", "1"]], True)
+    assert (staged.data_rows, staged.layout.counts_from_1904) == ([["2026-03-14", "1"]], True)
 
 
 def test_a_cut_off_workbook_is_refused():

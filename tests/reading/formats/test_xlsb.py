@@ -59,7 +59,7 @@ def test_cells_are_read_as_their_formats_show_them():
         2: ["", whole_day, number(0.5, PERCENT), number(7, PADDED)],
     }
     staged = read(xlsb(rows, after=record(176, pack("<4I", 1, 2, 0, 0)), hidden=[2]))
-    assert staged.records == [["Köln", "2026-03-14", "12.5%", "00042"], ["Köln", "2026-03-15", "50%", "00007"]]
+    assert staged.data_rows == [["Köln", "2026-03-14", "12.5%", "00042"], ["Köln", "2026-03-15", "50%", "00007"]]
     assert (staged.layout.format, staged.warnings) == ("xlsb", ["rows-hidden"])
 
 
@@ -81,7 +81,7 @@ def test_an_error_is_never_a_blank(cell, shown):
 
 def test_cells_without_a_column_number_follow_the_one_before():
     cells = ["nut", (12, GENERAL, b""), (16, PERCENT, pack("<d", 0.5))]
-    assert read(xlsb({0: ["Item", "Town", "Share"], 1: cells})).records == [["nut", None, "50%"]]
+    assert read(xlsb({0: ["Item", "Town", "Share"], 1: cells})).data_rows == [["nut", None, "50%"]]
 
 
 def test_far_stray_cells_are_refused_before_room_is_made_for_them():

@@ -24,9 +24,9 @@ TRADES = "Day,Firm,Price,Tax\n13/03/2025,Alder,,\n,,10.50,1.00\n14/03/2025,Birch
 )
 def test_a_harmless_change_asks_nothing(text):
     staged = load(text, approved(CLEAN))
-    assert (staged.names, staged.records, staged.holds) == (
+    assert (staged.names, staged.data_rows, staged.holds) == (
         HEADER.strip().split(","),
-        load(CLEAN, approved(CLEAN)).records,
+        load(CLEAN, approved(CLEAN)).data_rows,
         [],
     )
 
@@ -60,13 +60,13 @@ def test_a_total_that_was_approved_as_exact_must_stay_exact():
     assert load(AREAS.format("Zork,1010,2.0\n"), reading).holds == ["question"]
 
 
-def test_a_record_that_adds_up_is_asked_about_once_and_excuses_no_other():
+def test_a_data_row_that_adds_up_is_asked_about_once_and_excuses_no_other():
     reading = approved(AREAS.format("Capital,1000,2.0\n"), "load")
     assert load(AREAS.format("Capital,1010,2.0\n"), reading).holds == []
     assert load(AREAS.format("Zork,1000,2.0\n"), reading).asked == [2]
 
 
-def test_subtotals_that_look_like_records_share_one_rule():
+def test_subtotals_that_look_like_data_rows_share_one_rule():
     text = "Name,Sum\na,10\nb,15\nzork {0},25\nc,101\nd,7\ne,7\nzork {1},{2}\n"
     reading = approved(text.format("north", "south", 115), "skip")
     assert load(text.format("east", "west", 115), reading).skips == {4: "total", 8: "total"}
@@ -101,9 +101,9 @@ def test_a_trailer_under_any_tag_must_go_on_agreeing():
     assert load(CLEAN + "ZZZ,6,121.50\n", reading).holds == ["total-disagrees"]
 
 
-def test_two_lines_of_a_record_are_joined_and_a_stray_one_is_rejected():
+def test_two_lines_of_a_data_row_are_joined_and_one_without_its_first_is_rejected():
     reading = approved(TRADES, "join")
-    assert load(TRADES, reading).records == [
+    assert load(TRADES, reading).data_rows == [
         ["13/03/2025", "Alder", "10.50", "1.00"],
         ["14/03/2025", "Birch", "20.25", "2.00"],
     ]
@@ -120,7 +120,7 @@ def test_a_row_that_lacks_only_trailing_fields_loads_unless_its_cells_may_have_m
 def test_text_is_decoded_by_the_approved_code_page_unless_it_is_unicode():
     text = CLEAN.replace("Alder", "Łukasz")
     reading = approved(CLEAN).but(code_page="cp1250")
-    assert {load(text.encode(name), reading).records[0][1] for name in ("cp1250", "utf-8", "utf-16")} == {"Łukasz"}
+    assert {load(text.encode(name), reading).data_rows[0][1] for name in ("cp1250", "utf-8", "utf-16")} == {"Łukasz"}
     assert load(text.encode("cp1250"), approved(CLEAN)).layout.unknown_text_columns == ("Supplier",)
 
 
@@ -134,7 +134,7 @@ def test_a_long_table_hides_no_total(place):
         rows, total = [f"Alder,{amount}" for amount in group], [f"Zork,{sum(group)}"] * (place != "nowhere")
         lines += [*total, *rows] if place == "top" else [*rows, *total]
     staged = load("\n".join(["Firm,Sum", *lines, ""]), approved("Firm,Sum\nAlder,1\n"))
-    assert len(staged.records) - len(staged.asked) == len(amounts)
+    assert len(staged.data_rows) - len(staged.asked) == len(amounts)
 
 
 def test_notes_that_stand_apart_may_change_wholly():
@@ -152,7 +152,7 @@ def test_a_total_is_found_above_an_average_and_both_are_asked_about():
     assert load(text + "Ukupno,1000,8.0\nProsjek,250,2.0\nMedijan,230,2.0\n", approved(text)).asked == [6, 7, 8]
 
 
-def test_records_under_a_table_that_is_left_out_are_not_lost_with_it():
+def test_data_rows_under_a_table_that_is_left_out_are_not_lost_with_it():
     text = CLEAN + BODY + "\nSummary,Count,Share,,Sum\nHull,2,,,\n"
     assert load(text + "\n" + BODY, approved(text)).holds == ["records-below-table"]
 
@@ -180,14 +180,14 @@ def test_a_name_whose_rows_add_up_to_all_the_others_is_asked_about_once():
     assert (staged.skips, staged.holds) == ({2: "total", 3: "total"}, [])
 
 
-def test_a_payee_with_the_name_of_the_approved_total_is_a_record():
+def test_a_payee_with_the_name_of_the_approved_total_is_a_data_row():
     staged = load(
         HEADER + "01/03/2025,Total,North,A0,1.25\n" + BODY + ",Total,,,62.00\n", approved(CLEAN + ",Total,,,60.75\n")
     )
     assert (staged.skips, staged.holds) == ({6: "total"}, [])
 
 
-def test_a_last_record_with_only_a_name_is_asked_about_once():
+def test_a_last_data_row_with_only_a_name_is_asked_about_once():
     reading = approved(AREAS.format("") + "Centre,,\n", "load")
     assert load(AREAS.format("") + "Islands,,\n", reading).holds == []
 
@@ -198,8 +198,8 @@ def test_a_line_number_that_adds_up_by_chance_does_not_spoil_the_total():
     assert (staged.skips, staged.holds) == ({8: "total"}, [])
 
 
-def test_a_note_that_a_comma_has_cut_is_as_full_as_a_sparse_record_and_still_a_note():
+def test_a_note_that_a_comma_has_cut_is_as_full_as_a_sparse_data_row_and_still_a_note():
     text = "Area,Day,Cases\n" + "".join(f"North,2026-01-{day:02},\n" for day in range(1, 9)) + "North,2026-01-09,4\n"
     notes = "\nThe figures are provisional\n"
     staged = load(text + notes + "Some are estimates, and will be revised", approved(text + notes))
-    assert (len(staged.records), staged.holds) == (9, [])
+    assert (len(staged.data_rows), staged.holds) == (9, [])

@@ -20,10 +20,10 @@ STAFF = "Name,Town,Job\nAnn Lee,Leeds,cook\nBob Ray,York,clerk\nCy Fox,Hull,nurs
 )
 def test_a_wide_title_over_nothing_but_text_is_not_the_header(title):
     staged = read(title + STAFF)
-    assert (staged.names, len(staged.records)) == (["Name", "Town", "Job"], 3)
+    assert (staged.names, len(staged.data_rows)) == (["Name", "Town", "Job"], 3)
 
 
-def test_a_first_record_with_the_words_of_labels_is_not_the_header():
+def test_a_first_data_row_with_the_words_of_labels_is_not_the_header():
     assert read("Venue,Way\nOld Town,High Street\nThe Mill,Low Lane\nDock,Quay\n").names == ["Venue", "Way"]
 
 
@@ -41,9 +41,9 @@ def test_a_first_record_with_the_words_of_labels_is_not_the_header():
         (BODY + "TRL,20250331,000003,,\n", 1),
     ],
 )
-def test_what_is_plainly_no_record_gets_a_rule_without_a_question(text, skipped):
+def test_what_is_obviously_not_data_gets_a_rule_without_a_question(text, skipped):
     staged = read(HEADER + text)
-    assert (len(staged.skips), len(staged.records), staged.holds) == (skipped, 3, [])
+    assert (len(staged.skips), len(staged.data_rows), staged.holds) == (skipped, 3, [])
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_what_is_plainly_no_record_gets_a_rule_without_a_question(text, skipped)
         ("Id,Q1\nThe response,Which clinic was it?\n" + "".join(f"R{n},North\n" for n in range(9)), [2]),
     ],
 )
-def test_a_row_that_could_be_a_record_is_asked_about(text, asked):
+def test_a_row_that_could_be_a_data_row_is_asked_about(text, asked):
     staged = read(text)
     assert (staged.asked, set(staged.holds)) == (asked, {"question"})
 
@@ -82,9 +82,9 @@ def tagged(tag):
         "01,ACME,20250331\n" + tagged("02") + "99,3,6075\n",
     ],
 )
-def test_header_and_trailer_records_are_not_records(text):
+def test_header_and_trailer_lines_are_not_data(text):
     staged = read(text)
-    assert (len(staged.records), len(staged.skips), staged.layout.findings) == (3, 1, ())
+    assert (len(staged.data_rows), len(staged.skips), staged.layout.findings) == (3, 1, ())
 
 
 @pytest.mark.parametrize("trailer", ["TRL,4,60.75", "TRL,3,61.75", "TRL,4,,,", "TRL,5"])
@@ -93,24 +93,24 @@ def test_a_trailer_that_disagrees_holds_the_file(trailer):
 
 
 @pytest.mark.parametrize("last", ["T,Cy,", "TRL,Trailer hire,7", "TRL,Trailer hire,"])
-def test_a_record_whose_code_is_like_a_tag_is_a_record(last):
+def test_a_data_row_whose_code_is_like_a_tag_is_a_data_row(last):
     assert read(f"Code,Name,Count\nA,Ann,1\nB,Bob,2\n{last}\n").skips == {}
 
 
-def test_a_payment_that_settles_a_balance_is_a_record():
+def test_a_payment_that_settles_a_balance_is_a_data_row():
     assert read(HEADER + BODY + "\n04/03/2025,Solde facture 12,,,5.00\n").skips == {}
 
 
 def test_the_top_of_each_page_is_skipped_whatever_its_number():
     pages = (f"Payments,,,,Page {n} of 2\nRun 01/04/2025 10:0{n},,,,\n\n{HEADER}{BODY}" for n in (1, 2))
     staged = read("".join(pages))
-    assert (len(staged.records), staged.holds) == (6, [])
+    assert (len(staged.data_rows), staged.holds) == (6, [])
 
 
 @pytest.mark.parametrize("line", ["No transactions found,,,,", "TRL,0,0.00"])
-def test_a_nil_return_has_no_records(line):
+def test_a_nil_return_has_no_data_rows(line):
     staged = read(f"{HEADER}{line}\n")
-    assert (staged.records, staged.holds) == ([], [])
+    assert (staged.data_rows, staged.holds) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -127,19 +127,19 @@ def test_credits_and_debits_may_have_a_total_each():
 
 
 @pytest.mark.parametrize("last", ["Total Gas Ltd,,300.00", "Total Care,A3,20.00"])
-def test_a_firm_is_a_record_even_if_it_adds_up(last):
+def test_a_firm_is_a_data_row_even_if_it_adds_up(last):
     staged = read(f"Firm,Ref,Sum\nAlder,A1,10.00\nBirch,A2,10.00\n{last}\n")
-    assert (len(staged.records), staged.holds) == (3, [])
+    assert (len(staged.data_rows), staged.holds) == (3, [])
 
 
 def test_a_name_or_a_year_beside_such_a_word_states_no_total():
-    assert len(read("Ward,Count\nEast,2\nWest,3\nAll Saints,5\n").records) == 3
+    assert len(read("Ward,Count\nEast,2\nWest,3\nAll Saints,5\n").data_rows) == 3
     assert read(HEADER + BODY + "Total 2025,,,,\n").holds == []
 
 
 def test_a_row_of_dashes_for_units_belongs_to_the_header():
     staged = read(HEADER + ",,,,-\n" + BODY)
-    assert (staged.names[-1], len(staged.records)) == ("Amount", 3)
+    assert (staged.names[-1], len(staged.data_rows)) == ("Amount", 3)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_lines_that_a_spreadsheet_saved_as_single_cells_are_read(end):
     lines = ["Day,Firm,Sum", '"13/03/2025,""Alder, Sons"",10.50"', "14/03/2025,Birch,11.50"]
     lines = [line + end if end or line.startswith('"') else f'"{line}"' for line in lines]
     staged = read("\n".join(lines))
-    assert staged.records == [["13/03/2025", "Alder, Sons", "10.50"], ["14/03/2025", "Birch", "11.50"]]
+    assert staged.data_rows == [["13/03/2025", "Alder, Sons", "10.50"], ["14/03/2025", "Birch", "11.50"]]
 
 
 PAID = "Day,Firm,Currency,Sum\n13/03/2025,Alder,EUR,10.50\n14/03/2025,Birch,USD,20.25\n15/03/2025,Cedar,EUR,30.00\n"
@@ -178,13 +178,13 @@ PAID = "Day,Firm,Currency,Sum\n13/03/2025,Alder,EUR,10.50\n14/03/2025,Birch,USD,
 )
 def test_totals_by_group_at_the_foot_must_add_up_together(foot):
     staged = read(PAID + foot.format("20.25"))
-    assert (len(staged.records), staged.layout.findings) == (3, ())
+    assert (len(staged.data_rows), staged.layout.findings) == (3, ())
     assert set(read(PAID + foot.format("25.25")).holds) == {"total-disagrees"}
 
 
-def test_totals_by_group_that_are_as_full_as_records_are_not_loaded():
+def test_totals_by_group_that_are_as_full_as_data_rows_are_not_loaded():
     rows = "Firm,Currency,Sum\nAlder,EUR,1.50\nBirch,USD,2.00\nCedar,EUR,3.00\n"
-    assert len(read(rows + "Total EUR,EUR,4.50\nTotal USD,USD,2.00\n").records) == 3
+    assert len(read(rows + "Total EUR,EUR,4.50\nTotal USD,USD,2.00\n").data_rows) == 3
 
 
 def test_a_full_row_with_a_name_of_its_own_is_not_skipped_as_a_total_in_silence():
@@ -227,6 +227,6 @@ def test_a_number_inside_marks_of_direction_is_not_a_label():
     "line",
     ["04/03/2025;Elm;South;A4;5.00", "04/03/2025\tElm\tSouth\tA4\t5.00", '"04/03/2025,Elm,South,A4,5.00"'],
 )
-def test_a_last_record_that_is_not_split_like_the_others_is_no_footnote(line):
+def test_a_last_data_row_that_is_not_split_like_the_others_is_no_footnote(line):
     staged = read(f"{HEADER}{BODY}{line}\n")
     assert (staged.skips, staged.faulty) == ({}, [5])

@@ -23,11 +23,11 @@ NAMES = HEADER.strip().split(",")
 )
 def test_the_header_is_found_under_a_preamble(preamble):
     staged = read(preamble + HEADER + BODY)
-    assert (staged.names, len(staged.records), staged.holds) == (NAMES, 3, [])
+    assert (staged.names, len(staged.data_rows), staged.holds) == (NAMES, 3, [])
 
 
 @pytest.mark.parametrize(
-    ("text", "names", "records"),
+    ("text", "names", "data_rows"),
     [
         (HEADER, NAMES, 0),
         ("Payments\n\n" + HEADER, NAMES, 0),
@@ -54,20 +54,20 @@ def test_the_header_is_found_under_a_preamble(preamble):
         ("A-1,Leeds,open\nA-2,York,open\nA-3,Leeds,shut\n", ["column_1", "column_2", "column_3"], 3),
     ],
 )
-def test_each_column_gets_one_name(text, names, records):
+def test_each_column_gets_one_name(text, names, data_rows):
     staged = read(text)
-    assert (staged.names, len(staged.records)) == (names, records)
+    assert (staged.names, len(staged.data_rows)) == (names, data_rows)
 
 
 def test_a_nameless_column_keeps_its_name_when_others_come_and_go():
     assert read(",a,,b\nx,1,y,2\n").names[2] == read(",new,a,,b\n,0,1,y,2\n").names[2] == "unnamed_2"
 
 
-def test_the_last_record_is_not_the_header_of_a_footer():
-    assert read(BODY + "Items,3,60.75\n").records[0][1] == "Alder"
+def test_the_last_data_row_is_not_the_header_of_a_footer():
+    assert read(BODY + "Items,3,60.75\n").data_rows[0][1] == "Alder"
 
 
-def test_a_record_above_the_header_holds_the_file():
+def test_a_data_row_above_the_header_holds_the_file():
     assert read(BODY[:32] + HEADER + BODY).holds == ["records-above-header"]
 
 
@@ -87,26 +87,26 @@ def test_a_record_above_the_header_holds_the_file():
         ("Page 1 of 2\n" + HEADER.upper(), ["footnote", "repeated header"]),
     ],
 )
-def test_what_is_not_a_record_is_skipped_with_its_reason(footer, reasons):
+def test_what_is_not_a_data_row_is_skipped_with_its_reason(footer, reasons):
     staged = read(HEADER + BODY + footer)
-    assert (list(staged.skips.values()), len(staged.records), staged.holds) == (reasons, 3, [])
+    assert (list(staged.skips.values()), len(staged.data_rows), staged.holds) == (reasons, 3, [])
 
 
 @pytest.mark.parametrize("row", ["04/03/2025,Total Gas Ltd,,,5.00\n", ",Total Gas Ltd,South,,5.00\n"])
-def test_a_last_record_is_not_taken_for_a_total(row):
+def test_a_last_data_row_is_not_taken_for_a_total(row):
     staged = read(HEADER + BODY + row)
     assert (staged.skips, staged.holds) == ({}, [])
 
 
 @pytest.mark.parametrize("row", ["04/03/2025,Total,South,A4,7.00\n", ",Source Ltd,,,5.00\n", "04/03/2025,,,,\n"])
-def test_a_sparse_record_between_others_is_a_record(row):
+def test_a_sparse_data_row_between_others_is_a_data_row(row):
     staged = read(HEADER + BODY + row + BODY)
     assert (staged.skips, staged.holds) == ({}, [])
 
 
-def test_a_firm_named_total_is_a_record_in_a_narrow_table():
+def test_a_firm_named_total_is_a_data_row_in_a_narrow_table():
     staged = read("Firm,Value\nShell,30\nTotal,25\nEsso,12\nTotal Gas Ltd,7\n")
-    assert (len(staged.records), staged.holds) == (4, [])
+    assert (len(staged.data_rows), staged.holds) == (4, [])
 
 
 @pytest.mark.parametrize("total", ["Total,,,,160.75\n", "Total,,,,20.00\n", "Record count,,,,4\n"])
@@ -126,7 +126,7 @@ def test_subtotals_are_checked_group_by_group(labels):
         f",{label},,,{total}\n" for label, total in zip(labels, ("60.75", "121.50", "182.25"), strict=True)
     )
     staged = read(HEADER + BODY + north + BODY * 2 + south + grand)
-    assert (len(staged.records), len(staged.skips), staged.holds) == (9, 3, [])
+    assert (len(staged.data_rows), len(staged.skips), staged.holds) == (9, 3, [])
 
 
 def test_a_total_may_stand_above_its_rows_and_have_a_decimal_comma():
@@ -141,14 +141,14 @@ def test_a_second_header_in_another_order_holds_its_rows():
 
 def test_a_small_summary_below_is_left_out_by_a_rule():
     summary = read(HEADER + BODY * 2 + "\nSummary\nRegion,Count,Sum\nNorth,2,30.75\n")
-    assert (len(summary.records), summary.holds) == (6, [])
+    assert (len(summary.data_rows), summary.holds) == (6, [])
     assert "section" in [use.rule.kind for use in summary.layout.rules_used]
 
 
 def test_what_is_set_by_hand_wins():
     staged = read("a,b\nc,d\n1,2\n3,4\n5,6\n", header_row=1, header_rows=1, footer_rows=1)
     assert (staged.names, staged.skips) == (["c", "d"], {5: "footer"})
-    assert len(read(HEADER + BODY, header_rows=0).records) == 4
+    assert len(read(HEADER + BODY, header_rows=0).data_rows) == 4
     assert read(HEADER + BODY + "Total,,,,60.75\n", footer_rows=0).skips == {}
 
 
@@ -157,10 +157,10 @@ def test_a_cross_tab_is_proposed_and_unpivoted_on_request():
     assert read(text).layout.cross_tab == Unpivot(keep=("Region", "Total"))
     staged = read(text, unpivot=Unpivot(keep=("region",)))
     assert staged.names == ["Region", "period", "value"]
-    assert staged.records[:4] == [
+    assert staged.data_rows[:4] == [
         ["North", "Jan", "1"],
         ["North", "Feb", "2"],
         ["North", "Mar", None],
         ["South", "Jan", "4"],
     ]
-    assert len(staged.records) == 6
+    assert len(staged.data_rows) == 6

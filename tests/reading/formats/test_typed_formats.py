@@ -38,7 +38,7 @@ POINT = "POINT (530000.1234567891 180000.5)"
 )
 def test_one_table_in_any_wrapping_gives_the_same_rows(content):
     staged = read(content)
-    assert (staged.names, staged.records, staged.holds) == (["Item", "Cost"], [["nut", "1"], ["bolt", "2"]], [])
+    assert (staged.names, staged.data_rows, staged.holds) == (["Item", "Cost"], [["nut", "1"], ["bolt", "2"]], [])
 
 
 def test_json_is_flattened_without_loss():
@@ -50,12 +50,14 @@ def test_json_is_flattened_without_loss():
         ("to.town", "text"),
         ("tags", "list"),
     ]
-    assert staged.records == [["0.10000000000000000001", None, None], ["1000", "York", '[1.50,"a"]']]
+    assert staged.data_rows == [["0.10000000000000000001", None, None], ["1000", "York", '[1.50,"a"]']]
 
 
 def test_a_json_document_larger_than_a_chunk_is_read_whole():
     records = [{"n": n, "text": "é" * 5000} for n in range(500)]
-    assert read(json.dumps({"data": records}, ensure_ascii=False)).records == [[str(n), "é" * 5000] for n in range(500)]
+    assert read(json.dumps({"data": records}, ensure_ascii=False)).data_rows == [
+        [str(n), "é" * 5000] for n in range(500)
+    ]
 
 
 def test_a_broken_json_line_is_kept_and_holds_the_file():
@@ -88,7 +90,7 @@ def test_parquet_keeps_its_declared_types():
     saved = io.BytesIO()
     pq.write_table(pa.Table.from_pylist([row | {"at": datetime(2025, 3, 1, 9, 30, tzinfo=UTC)}]), saved)
     staged = read(saved.getvalue())
-    assert staged.records == [[str(2**62 + 1), "1.50", "0.0000001", "York", '["a"]', "2025-03-01T09:30:00Z"]]
+    assert staged.data_rows == [[str(2**62 + 1), "1.50", "0.0000001", "York", '["a"]', "2025-03-01T09:30:00Z"]]
     assert [c.declared for c in staged.layout.columns] == ["integer", "decimal", "float", "text", "list", "datetime"]
 
 
@@ -108,7 +110,7 @@ def features(geometry, **members):
 )
 def test_geojson_geometry_is_staged_intact(wkt):
     staged = read(features(shapely.from_wkt(wkt).__geo_interface__))
-    assert shapely.from_wkt(staged.records[0][1]).wkb == shapely.from_wkt(wkt).wkb
+    assert shapely.from_wkt(staged.data_rows[0][1]).wkb == shapely.from_wkt(wkt).wkb
     assert staged.layout.columns[1].crs == "EPSG:4326"
 
 
@@ -137,14 +139,14 @@ def test_a_geopackage_layer_can_be_named(tmp_path):
     write_layer(tmp_path / "a.gpkg", "GPKG")
     write_layer(tmp_path / "a.gpkg", "GPKG", "depots", "depot")
     staged = read((tmp_path / "a.gpkg").read_bytes(), layer="depots")
-    assert (staged.names, staged.records) == (["depot", "geometry"], [["Café", POINT]])
+    assert (staged.names, staged.data_rows) == (["depot", "geometry"], [["Café", POINT]])
     assert staged.layout.columns[1].crs == "EPSG:27700"
 
 
 def test_a_zipped_geodatabase_is_read(tmp_path):
     write_layer(tmp_path / "a.gdb", "OpenFileGDB")
     staged = read(zipped({f"a.gdb/{path.name}": path.read_bytes() for path in (tmp_path / "a.gdb").iterdir()}))
-    assert (staged.names, staged.records[0][0]) == (["name", "geometry"], "Café")
+    assert (staged.names, staged.data_rows[0][0]) == (["name", "geometry"], "Café")
 
 
 def test_a_loose_shapefile_is_read_and_needs_a_crs_and_all_its_bytes(tmp_path):
@@ -152,7 +154,7 @@ def test_a_loose_shapefile_is_read_and_needs_a_crs_and_all_its_bytes(tmp_path):
         return landing.fetch(landing.arrival_of(tmp_path / "a.shp"), tmp_path / "fetched").read_bytes()
 
     write_layer(tmp_path / "a.shp", "ESRI Shapefile")
-    assert read(packed()).records == [["Café", POINT]]
+    assert read(packed()).data_rows == [["Café", POINT]]
     (tmp_path / "a.prj").unlink()
     assert (read(packed()).holds, read(packed(), crs="EPSG:27700").holds) == (["crs-unknown"], [])
     (tmp_path / "a.shp").write_bytes((tmp_path / "a.shp").read_bytes()[:-8])
