@@ -98,6 +98,10 @@ class Field(Model):
         return (schema, field) if self.references is not None else None
 
     @property
+    def is_percent(self) -> bool:
+        return (self.unit or "").lower() in ("percent", "pct", "%")
+
+    @property
     def currency(self) -> str | None:
         unit = (self.unit or "").lower()
         return unit if unit in CURRENCIES else None

@@ -28,7 +28,7 @@ def stated_in(lines: Iterable[str]) -> tuple[str, ...]:
 
 def at_odds(stated: Iterable[str], field: Field) -> list[str]:
     """Those of the stated units that the field's numbers may have to be converted from."""
-    if field.type != "number" or field.unit in ("percent", "fraction", "ratio"):
+    if field.type != "number" or field.is_percent or field.unit in ("fraction", "ratio"):
         return []
     units = list(stated)
     foreign = field.currency is not None and field.currency not in units

@@ -36,7 +36,7 @@ def _reasons(column: ColumnProfile, field: Field, layout: Layout) -> Iterator[st
         yield f"a title or a footnote speaks of {' and '.join(others)}"
     if column.quantiles and "%" not in column.signs:
         largest = max(abs(column.quantiles[0]), abs(column.quantiles[-1]))
-        if field.unit == "percent" and 0 < largest <= 1:
+        if field.is_percent and 0 < largest <= 1:
             yield f"{field.name} is in percent, but no value is over 1, as in {listed(column.samples[:3])}"
         if field.unit == "fraction" and column.quantiles[MEDIAN] > 1:
             yield f"{field.name} is a fraction, but most values are over 1, as in {listed(column.samples[:3])}"

@@ -137,7 +137,7 @@ def _mixed_shares(column: ColumnProfile, field: Field) -> list[Finding]:
     sizes = {sample: size for sample in bare if (size := abs(float(sample.replace(",", "."))))}
     if "%" not in column.signs or not sizes:
         return []
-    some_suit_the_field = max(sizes.values()) > 1 if field.unit == "percent" else min(sizes.values()) <= 1
+    some_suit_the_field = max(sizes.values()) > 1 if field.is_percent else min(sizes.values()) <= 1
     if some_suit_the_field:
         return []
     note = f"mixes percentages with bare numbers on another scale, such as {next(iter(sizes))}"

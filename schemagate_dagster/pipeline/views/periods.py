@@ -241,7 +241,7 @@ def add_up(
             continue
         left_out = {*contract.key, *contract.sensitive_fields}
         for name, total in project.archive.model(verdict.measures or "", Measures).totals.items():
-            if name not in left_out and contract.by_name[name].unit != "percent":
+            if name not in left_out and not contract.by_name[name].is_percent:
                 so_far = line.totals.get(name, Decimal(0))
                 line.totals[name] = _EXACT.add(so_far, _plain(total, contract.by_name[name]))
 

@@ -86,13 +86,9 @@ def sql_type(field: Field) -> str:
     return f"DECIMAL(38, {scale_of(field)})" if field.is_exact else _TYPES[field.type]
 
 
-def is_percent(field: Field) -> bool:
-    return (field.unit or "").lower() in ("percent", "pct", "%")
-
-
 def units_of(field: Field) -> list[str]:
     """The signs that may stand beside a number in this field."""
-    if is_percent(field) or (field.unit or "").lower() in ("fraction", "ratio"):
+    if field.is_percent or (field.unit or "").lower() in ("fraction", "ratio"):
         return ["%"]
     return numbers.signs_of(field.currency) + ([] if field.unit else ["%"])
 
@@ -100,7 +96,7 @@ def units_of(field: Field) -> list[str]:
 def plain_sql(cell: Cell, field: Field, any_unit: bool = False) -> str:
     """The cell as a plain number in the field's unit, or null."""
     frames = numbers.ANY_FRAME if any_unit else numbers.frame_pattern(units_of(field))
-    return numbers.plain_sql(cell.number_text, cell.read_as, frames, percent_as_fraction=not is_percent(field))
+    return numbers.plain_sql(cell.number_text, cell.read_as, frames, percent_as_fraction=not field.is_percent)
 
 
 def empty_sql(text: str, type_: str) -> str:
@@ -194,7 +190,7 @@ def _usual_unit(cell: Cell, field: Field) -> str:
     if cell.column is None:
         return ""
     for sign in cell.column.signs:
-        needs_dividing = sign == "%" and not is_percent(field)
+        needs_dividing = sign == "%" and not field.is_percent
         if sign in units_of(field) and not needs_dividing:
             return sign.upper() if re.fullmatch("[a-z]+", sign) else sign
     return ""

@@ -114,7 +114,13 @@ def test_a_percentage_follows_the_unit(tmp_path, unit, expected):
 
 @pytest.mark.parametrize(
     ("unit", "bare", "held"),
-    [("percent", 7.5, False), ("percent", 0.2, True), ("fraction", 0.2, False), ("fraction", 7.5, True)],
+    [
+        ("percent", 7.5, False),
+        ("percent", 0.2, True),
+        ("%", 0.2, True),
+        ("fraction", 0.2, False),
+        ("fraction", 7.5, True),
+    ],
 )
 def test_a_bare_number_on_another_scale_among_percentages_holds_the_file(tmp_path, unit, bare, held):
     loaded = stage(tmp_path, {"v": ["20%", str(bare)]}).load({"name": "v", "type": "number", "unit": unit})
