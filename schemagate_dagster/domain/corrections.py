@@ -19,7 +19,7 @@ class Edit(Model):
     cells: dict[str, str | None] = {}
     """The new text, by column."""
     action: Literal["skip", "keep"] | None = None
-    """`keep` makes the row a record as its cells stand, whatever the reader made of it."""
+    """`keep` makes it a data row as its cells stand, whatever the reader made of it."""
     was: dict[str, str | None] = {}
     """The whole row as it was sent."""
     overflow: tuple[str, ...] = ()

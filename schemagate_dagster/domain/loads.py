@@ -1,4 +1,4 @@
-"""What the record says that a table should hold."""
+"""What the log says that a table should hold."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

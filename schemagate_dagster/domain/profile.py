@@ -64,7 +64,7 @@ class Profile(Stored):
     layout: Layout
     columns: tuple[ColumnProfile, ...]
     sampled: int | None = None
-    """How many records the statistics come from, if not from all."""
+    """How many data rows the statistics come from, if not from all."""
     plain_text: bool = False
     """No cell has a `CellKind`."""
 

@@ -52,7 +52,7 @@ DELIVERIES = ReportTable(
         "rows_read": ("BIGINT", "Null, like the other counts, until its rows are typed."),
         "rows_good": ("BIGINT", "The rows that have loaded, or that would."),
         "rows_rejected": ("BIGINT", "The rows that break the schema."),
-        "rows_skipped": ("BIGINT", "The rows that are no records, or that a filter leaves out."),
+        "rows_skipped": ("BIGINT", "The rows that hold no data, such as totals, or that a filter leaves out."),
         "rows_added": ("BIGINT", "In an upsert, the rows whose key was new when it loaded."),
         "rows_overwritten": ("BIGINT", "In an upsert, the rows that it overwrote when it loaded."),
     },

@@ -93,7 +93,7 @@ class Terms(Model):
     timezone: str = "UTC"
     """Of timestamps that state no offset."""
     tolerance: float = 0
-    """The share of records that may be rejected without a hold."""
+    """The share of data rows that may be rejected without a hold."""
     empty_markers: tuple[str, ...] = ()
     """The schema's and the feed's."""
     date_field: str | None = None

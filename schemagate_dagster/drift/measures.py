@@ -108,7 +108,7 @@ class Measures(Stored):
     records: int
     """The file's own, with those that were rejected, filtered out or collapsed."""
     copies: int = 0
-    """The records that equal an earlier one in every source column."""
+    """The data rows that equal an earlier one in every source column."""
     sketch: str = ""
     """A min-hash of the rows. Empty unless the feed appends."""
     fields: dict[str, FieldMeasures] = pydantic.Field(default_factory=dict)

@@ -45,7 +45,7 @@ def null_rate(field: ComparedField) -> Iterator[Finding]:
             f"is empty {'more' if emptier else 'less'} often than before",
             expected=f"{percent(1 - usual)} empty",
             seen=f"{percent(1 - now.filled_share)} empty",
-            cause="The sender changed how this column is filled, or sent another mix of records.",
+            cause="The sender changed how this column is filled, or sent another mix of rows.",
             rows="cell IS NULL" if emptier else "cell IS NOT NULL",
         )
 
@@ -146,7 +146,7 @@ def distribution_shift(field: ComparedField) -> Iterator[Finding]:
             f"is distributed differently than before (PSI {psi(*_bins(now, last)):.2f})",
             expected=_described(last),
             seen=_described(now),
-            cause="A real change, another mix of records, or a unit that is close to the old one.",
+            cause="A real change, another mix of rows, or a unit that is close to the old one.",
         )
 
 

@@ -70,7 +70,7 @@ def _of_feed(event: ev.Event) -> str | None:
         case ev.Redacted():
             return f"Its findings were masked, as delivery {event.purged} was purged"
         case ev.TableSynced():
-            return "The table caught up with the record"
+            return "The table caught up with the log"
         case ev.Proposed():
             return f"Proposed for delivery {event.delivery}"
         case ev.Edited():

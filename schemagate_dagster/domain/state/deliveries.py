@@ -1,4 +1,4 @@
-"""What the record knows of one delivery."""
+"""What the log knows of one delivery."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime

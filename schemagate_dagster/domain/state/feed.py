@@ -26,7 +26,7 @@ class FeedState:
     """By name, the files that the last look at the landing folder had to leave there."""
     active: SpecState | None = None
     unsynced: bool = False
-    """The warehouse may hold rows that the record no longer implies, or lack some that it does."""
+    """The warehouse may hold rows that the log no longer implies, or lack some that it does."""
     excuses: list[Excuse] = field(default_factory=list)
     overdue: set[str] = field(default_factory=set)
     """The breaches of its guarantees that are on record, by key."""

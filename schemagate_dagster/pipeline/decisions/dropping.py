@@ -34,7 +34,7 @@ def drop(project: Project, actor: Actor, table: str, columns: Sequence[str], rea
         states = [project.state(feed) for feed in sorted(shared.feeds_of(table))]
         used = [project.spec(spec) for s in states for spec in s.specs.values() if spec.in_use and spec.table == table]
         if not used:
-            raise NotFound(f"The record has no table '{table}'.")
+            raise NotFound(f"The log has no table '{table}'.")
         for state in states:
             authorize(project, actor, "reviewer", state.name)
         required = max(required_approvers(project, shared, spec) for spec in {s.feed: s for s in used}.values())

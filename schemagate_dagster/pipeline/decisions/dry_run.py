@@ -1,4 +1,4 @@
-"""A project in which steps and decisions can be tried. It reads the real record, and throws away what is added."""
+"""A project in which steps and decisions can be tried. It reads the real log, and throws away what is added."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -38,7 +38,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Everywhere:
-    """The same cells for every record that has `text` in `column`."""
+    """The same cells for every row that has `text` in `column`."""
 
     column: str
     text: str
@@ -111,7 +111,7 @@ def _by_row(sent: SentRows, known: Mapping[Place, Edit], changes: Sequence[Chang
         rows |= {place: edit for place, edit in known.items() if column in edit.cells or place in rows}
         found = [edit for edit in rows.values() if (edit.now.get(column) or "").strip() == change.text.strip()]
         if not found:
-            raise NotFound(f"No record of {sent.delivery.file} has that value in '{column}'. Case and signs count.")
+            raise NotFound(f"No row of {sent.delivery.file} has that value in '{column}'. Case and signs count.")
         yield from (Change(edit.row, edit.sheet, change.cells) for edit in found if edit.action != "skip")
 
 

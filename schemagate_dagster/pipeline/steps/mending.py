@@ -128,8 +128,8 @@ class SentRows:
 
     @property
     def _is_skipped(self) -> str:
-        records = f"SELECT (coalesce(_sheet, ''), _row_number) FROM {parquet(self.staged.path)} WHERE _skip IS NULL"
-        return f"(coalesce(_sheet, ''), _row_number) NOT IN ({records})"
+        data_rows = f"SELECT (coalesce(_sheet, ''), _row_number) FROM {parquet(self.staged.path)} WHERE _skip IS NULL"
+        return f"(coalesce(_sheet, ''), _row_number) NOT IN ({data_rows})"
 
     def _where(self, test: str, most: int | None) -> list[Edit]:
         from schemagate_dagster.reading.table import Fault

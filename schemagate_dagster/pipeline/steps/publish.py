@@ -19,13 +19,13 @@ Joining = Mapping[int, int]
 def publish(
     project: Project, actor: Actor, feed: str, joining: Joining | None = None, force: Collection[int] = ()
 ) -> None:
-    """Brings the feed's rows in line with its record and the joining deliveries. Every load comes through here."""
+    """Brings the feed's rows in line with its log and the joining deliveries. Every load comes through here."""
     with project.journal(feed) as journal, ExitStack() as locks:
         state = journal.state
         events = pass_gate(state, joining or {})
         future = after(state, events)
         names = sorted({spec.table for spec in state.specs.values() if spec.in_use})
-        # Held until the entries are in, so that a rebuild never sees the warehouse ahead of the record.
+        # Held until the entries are in, so that a rebuild never sees the warehouse ahead of the log.
         for table in names:
             locks.enter_context(syncing.lock(project, table))
         for table in names:

@@ -129,7 +129,7 @@ def scan(project: Project, feed: str) -> landing.Scan:
 
 
 def unseen(state: FeedState, arrivals: Sequence[landing.Arrival]) -> list[landing.Arrival]:
-    """Those that the record has not seen as they are now. No file is opened."""
+    """Those that the log has not seen as they are now. No file is opened."""
     stamps = {name: sighting.stamp for name, (sighting, _) in state.sightings.items()}
     return [arrival for arrival in arrivals if stamps.get(_name(arrival)) != arrival.stamp]
 

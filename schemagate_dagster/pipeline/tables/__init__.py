@@ -1,1 +1,1 @@
-"""Published tables, as the record implies them."""
+"""Published tables, as the log implies them."""

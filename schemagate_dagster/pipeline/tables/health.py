@@ -1,4 +1,4 @@
-"""Whether the warehouse is there and holds what the record says, by its ledger alone."""
+"""Whether the warehouse is there and holds what the log says, by its ledger alone."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -65,7 +65,7 @@ class TableCheck:
                 raise Tampered(f"The table {table} is on record, but not in the warehouse.", rebuild)
             if not _is_loading(project, state):
                 raise Tampered(
-                    f"The table {table} holds other deliveries of {state.name} than the record says, as an older copy "
+                    f"The table {table} holds other deliveries of {state.name} than the log says, as an older copy "
                     "of the warehouse would.",
                     rebuild,
                 )

@@ -1,4 +1,4 @@
-"""What the record implies: which tables there are, and which loads each should hold."""
+"""What the log implies: which tables there are, and which loads each should hold."""
 
 from itertools import groupby
 
@@ -40,7 +40,7 @@ def recorded_tables(project: Project) -> list[str]:
 
 def require_on_record(project: Project, table: str) -> None:
     if table not in (known := recorded_tables(project)):
-        raise NotFound(f"The record has no table '{table}'. It has: {', '.join(known) or 'none yet'}.")
+        raise NotFound(f"The log has no table '{table}'. It has: {', '.join(known) or 'none yet'}.")
 
 
 def _load(delivery: Delivery, tie: int, number: int, spec: Spec) -> Load:

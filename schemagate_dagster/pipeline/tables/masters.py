@@ -1,4 +1,4 @@
-"""The tables that fields refer to, as the record implies them. Neither the warehouse nor a lock is needed for that."""
+"""The tables that fields refer to, as the log implies them. Neither the warehouse nor a lock is needed for that."""
 
 import hashlib
 from collections.abc import Callable, Sequence

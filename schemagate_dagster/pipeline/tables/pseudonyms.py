@@ -1,4 +1,4 @@
-"""The project's one key for pseudonyms. It is in the archive, so it goes wherever the record goes."""
+"""The project's one key for pseudonyms. It is in the archive, so it goes wherever the log goes."""
 
 import secrets
 

@@ -1,4 +1,4 @@
-"""Making the warehouse agree with the record, and finding where it does not."""
+"""Making the warehouse agree with the log, and finding where it does not."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress

@@ -1,1 +1,1 @@
-"""Looking at the record, for every entry point alike. Nothing here records anything."""
+"""Looking at the log, for every entry point alike. Nothing here records anything."""

@@ -11,7 +11,7 @@ from schemagate_dagster.engine import parquet
 from schemagate_dagster.pipeline.steps.mending import NOT_A_TOTAL_COLUMN, Exclusion, SentRows, Trial
 
 Listing = Literal["rejected", "skipped", "row"]
-_ACTIONS = {"skip": "left out", "keep": "taken in as a record", None: "no longer left out or taken in"}
+_ACTIONS = {"skip": "left out", "keep": "taken in as a data row", None: "no longer left out or taken in"}
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class FeedStatus:
     excuses: Sequence[Excuse] = ()
     tasks: list[Task] = field(default_factory=list)
     outage: bool = False
-    """Its record cannot be read, or its table is out of reach or not as recorded."""
+    """Its log cannot be read, or its table is out of reach or not as recorded."""
     log_is_broken: bool = False
 
     def fail(self, error: Exception, outage: bool = False) -> None:

@@ -16,7 +16,7 @@ from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.warehouse import Column
 
-_VERIFY = Suggestion("audit verify --tables", "to compare the tables with the record")
+_VERIFY = Suggestion("audit verify --tables", "to compare the tables with the log")
 
 
 @dataclass(frozen=True)

@@ -191,7 +191,7 @@ def test_bad_requests_say_what_is_wrong_and_record_nothing(shop):
         (("--row", 2, "Amount=10.0"), "changes nothing"),
         (("--row", 2, "--join", "Ref"), "no field too many"),
         (("--row", 2, "--skip", "Amount=1"), "one of --skip"),
-        (("--where", "Ref=Z", "Amount=1"), "No record"),
+        (("--where", "Ref=Z", "Amount=1"), "No row of"),
         (("--from", shop.file("x.xlsx", "no workbook")), "not a report workbook"),
         (("--approve",), "no pending correction"),
         (("--withdraw",), "no correction"),
