@@ -55,7 +55,8 @@ class ProjectFiles:
     @classmethod
     def find(cls, folder: Path | None) -> Self:
         """The project in `folder`, or else the one that holds the working directory."""
-        for root in [folder] if folder else [Path.cwd(), *Path.cwd().parents]:
+        candidates = [folder] if folder else [Path.cwd(), *Path.cwd().parents]
+        for root in candidates:
             if (root / SETTINGS_FILE).is_file():
                 return cls(root)
         raise NotFound(

@@ -39,7 +39,7 @@ class Row(NamedTuple):
             if self.is_signed_by(public_key):
                 raise Invalid(f"Audit entry {self.seq} is from a newer schemagate. Upgrade to read it.") from None
             raise LogFault(self.seq, "it is not an entry that schemagate wrote") from None
-        if index_of(entry) != self[:5]:
+        if index_of(entry) != (self.seq, self.stream, self.action, self.entity_type, self.entity_id):
             raise LogFault(self.seq, "its columns do not match its text")
         return entry
 

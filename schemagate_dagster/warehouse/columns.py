@@ -11,6 +11,7 @@ from schemagate_dagster.engine import Engine, identifier
 NEW_TABLE = "Raise the schema's version and name a new table for it, then backfill."
 _BIGINT_DIGITS = 19
 _MOST_DIGITS = 38
+"""The widest decimal of DuckDB and Parquet."""
 
 
 def fold(name: str) -> str:

@@ -32,7 +32,7 @@ def rule_effect(before: Sequence[PreviewRow], after: Sequence[PreviewRow], field
     rows = [row for row in after if _place(row) in old]
     rows.sort(key=lambda row: not any(cell.reason for cell in row.cells if cell.field == field))
     lines = [(_place(row), _sent(row, field), _result(old[_place(row)], field), _result(row, field)) for row in rows]
-    changed = [line for line in lines if line[2] != line[3]]
+    changed = [(place, sent, before, after) for place, sent, before, after in lines if before != after]
     return Effect((changed or lines)[:_SHOWN], len(lines), len(changed))
 
 

@@ -21,7 +21,8 @@ def judge(project: Project, actor: Actor, feed: str, up_to: int | None = None) -
         state = journal.state
         _reopen(project, actor, feed, up_to)
         _date(project, actor, feed, up_to)
-        for delivery in state.with_status(DeliveryStatus.WAITING) if state.active else ():
+        waiting = state.with_status(DeliveryStatus.WAITING) if state.active else []
+        for delivery in waiting:
             if up_to is not None and delivery.rank > state.delivery(up_to).rank:
                 break
             if state.active and _is_staged(project, delivery, state.active) and delivery.staged:

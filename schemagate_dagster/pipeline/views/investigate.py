@@ -14,6 +14,7 @@ from schemagate_dagster.pipeline.steps import staging
 from schemagate_dagster.values.comparing import RowChanges, compare
 
 _NULL_SHIFT, _SIZE_SHIFT = 0.2, 2
+"""A smaller change in the share of empty cells, or a smaller factor in the median, is ordinary between two files."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def _changes(before: Profile, after: Profile) -> Iterator[tuple[str | None, str]
             yield column.name, "gone"
     for column in after.columns:
         old = before.column(column.name)
-        yield from ((column.name, change) for change in (_column_changes(old, column) if old else ["new"]))
+        changes = _column_changes(old, column) if old else ["new"]
+        for change in changes:
+            yield column.name, change
 
 
 def _column_changes(old: ColumnProfile, new: ColumnProfile) -> Iterator[str]:

@@ -1,13 +1,13 @@
-"""The Python API. Its types are its own, so that the pipeline's may change without breaking a script."""
+"""A project, for scripts and notebooks."""
 
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from schemagate_dagster import values
+from schemagate_dagster.api.results import Correction, Delivery, Spec, correction_of, delivery_of, spec_of
 from schemagate_dagster.config import ProjectFiles
 from schemagate_dagster.domain.actor import Actor
 from schemagate_dagster.domain.dating import parse_period
@@ -22,125 +22,13 @@ from schemagate_dagster.pipeline.decisions.mended_report import changes_in
 from schemagate_dagster.pipeline.people.identity import identify
 from schemagate_dagster.pipeline.project import Project as OpenProject
 from schemagate_dagster.pipeline.steps import propose, receive
-from schemagate_dagster.pipeline.steps.mending import SentRows
 from schemagate_dagster.pipeline.steps.receive import Placement
 from schemagate_dagster.pipeline.upkeep import setup
 from schemagate_dagster.pipeline.upkeep.reporting import ReportingProject
-from schemagate_dagster.pipeline.views.corrections import correction_view
-from schemagate_dagster.pipeline.views.deliveries import delivery_view
-from schemagate_dagster.pipeline.views.specs import spec_view
 
 if TYPE_CHECKING:
     import pandas
     from pandera.pandas import DataFrameSchema
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    """Something that a check found in a delivery."""
-
-    kind: str
-    """A stable word, such as `column-renamed`."""
-    severity: str
-    """`none`, `additive`, `warning`, `breaking-values` or `breaking-shape`. The last two hold the delivery."""
-    summary: str
-    column: str | None
-    field: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Delivery:
-    """One arrival of a file, as it stood when the call returned."""
-
-    id: int
-    feed: str
-    file: str
-    status: str
-    """`waiting`, `unreadable`, `held`, `cleared`, `loaded`, `dismissed` or `retracted`."""
-    spec: int | None
-    """The spec that it was checked under."""
-    good_rows: int | None
-    """None until its rows have been checked."""
-    rejected_rows: int | None
-    findings: tuple[Finding, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Proposal:
-    """What a spec does with one of the sender's columns."""
-
-    id: int
-    source: str
-    """The header, as written."""
-    target: str | None
-    tier: str
-    confidence: float
-    rationale: str
-    needs_decision: bool
-    choices: tuple[ReadAs, ...]
-    """If there are any, `accept` needs one as `read_as`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Question:
-    """A doubt that a person must settle before its spec can be approved."""
-
-    id: str
-    kind: str
-    """`table`, `encoding`, `row` and so on."""
-    text: str
-    examples: tuple[str, ...]
-    """The rows or cells that raise it."""
-    choices: tuple[str, ...]
-    """The likeliest first."""
-    outcomes: tuple[str, ...]
-    """For each choice, what it means and what it would publish."""
-    answer: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Spec:
-    """A version of a feed's mapping, as it stood when the call returned."""
-
-    id: int
-    feed: str
-    table: str
-    status: str
-    """`pending`, `approved`, `active`, `superseded`, `rejected` or `revoked`."""
-    digest: str
-    proposer: str
-    approvers: tuple[str, ...]
-    proposals: tuple[Proposal, ...]
-    questions: tuple[Question, ...] = ()
-    reading: tuple[str, ...] = ()
-    """How it reads files, in plain words."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Edit:
-    """One difference that a correction makes."""
-
-    sheet: str | None
-    row: int
-    column: str | None
-    """None if it is about the whole row."""
-    before: str | None
-    after: str | None
-    outcome: str
-    """`loads`, or why the row does not."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Correction:
-    """A delivery's pending correction, or else the one in force, as it stood when the call returned."""
-
-    delivery: int
-    digest: str
-    status: str
-    """`pending` or `approved`."""
-    authors: tuple[str, ...]
-    approver: str | None
-    edits: tuple[Edit, ...]
 
 
 class Project:
@@ -162,24 +50,24 @@ class Project:
             receive.require_files([Path(file)])
             setup.ensure_feed(project, feed, schema, None, ReadOptions())
             [receipt] = running.ingest(project, actor, feed, [Path(file)])
-            return _delivery(project, project.state(feed), receipt.delivery.number)
+            return delivery_of(project, project.state(feed), receipt.delivery.number)
 
     def propose(self, feed: str, *, delivery: int | None = None) -> Spec:
         """The spec that holds today's YAML and fits `delivery`. It is proposed if there is none."""
         with self._acting() as (project, actor):
             remedy = None if delivery is None else propose.remediate(project, actor, feed, delivery)
-            return _spec(project, (remedy or propose.propose(project, actor, feed, delivery)).number)
+            return spec_of(project, (remedy or propose.propose(project, actor, feed, delivery)).number)
 
     def review(self, feed: str | None = None) -> list[Spec]:
         """The specs that wait for an approval or a switch."""
         with OpenProject(self._files) as project:
             states = [_state(project, feed)] if feed else map(project.state, self._files.feed_names())
-            return [_spec(project, n) for state in states for n, spec in state.specs.items() if spec.is_open]
+            return [spec_of(project, n) for state in states for n, spec in state.specs.items() if spec.is_open]
 
     def answer(self, question: str, choice: str, *, comment: str = "") -> Spec:
         """Answers a question of a pending spec, by its `id`. The answer is kept for later files."""
         with self._acting() as (project, actor):
-            return _spec(project, answering.answer(project, actor, question, choice, comment).number)
+            return spec_of(project, answering.answer(project, actor, question, choice, comment).number)
 
     def accept(self, proposal: int, *, read_as: ReadAs | None = None, comment: str = "") -> Spec:
         """Agrees with a proposal."""
@@ -187,46 +75,46 @@ class Project:
             raise Invalid(f"read_as is one of {', '.join(get_args(ReadAs))}.")
         with self._acting() as (project, actor):
             [spec] = review.accept(project, actor, [proposal], [read_as] if read_as else [], comment)
-            return _spec(project, spec.number)
+            return spec_of(project, spec.number)
 
     def override(self, proposal: int, target: str, *, reason: str) -> Spec:
         """Sets a column's target by hand."""
         with self._acting() as (project, actor):
-            return _spec(project, review.override(project, actor, proposal, target, _given(reason)).number)
+            return spec_of(project, review.override(project, actor, proposal, target, _given(reason)).number)
 
     def demote(self, proposal: int, *, reason: str, drop: bool = False) -> Spec:
         """Publishes a column as text in an extension column, or with `drop` leaves it out."""
         with self._acting() as (project, actor):
-            return _spec(project, review.demote(project, actor, proposal, _given(reason), drop).number)
+            return spec_of(project, review.demote(project, actor, proposal, _given(reason), drop).number)
 
     def approve(self, spec: Spec, *, comment: str = "", switch: bool = False) -> Spec:
         """Approves the spec as you saw it, unless it has been edited since. `switch` also makes it active."""
         decide = approve.approve_and_switch if switch else approve.approve
         with self._acting() as (project, actor):
-            return _spec(project, decide(project, actor, _seen(spec).id, comment, spec.digest).number)
+            return spec_of(project, decide(project, actor, _seen(spec).id, comment, spec.digest).number)
 
     def reject(self, spec: Spec, *, reason: str) -> Spec:
         """Turns a pending spec down."""
         with self._acting() as (project, actor):
-            return _spec(project, approve.reject(project, actor, _seen(spec).id, _given(reason)).number)
+            return spec_of(project, approve.reject(project, actor, _seen(spec).id, _given(reason)).number)
 
     def switch(self, spec: Spec) -> Spec:
         """Makes an approved spec its feed's active one."""
         with self._acting() as (project, actor):
-            return _spec(project, approve.switch(project, actor, _seen(spec).id).number)
+            return spec_of(project, approve.switch(project, actor, _seen(spec).id).number)
 
     def load(self, feed: str) -> list[Delivery]:
         """Checks what waits, loads what the gate clears, and sends alerts. Returns what loaded, is held or waits."""
         with self._acting() as (project, actor), watching(project, warnings.warn) as runs, runs.of(feed):
             outcome = running.materialize(project, actor, feed)
             numbers = sorted({delivery.number for delivery in (*outcome.loaded, *outcome.blocked)})
-            return [_delivery(project, outcome.state, number) for number in numbers]
+            return [delivery_of(project, outcome.state, number) for number in numbers]
 
     def deliveries(self, feed: str) -> list[Delivery]:
         """All of the feed's, in order of arrival."""
         with OpenProject(self._files) as project:
             state = _state(project, feed)
-            return [_delivery(project, state, number) for number in state.deliveries]
+            return [delivery_of(project, state, number) for number in state.deliveries]
 
     def release(
         self, delivery: int, *, reason: str, as_of: str | None = None, replaces: int | None = None, part: bool = False
@@ -237,13 +125,13 @@ class Project:
             raise Invalid(f"'{as_of}' is not a date or period such as 2026-07-31, 2026-07, 2026-Q3 or 2026-W31.")
         with self._acting() as (project, actor):
             resolve.release(project, actor, delivery, _given(reason), Placement(period, replaces), part)
-            return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
+            return delivery_of(project, project.state(project.feed_of_delivery(delivery)), delivery)
 
     def dismiss(self, delivery: int, *, reason: str) -> Delivery:
         """Gives up a delivery that has not loaded."""
         with self._acting() as (project, actor):
             bulk.dismiss(project, actor, delivery, _given(reason))
-            return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
+            return delivery_of(project, project.state(project.feed_of_delivery(delivery)), delivery)
 
     def correct(
         self,
@@ -258,30 +146,31 @@ class Project:
         remove: str | None = None,
     ) -> Correction | None:
         """Adds one row's edits to the pending correction. Values are text, written as the sender would."""
-        if action not in (None, "skip", "keep", "undo") or (action in ("skip", "undo") and (cells or join or remove)):
+        edits_a_dropped_row = action in ("skip", "undo") and (cells or join or remove)
+        if action not in (None, "skip", "keep", "undo") or edits_a_dropped_row:
             raise Invalid("The action is `keep`, or else `skip` or `undo` with no other edit.")
         change = editing.Change(row, sheet, _texts(cells or {}), action, join, remove)
         with self._acting() as (project, actor):
             editing.correct(project, actor, delivery, [change], _given(reason))
-            return _correction(project, delivery)
+            return correction_of(project, delivery)
 
     def correct_all(self, delivery: int, *, column: str, value: str, to: str, reason: str) -> Correction | None:
         """Gives the same fix to every cell of a column that has this value."""
         change = editing.Everywhere(column, value, _texts({column: to}))
         with self._acting() as (project, actor):
             editing.correct(project, actor, delivery, [change], _given(reason))
-            return _correction(project, delivery)
+            return correction_of(project, delivery)
 
     def correct_from(self, delivery: int, report: Path | str, *, reason: str) -> Correction | None:
         """Takes the edits from the delivery's report workbook, mended and sent back."""
         with self._acting() as (project, actor):
             editing.correct(project, actor, delivery, changes_in(project, delivery, Path(report)), _given(reason))
-            return _correction(project, delivery)
+            return correction_of(project, delivery)
 
     def correction(self, delivery: int) -> Correction | None:
         """Each edit, before and after."""
         with OpenProject(self._files) as project:
-            return _correction(project, delivery)
+            return correction_of(project, delivery)
 
     def approve_correction(self, correction: Correction | None, *, comment: str = "") -> Delivery:
         """Approves exactly these edits, as a second person. The delivery loads if nothing else holds it."""
@@ -290,13 +179,13 @@ class Project:
         number = correction.delivery
         with self._acting() as (project, actor):
             correcting.approve(project, actor, number, comment, correction.digest)
-            return _delivery(project, project.state(project.feed_of_delivery(number)), number)
+            return delivery_of(project, project.state(project.feed_of_delivery(number)), number)
 
     def withdraw_correction(self, delivery: int, *, reason: str = "") -> Delivery:
         """Undoes the pending correction, or else the last approved one."""
         with self._acting() as (project, actor):
             correcting.withdraw(project, actor, delivery, reason)
-            return _delivery(project, project.state(project.feed_of_delivery(delivery)), delivery)
+            return delivery_of(project, project.state(project.feed_of_delivery(delivery)), delivery)
 
     def read(self, table: str) -> "pandas.DataFrame":
         """A published table with its lineage, in Arrow types: decimals stay exact, and geometry is WKB."""
@@ -337,83 +226,6 @@ def _texts(cells: Mapping[str, str | None]) -> Mapping[str, str | None]:
     return cells
 
 
-def _correction(project: OpenProject, number: int) -> Correction | None:
-    state = project.state(project.feed_of_delivery(number))
-    view = correction_view(SentRows.of(project, state, number)) if state.delivery(number).corrections.newest else None
-    if view is None:
-        return None
-    return Correction(
-        delivery=number,
-        digest=view.state.digest,
-        status=view.status,
-        authors=view.state.authors,
-        approver=view.state.approver,
-        edits=tuple(
-            Edit(sheet=row.sheet, row=row.row, column=d.column, before=d.before, after=d.after, outcome=row.outcome)
-            for row in view.rows
-            for d in row.differences
-        ),
-    )
-
-
 def _state(project: OpenProject, feed: str) -> FeedState:
     project.files.require_feed(feed)
     return project.state(feed)
-
-
-def _delivery(project: OpenProject, state: FeedState, number: int) -> Delivery:
-    view = delivery_view(project, state, number)
-    return Delivery(
-        id=number,
-        feed=state.name,
-        file=view.delivery.file,
-        status=view.status.value,
-        spec=view.verdict.spec if view.verdict else None,
-        good_rows=view.counts.loaded if view.counts else None,
-        rejected_rows=view.counts.rejected if view.counts else None,
-        findings=tuple(
-            Finding(kind=f.kind, severity=f.severity.value, summary=f.summary, column=f.column, field=f.field)
-            for f in view.findings
-        ),
-    )
-
-
-def _spec(project: OpenProject, number: int) -> Spec:
-    view = spec_view(project, project.state(project.feed_of_spec(number)), number)
-    state, spec = view.state, view.spec
-    return Spec(
-        id=number,
-        feed=spec.feed,
-        table=state.table,
-        status=state.status.value,
-        digest=state.digest,
-        proposer=state.proposer,
-        approvers=tuple(state.approvers.values()),
-        proposals=tuple(
-            Proposal(
-                id=proposal_id,
-                source=proposal.header,
-                target=proposal.target,
-                tier=proposal.tier.value,
-                confidence=proposal.confidence,
-                rationale=proposal.rationale,
-                needs_decision=proposal.needs_decision,
-                choices=proposal.choices,
-            )
-            for proposal_id, proposal in state.numbered(spec).items()
-        ),
-        questions=tuple(
-            Question(
-                id=question_id,
-                kind=question.kind,
-                text=question.text,
-                examples=tuple(map(str, question.examples)),
-                choices=tuple(choice.name for choice in question.choices),
-                outcomes=tuple(choice.outcome for choice in question.choices),
-                answer=question.answer,
-            )
-            for question_id, question in view.questions.items()
-            if question.is_asked
-        ),
-        reading=tuple(view.reading),
-    )
