@@ -11,6 +11,7 @@ from schemagate_dagster.domain.layout import header_key
 from schemagate_dagster.domain.rules import FillDown, Filter, Lookup
 from schemagate_dagster.domain.schema import Check, Field
 from schemagate_dagster.engine import Engine, identifier, literal, parquet, session_of
+from schemagate_dagster.values.aggregating import aggregated
 from schemagate_dagster.values.fields import UNREADABLE_CELL, FieldPlan, FieldPlanner
 from schemagate_dagster.values.parsing import clocks
 from schemagate_dagster.values.parsing.sql import first, struct, trimmed
@@ -45,10 +46,7 @@ class Plan:
 
     def _drop_needless_parsers(self, db: Engine) -> None:
         probes = {at: plan.shortcuts_suffice for at, plan in enumerate(self.fields) if plan.shortcuts_suffice}
-        if not probes:
-            return
-        aggregates = ", ".join(probes.values())
-        [answers] = db.execute(f"SELECT {aggregates} FROM {self.data_rows}").fetchall()
+        answers = aggregated(db, list(probes.values()), self.data_rows)
         for at in compress(probes, answers):
             self.fields[at] = FieldPlanner(self.source, at, shortcuts_only=True).plan()
 
@@ -95,11 +93,14 @@ class Plan:
         converters = [field.converter for field in self.fields if field.converter]
         arrow: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
         with session_of(db) as session:
+            # The steps already name what is shared, and DuckDB's search for more grows with the square of the fields.
+            session.execute("SET disabled_optimizers = 'common_subexpressions'")
             for converter in converters:
                 session.create_function(converter.name, converter.convert, ["VARCHAR"], "BLOB", **arrow)
             try:
                 yield session
             finally:
+                session.execute("RESET disabled_optimizers")  # The setting is the whole engine's.
                 for converter in converters:
                     session.remove_function(converter.name)
 

@@ -58,6 +58,7 @@ class DependencyFinder:
         published = {header_key(proposal.source) for proposal in self.spec.mapped.values()}
         self.text_columns = [column for column in self.profile.columns if column.top and column.inferred not in NUMBERS]
         self.unpublished = [column for column in self.text_columns if header_key(column.name) not in published]
+        self.in_several_units = list(filter(_has_several_units, self.unpublished))
         self.multiples = [column for column in self.unpublished if _nearly_all(column, _is_multiple)]
         self.sides = [column for column in self.unpublished if sides.pair_of(column, _NEARLY_ALL)]
 
@@ -147,8 +148,8 @@ class DependencyFinder:
         """A field that names no unit must still hold only one, unless another field publishes it."""
         candidates = [
             column
-            for column in self.unpublished
-            if _has_several_units(column) and self._is_adjacent(field, column) and self._is_nearest(field, column)
+            for column in self.in_several_units
+            if self._is_adjacent(field, column) and self._is_nearest(field, column)
         ]
         beside = self._beside(UNIT, field, candidates)
         if not beside:
