@@ -93,7 +93,7 @@ def table_asset(catalog: Catalog, table: TableNode) -> dg.AssetsDefinition:
     feeds = [feed for feed in catalog.feeds if feed.table is table]
     spec = dg.AssetSpec(
         table.key,
-        description=markdown.text(table.schema.description) or None,
+        description=markdown.text(table.schema.description) or "The rows that its feeds have published.",
         group_name=catalog.name("tables"),
         owners=_owners(table.schema.owner),
         skippable=True,
@@ -164,6 +164,9 @@ def _report(
                 context.log.exception(feed.name)
             faults.append(f"{feed.name}: {error}")
     if has_changed and (found := metadata.of_table(project, table)):
+        # Dagster noted its inputs' versions before these feeds loaded, and would call the table "Unsynced".
+        for feed in feeds:
+            context.get_step_execution_context().wipe_input_asset_version_info(feed.key(Asset.PUBLISHED))
         yield dg.MaterializeResult(table.key, found)
     if faults:
         raise dg.Failure("\n".join(faults))

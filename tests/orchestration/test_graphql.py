@@ -29,7 +29,7 @@ ENTRIES = """metadataEntries { label
   ... on TextMetadataEntry { value: text } ... on UrlMetadataEntry { value: url }
   ... on MarkdownMetadataEntry { value: mdStr } ... on PathMetadataEntry { value: path } }"""
 ASSET = """query($path: [String!]!, $partitions: [String!]) { assetNodeOrError(assetKey: {path: $path}) {
-  ... on AssetNode { partitionKeys partitionStats { numMaterialized }
+  ... on AssetNode { staleStatus partitionKeys partitionStats { numMaterialized }
     assetMaterializations(partitions: $partitions, limit: 1) { ENTRIES }
     assetObservations(partitions: $partitions, limit: 1) { ENTRIES }
     assetChecksOrError { ... on AssetChecks { checks { name description
@@ -94,6 +94,18 @@ def ui(desk, deploy, monkeypatch):
     location = InProcessTestWorkspaceLoadTarget(InProcessCodeLocationOrigin(target, location_name="here"))
     with home.open_instance(ProjectFiles(desk.root)) as instance, WorkspaceProcessContext(instance, location) as space:
         yield UI(space)
+
+
+def test_files_that_share_a_run_leave_their_table_in_sync(desk, ui):
+    sensors = Deployment(desk, ui.workspace.instance)
+    sensors.drop("sales_2026-01.csv", sales(("A", 10), ("B", 20)))
+    sensors.runs()
+    desk.approve(1)
+    sensors.runs()
+    sensors.drop("sales_2026-02.csv", sales(("C", 11), ("D", 21)))
+    sensors.drop("sales_2026-03.csv", sales(("E", "many"), ("F", 22)))
+    assert len(sensors.runs()) == 1
+    assert ui.asset("sales")["staleStatus"] == "FRESH"
 
 
 def test_an_approval_a_hold_and_a_backfill_over_a_dismissed_file(desk, ui):
