@@ -53,6 +53,16 @@ def test_each_step_names_the_next_command(desk):
     assert "Nothing needs you" in desk.ok("status").out
 
 
+def test_a_run_says_that_an_edited_schema_is_not_yet_in_use(desk):
+    desk.ok("feed", "add", "shop", "--schema", "sales")
+    desk.do("run", desk.file("sales.csv", sales(("A", 10))))
+    desk.approve(1)
+    assert "propose" not in desk.ok("run").out
+    schema = desk.root / "schemas" / "sales.yaml"
+    schema.write_text(schema.read_text().replace(", required: true", ""))
+    assert "propose --feed shop" in desk.ok("run").out
+
+
 def test_a_header_cannot_steer_the_terminal(desk):
     desk.ingest("a.csv", sales("A,Alder,1,2026-01-15,x", header="Ref,Customer,Amount,Sold On,[red]\x1b[2Jboo"))
     shown = desk.ok("propose", "--feed", "shop").out

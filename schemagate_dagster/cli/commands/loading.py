@@ -1,5 +1,6 @@
 """`ingest`, `materialize` and `run`: the way from a file to the table."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,13 +71,17 @@ def ingest(
         for view, receipt in zip(views, receipts, strict=True):
             print_receipt(call, view, receipt.is_repeat)
         if is_due(project, journal.state):
-            say("The feed's YAML differs from its active spec, which decides until a new one is approved.")
-            call.suggest([Suggestion(f"propose --feed {feed}")])
+            _say_spec_is_due(call, feed)
         else:
             call.suggest(next((view.suggestions for view in views if view.suggestions and view not in unreadable), []))
     for view in unreadable:
         complain(f"{view.findings[0].summary} It is on record as delivery {view.delivery.number}.")
     return exits.REFUSED if unreadable else 0
+
+
+def _say_spec_is_due(call: Invocation, feed: str) -> None:
+    say(f"The YAML of {feed} differs from its active spec, which decides until a new one is approved.")
+    call.suggest([Suggestion(f"propose --feed {feed}")])
 
 
 @click.command()
@@ -176,6 +181,11 @@ def run(call: Invocation, files: tuple[Path, ...], feed: str | None, verbose: bo
         "Nothing is new." if names else f"There is no feed yet. Add one: {call.command('feed add NAME --schema S')}"
     )
     code = report_outcomes(call, outcomes, as_json, nothing, errors, verbose)
+    if not as_json:
+        for outcome in outcomes:
+            with suppress(SchemagateError):  # `status` and `validate` name YAML that is broken
+                if is_due(call.project, outcome.state):
+                    _say_spec_is_due(call, outcome.state.name)
     given = [outcome.state.status(receipt.delivery) for outcome in outcomes for receipt in outcome.received if files]
     return exits.REFUSED if DeliveryStatus.UNREADABLE in given else code
 
