@@ -51,6 +51,17 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path, monkeypatch):
     assert "The record verifies" in everything
 
 
+def test_the_readme_opens_with_a_project_that_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    schema, feed, commands, definitions = (text for _, text in blocks("../README.md")[:4])
+    for text in (schema, feed):
+        path = Path(re.match(r"# (\S+\.yaml)", text)[1])
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    assert "schemagate dev" in run_commands(commands.partition("schemagate dev")[0])
+    assert run_python(f"{definitions}print(len(defs.resolve_all_asset_keys()))") == "7\n"
+
+
 def test_the_python_example_runs(desk, monkeypatch):
     monkeypatch.chdir(desk.folder)
     Path("july.csv").write_text(sales("a,Alder,1,01/07/2026"))

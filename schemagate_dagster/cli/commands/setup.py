@@ -29,10 +29,15 @@ def init(call: Invocation, schemas: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         return print_json({"project": files.root, "schemas": names})
     say(f"The project is in {files.root}.")
-    if names:
+    if feeds := files.feed_names():
         return call.suggest(
-            [Suggestion(f"ingest --feed NAME --schema {names[0]} FILE", "to take a sender's first file")]
+            [
+                Suggestion("dev", "to start Dagster, which watches the landing folders"),
+                Suggestion(f"run --feed {shlex.quote(feeds[0])} FILE", "to take a file by hand"),
+            ]
         )
+    if names:
+        return call.suggest([Suggestion(f"feed add NAME --schema {names[0]}", "to add a sender")])
     draft = shlex.quote(str((call.folder or Path()) / "schemas" / "NAME.yaml"))
     return call.suggest(
         [
