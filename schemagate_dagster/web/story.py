@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from schemagate_dagster.domain import events as ev
 from schemagate_dagster.domain.wording import counted
 
-_EDITS = {
+_EDITS: dict[ev.EditKind, str] = {
     "accept": "Accepted",
     "override": "Chose the field of",
     "demote": "Unmapped",
+    "answer": "Answered a question",
     "add-rule": "Added a rule",
     "remove-rule": "Removed a rule",
 }
@@ -46,6 +47,8 @@ def _of_feed(event: ev.Event) -> str | None:
             return f"Seen again as {event.file}"
         case ev.Staged():
             return f"Read {counted(event.rows, 'row')}"
+        case ev.NotRead():
+            return "Could not be read"
         case ev.Judged():
             return f"Checked under spec {event.spec}: {_VERDICTS[event.severity]}"
         case ev.Reopened():

@@ -144,3 +144,4 @@ def test_a_question_shows_its_rows_and_each_choice_and_is_answered_on_the_page(d
     assert "It publishes 4 data rows, whose 'Amount' adds up to 1,000.75." in words(page)
     page = omar.send_form(SPEC, f"{SPEC}/answer", question=hidden(page, "question"), choice="skip")
     assert "would load 4 rejected 0 skipped 1" in words(page)
+    assert "Answered a question" in words(omar.get("/audit"))
