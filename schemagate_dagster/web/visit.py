@@ -25,6 +25,7 @@ from schemagate_dagster.domain.events import Role
 from schemagate_dagster.domain.state import FeedState
 from schemagate_dagster.domain.state.accounts import Account
 from schemagate_dagster.domain.suggestions import Suggestion
+from schemagate_dagster.pipeline.decisions.effects import Effect
 from schemagate_dagster.pipeline.people import access
 from schemagate_dagster.pipeline.project import Project
 from schemagate_dagster.pipeline.upkeep.reporting import ReportingProject
@@ -116,6 +117,12 @@ class Visit(Caller):
         if not self.may("viewer", feed):
             raise errors.NotFound("There is no such page, or none of your roles covers it.")
         return feed
+
+    def screened(self, effect: Effect) -> Effect:
+        """With `key_scope: table`, a decision can move rows of a feed that this person may not see."""
+        if self.account.may("viewer"):
+            return effect
+        return effect.without_sums(lambda number: self.project.feed_of_delivery(number) not in self.feeds)
 
     def state(self, feed: str) -> FeedState:
         return self.project.state(self.visible(feed))

@@ -1,7 +1,7 @@
-"""The forms that make two decisions at once."""
+"""What the forms for decisions offer, and what they foretell."""
 
-from tests.support import sales
-from tests.web.support import words
+from tests.support import SALES, sales
+from tests.web.support import signed_in, words
 
 
 def test_a_restore_can_replace_the_copy_or_join_it(desk, omar):
@@ -28,3 +28,19 @@ def test_one_with_both_roles_approves_and_switches_at_once(desk, omar):
     assert "Approve and switch" in words(omar.get("/specs/2"))
     omar.send_form("/specs/2", "/specs/2/approve", switch="yes")
     assert desk.amounts() == [("a", 1), ("b", 2)]
+
+
+def test_a_forecast_gives_no_sum_of_a_feed_that_one_may_not_see(desk, app, omar):
+    desk.edit_schema("key: [ref]", "key: [ref]\nkey_scope: table")
+    trade = SALES.replace("name: sales", "name: trade\ntable: sales\nkey_scope: table")
+    (desk.root / "schemas" / "trade.yaml").write_text(trade)
+    desk.ok("feed", "add", "depot", "--schema", "trade")
+    desk.ok("ingest", "--feed", "depot", desk.file("d_2026-01.csv", sales(("a", 777))))
+    desk.approve(desk.propose(feed="depot")["spec"])
+    desk.ok("materialize", "--feed", "depot")
+    desk.onboard("s_2026-02.csv", sales(("a", 5)))
+    assert "Come 1 777.00" in words(omar.get("/decide?verb=retract&id=2"))
+    vic = signed_in(desk, app, "vic", "operator:sales")
+    assert "Come 1 Delivery 1 Go 1 5.00" in words(vic.get("/decide?verb=retract&id=2"))
+    done = vic.send_form("/decide?verb=retract&id=2", "/deliveries/2/retract", reason="Wrong.")
+    assert "sales gained 1 row of delivery 1, and lost" in words(done)

@@ -69,6 +69,14 @@ class Effect:
         rows = [(each.table, each.come.by_delivery, each.go.by_delivery, each.vanish) for each in self.changes]
         return hashlib.sha256(repr((self.result.done, rows, self.uncounted)).encode()).hexdigest()
 
+    def without_sums(self, is_secret: Callable[[int], bool]) -> "Effect":
+        """Drops each sum that includes rows of a secret delivery. The counts stay, and so does the digest."""
+
+        def shown(rows: Rows) -> Rows:
+            return Rows(rows.by_delivery) if any(map(is_secret, rows.by_delivery)) else rows
+
+        return replace(self, changes=[replace(each, come=shown(each.come), go=shown(each.go)) for each in self.changes])
+
     @property
     def sentences(self) -> list[str]:
         return [*self.row_sentences(), *self.warnings()]

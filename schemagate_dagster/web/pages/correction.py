@@ -101,7 +101,7 @@ def withdraw(visit: Visit) -> Response:
 def _decide(visit: Visit, decision: bulk.Decision) -> Response:
     sent = _sent(visit)
     number = sent.delivery.number
-    effect = effects.decide(visit.project, visit.actor, decision, [number])
+    effect = visit.screened(effects.decide(visit.project, visit.actor, decision, [number]))
     effect.result.require_done()
     view = delivery_view(visit.project, visit.state(sent.state.name), number)
     said = [f"{bulk.PAST_TENSE[decision.verb]}.", *effect.sentences, view.summary]
@@ -117,7 +117,8 @@ def _forecast(visit: Visit, sent: SentRows) -> effects.Effect | None:
     decision = bulk.Decision("approve" if corrections.pending else "withdraw")
     key = sent.delivery.number, visit.project.log.search(1)[0].seq, sent.mask
     kept = visit.site.forecasts
-    return kept.get(key) or kept.put(key, effects.foresee(visit.project, decision, [sent.delivery.number]))
+    forecast = kept.get(key) or kept.put(key, effects.foresee(visit.project, decision, [sent.delivery.number]))
+    return visit.screened(forecast)
 
 
 def _sent(visit: Visit) -> SentRows:

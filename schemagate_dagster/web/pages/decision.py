@@ -54,7 +54,7 @@ def show(visit: Visit) -> Response:
         "decision",
         views=views,
         decision=decision,
-        forecast=effects.foresee(visit.project, decision, _numbers(views)),
+        forecast=visit.screened(effects.foresee(visit.project, decision, _numbers(views))),
         may_operate=all(visit.may("operator", feed) for feed in {view.feed.name for view in views}),
     )
 
@@ -86,7 +86,7 @@ def _decide(visit: Visit, verb: str, ids: Sequence[str]) -> Response:
         if not _is_confirmed(visit, decision, forecast):
             return _to_forecast(visit, decision, numbers)
         effect = effects.decide(project, visit.actor, decision, numbers)
-    return _report(visit, decision, effect, views)
+    return _report(visit, decision, visit.screened(effect), views)
 
 
 def _require_seen_findings(visit: Visit, view: DeliveryView) -> None:

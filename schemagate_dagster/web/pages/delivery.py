@@ -41,6 +41,7 @@ def show(visit: Visit) -> Response:
     listed_by_number = {skip_note(reason, count) for reason, count, _ in skipped}
     entries = project.log.search(50, stream=feed_stream(feed.name), entity_type="delivery", entity_id=number)
     release, before = bulk.Decision("release"), investigate.delivery_before(feed, view.delivery)
+    is_releasable = bulk.applies(feed, "release", view.delivery)
     return visit.render(
         "delivery",
         view=view,
@@ -57,7 +58,7 @@ def show(visit: Visit) -> Response:
         skipped=skipped,
         notes=[note for note in profile.layout.notes if note not in listed_by_number] if profile else [],
         release=release,
-        forecast=effects.foresee(project, release, [number]) if bulk.applies(feed, "release", view.delivery) else None,
+        forecast=visit.screened(effects.foresee(project, release, [number])) if is_releasable else None,
         in_table=_rows_in_table(visit, view),
         earlier_holds=earlier_holds(project, view),
         before=before,
