@@ -17,14 +17,18 @@ from schemagate_dagster.store.rows import Row
 from tests.pipeline.people.support import PASSWORD
 from tests.support import Desk, sales
 
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
+
+
+def unpacked(release, folder):
+    with tarfile.open(Path(__file__).with_name(f"{release}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return Desk(folder, schema=None)
 
 
 @pytest.fixture(params=RELEASES)
 def stored(request, tmp_path):
-    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Desk(tmp_path, schema=None)
+    return unpacked(request.param, tmp_path)
 
 
 def test_it_opens_verifies_and_rebuilds_to_the_same_rows(stored):
@@ -36,7 +40,19 @@ def test_it_opens_verifies_and_rebuilds_to_the_same_rows(stored):
     assert sorted(task["kind"] for task in stored.ok("status", "--json").json["needs_attention"]) == ["held", "review"]
 
 
-def test_its_rows_gain_their_periods_and_keep_their_other_values(stored):
+def test_answers_references_pseudonyms_and_corrections_are_kept(tmp_path):
+    stored = unpacked("0.2.0", tmp_path)
+    stored.schema = "refunds"
+    rows = json.loads((stored.root / "refunds.json").read_text())
+    stored.ok("rebuild")
+    assert stored.rows("refunds") == rows
+    april = "Refund,Ref,Card,Amount\nR5,A,4111,14\nR6,B,4222,21\nR7,D,4333,35\nR8,E,4444,8\nAlles,,,78\n"
+    assert stored.send("r_2026-04.csv", april, feed="bank")["status"] == "loaded"
+    assert {row["card"] for row in stored.rows("refunds")} == {row["card"] for row in rows}
+
+
+def test_rows_of_the_first_release_gain_their_periods_and_keep_their_other_values(tmp_path):
+    stored = unpacked("0.1.0", tmp_path)
     before = stored.rows()
     stored.do("materialize", "--feed", "shop")
     periods = {"s_2026-01.csv": "2026-01", "s_2026-03.csv": "2026-03"}
