@@ -44,3 +44,19 @@ def test_a_forecast_gives_no_sum_of_a_feed_that_one_may_not_see(desk, app, omar)
     assert "Come 1 Delivery 1 Go 1 5.00" in words(vic.get("/decide?verb=retract&id=2"))
     done = vic.send_form("/decide?verb=retract&id=2", "/deliveries/2/retract", reason="Wrong.")
     assert "sales gained 1 row of delivery 1, and lost" in words(done)
+
+
+def test_each_file_with_a_question_leads_to_the_spec_that_asks_it(desk, omar):
+    desk.onboard("s_2026-01.csv", sales(("a", 1)))
+    for month in (2, 3):
+        rows = [(f"{month}-{n}", amount) for n, amount in enumerate((120.5, 340, 95.25, 445))]
+        omar.upload(f"s_2026-0{month}.csv", sales("A9,Zork,1000.75,2026-01-15", *rows))
+    assert "Answer in spec 2" in words(omar.get("/deliveries/3"))
+    assert "1 question needs an answer." in words(omar.get("/"))
+
+
+def test_a_file_of_which_no_row_would_load_leads_to_a_new_spec(desk, omar):
+    desk.onboard("s_2026-01.csv", sales(("a", 1)))
+    page = omar.upload("s_2026-02.csv", sales(("b", "lots")))
+    assert "No row of it would load under spec 1" in words(page)
+    assert omar.send_form("/", "/deliveries/2/propose").url.path == "/specs/2"

@@ -15,6 +15,7 @@ from schemagate_dagster.pipeline.decisions import bulk, effects
 from schemagate_dagster.pipeline.steps import propose, staging
 from schemagate_dagster.pipeline.tables.changes import rows_in_table
 from schemagate_dagster.pipeline.views import investigate, samples
+from schemagate_dagster.pipeline.views.causes import awaited
 from schemagate_dagster.pipeline.views.deliveries import DeliveryView, delivery_view, earlier_holds
 from schemagate_dagster.pipeline.views.sender_report import write_report
 from schemagate_dagster.values.comparing import RowChanges
@@ -34,8 +35,7 @@ def show(visit: Visit) -> Response:
     evidence, profile = Evidence(project, view), staging.shown(project, feed, view.delivery)
     spec = feed.spec(verdict.spec) if verdict else None
     for_shape = verdict is not None and verdict.severity is Severity.SHAPE
-    open_specs = feed.open_specs()
-    own = [each for each in open_specs if each.proposed.delivery == number]
+    own = next((each for each in reversed(feed.open_specs()) if each.proposed.delivery == number), None)
     kept = None if view.delivery.purged else verdict
     skipped = samples.skipped_rows(project, kept) if kept else []
     listed_by_number = {skip_note(reason, count) for reason, count, _ in skipped}
@@ -49,7 +49,7 @@ def show(visit: Visit) -> Response:
         spec=spec,
         layout=profile.layout if profile else None,
         for_shape=for_shape,
-        remedy=next(reversed(own or ([] if feed.active else open_specs)), None),
+        remedy=own or awaited(project, view),
         findings=list(evidence.illustrated()),
         layout_change=evidence.layout_change() if for_shape else None,
         outlines=evidence.outlines() if profile else [],
@@ -91,6 +91,14 @@ def remediate(visit: Visit) -> Response:
     return visit.done(f"/specs/{spec.number}", f"Spec {spec.number} is proposed for {view.delivery.file}.")
 
 
+def propose_anew(visit: Visit) -> Response:
+    """For a file that fits its spec's layout, and none of whose rows would load under it."""
+    view = _view(visit)
+    visit.require(view.feed.name, "reviewer", "operator")
+    spec = propose.propose(visit.project, SYSTEM, view.feed.name, view.delivery.number, force=True)
+    return visit.done(f"/specs/{spec.number}", f"Spec {spec.number} is proposed for {view.delivery.file}.")
+
+
 def _view(visit: Visit) -> DeliveryView:
     number = visit.number("delivery")
     return delivery_view(visit.project, visit.state(visit.project.feed_of_delivery(number)), number)
@@ -119,4 +127,5 @@ ROUTES = [
     page("/deliveries/{delivery}", show),
     page("/deliveries/{delivery}/report", report),
     action("/deliveries/{delivery}/remediate", remediate),
+    action("/deliveries/{delivery}/propose", propose_anew),
 ]

@@ -88,6 +88,8 @@ def _of_spec(visit: Visit, task: Task, view: SpecView) -> Item:
     to_do = []
     if undecided := sum(proposal.needs_decision for proposal in view.spec.proposals):
         to_do.append(f"{counted(undecided, 'column needs', 'columns need')} a decision.")
+    if questions := view.spec.open_questions:
+        to_do.append(f"{counted(len(questions), 'question needs', 'questions need')} an answer.")
     if view.spec.missing:
         to_do.append(f"Nothing fills the required {', '.join(view.spec.missing)}.")
     if state.approvers:
