@@ -63,7 +63,8 @@ def side_by_side(db: Engine, before_label: str, before: Layer, now: Layer, mask:
     old_frame, new_frame = (shared, shared) if overlap else (before.extent, now.extent)
     old, new = _map(db, before_label, before, old_frame, "then"), _map(db, "This file", now, new_frame, "now")
     if not overlap:
-        return [old, replace(new, remark="The two files cover different areas, so each map has its own scale.")]
+        why = "cover different areas" if before.crs == now.crs else "have different coordinate systems"
+        return [old, replace(new, remark=f"The two files {why}, so each map has its own scale.")]
     if not (changes := layers.compare(db, before, now, mask)):
         return [old, replace(new, remark="Too many shapes differ from the file before for them to be marked.")]
     moved_from = _marked("moved", "moved or redrawn", [was for was, _ in changes.moved], 0, shared)
