@@ -31,6 +31,8 @@ class Previews:
     def forecast(self, project: Project, feed: FeedState, state: SpecState) -> SwitchEffect:
         spec = _key(project, project.spec(state), feed.delivery(state.proposed.delivery))
         key = f"{spec} {state.number} {feed.position} {project.files.config(feed.name)!r}"
+        if project.spec(state).contract.key_scope == "table":
+            key += f" {project.log.search(1)[0].seq}"  # another feed may have loaded the same keys
         return self._forecasts.get(key) or self._forecasts.put(key, forecast_switch(project, feed, state))
 
 

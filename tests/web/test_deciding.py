@@ -60,3 +60,12 @@ def test_a_file_of_which_no_row_would_load_leads_to_a_new_spec(desk, omar):
     page = omar.upload("s_2026-02.csv", sales(("b", "lots")))
     assert "No row of it would load under spec 1" in words(page)
     assert omar.send_form("/", "/deliveries/2/propose").url.path == "/specs/2"
+
+
+def test_an_approval_says_how_many_rows_its_files_overwrite(desk, omar):
+    omar.upload("s_2026-01.csv", sales(("a", 1), ("b", 2)))
+    omar.upload("s_2026-02.csv", sales(("b", 3), ("c", 4)))
+    forecast = words(omar.get("/specs/1"))
+    assert "It would load 4 rows" in forecast and "with the same key would overwrite 1 row." in forecast
+    assert "with the same key overwrote 1 row." in words(omar.send_form("/specs/1", "/specs/1/approve"))
+    assert len(desk.rows()) == 3

@@ -1,10 +1,13 @@
 """What a decision on a spec will do to the feed's files and its table, and what it did."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import duckdb
+
 from schemagate_dagster.domain.actor import SYSTEM
+from schemagate_dagster.domain.errors import SchemagateError
 from schemagate_dagster.domain.events import Counts, Switched
 from schemagate_dagster.domain.findings import Report
 from schemagate_dagster.domain.state import Delivery, DeliveryStatus, FeedState, SpecState
@@ -15,6 +18,7 @@ from schemagate_dagster.pipeline.steps import publish
 from schemagate_dagster.pipeline.steps.judge import judge
 from schemagate_dagster.pipeline.steps.propose import covering
 from schemagate_dagster.pipeline.steps.stage import stage
+from schemagate_dagster.pipeline.tables import changes
 from schemagate_dagster.pipeline.tables.implied import implied_loads
 
 _MOST_FILES = 12
@@ -40,6 +44,8 @@ class SwitchEffect:
     """Each file that had not loaded before."""
     replaced: list[str]
     """The files whose rows leave the table."""
+    overwritten: int = 0
+    """Rows of the table or of these files that give way to another with the same key."""
 
     def having(self, fate: str) -> list[FileEffect]:
         return [file for file in self.files if file.fate == fate]
@@ -58,6 +64,9 @@ class SwitchEffect:
             said.append("No row was loaded." if done else "No row would load.")
         if rejected := sum(file.counts.rejected for file in loading):
             said.append(f"It {'rejected' if done else 'would reject'} {counted(rejected, 'row')}.")
+        if self.overwritten:
+            verb = "overwrote" if done else "would overwrite"
+            said.append(f"Newer rows with the same key {verb} {counted(self.overwritten, 'row')}.")
         if self.replaced:
             said.append(f"The rows of {listed(self.replaced)} {'left' if done else 'would leave'} the table.")
         if hidden := self.having("hidden"):
@@ -74,7 +83,9 @@ def switch_effect(project: Project, before: FeedState, after: FeedState, table: 
     was_shown, is_shown = (_shown(project, state, table) for state in (before, after))
     unloaded = [after.delivery(delivery.number) for delivery in before.with_status(*_UNLOADED)]
     files = [_file_effect(project, after, delivery, delivery.number in is_shown) for delivery in unloaded]
-    return SwitchEffect(table, files, [before.delivery(number).file for number in was_shown if number not in is_shown])
+    replaced = [before.delivery(number).file for number in was_shown if number not in is_shown]
+    effect = SwitchEffect(table, files, replaced)
+    return replace(effect, overwritten=_overwritten(project, after, effect))
 
 
 def forecast_switch(project: Project, feed: FeedState, spec: SpecState) -> SwitchEffect:
@@ -119,6 +130,20 @@ def revocation_effect(project: Project, feed: FeedState, spec: SpecState) -> str
     elif feed.active:
         said.append(f"Spec {feed.active.number} stays in use.")
     return " ".join(said)
+
+
+def _overwritten(project: Project, after: FeedState, effect: SwitchEffect) -> int:
+    """By so many rows the table grows less than the files load."""
+    loading = {file.delivery for file in effect.having("loads")}
+    try:
+        loads = changes.tables_of(project, [after]).get(effect.table, ())
+        if not loading or len(loads) < 2 or all(load.key_scope == "delivery" for load in loads):
+            return 0
+        others = [load for load in loads if load.delivery not in loading]
+        found = changes.table_changes(project, {effect.table: others}, {effect.table: loads})
+    except (SchemagateError, duckdb.DataError):
+        return 0  # a lost file or too large a sum must not stand in the way of an approval
+    return effect.rows - sum(change.come.count - change.go.count for change in found)
 
 
 def _few(waiting: list[Delivery]) -> Iterator[Delivery]:
