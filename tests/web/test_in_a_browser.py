@@ -123,7 +123,7 @@ def test_two_reviewers_take_the_demos_files_from_upload_to_published_rows(browse
 
 
 def test_a_spec_is_reviewed_on_a_phone(browser, desk):
-    header = "Ref,The customer to whom it was sold as the ledger names them,Amount,Sold On"
+    header = "Ref,The customer as named in the ledger,Amount,Sold On"
     desk.ingest("jan.csv", sales("a,Alder and Daughters of the Long Valley Ltd,1,01/02/2026", header=header))
     desk.propose()
     add_user(desk, "omar", "reviewer", password=PASSWORD)
@@ -137,7 +137,7 @@ def test_a_spec_is_reviewed_on_a_phone(browser, desk):
         for part in ("th bdi", "a.field", "button.primary"):
             expect(column.locator(part)).to_be_in_viewport(ratio=1)
         omar.is_accessible()
-        omar.press("Accept: The customer")
+        omar.press("Accept The customer")
         omar.press("Day first")
         omar.sees("It would load 1 row into sales, from 'jan.csv'.")
         assert omar.page.evaluate("document.documentElement.scrollWidth") == 390
