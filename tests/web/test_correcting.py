@@ -62,7 +62,7 @@ def test_the_grid_pages_masks_and_gives_one_fix_to_every_such_cell(desk, app):
     assert "Pending correction 80 rows" in words(ines.send_form(path, path, **form))
     assert "changed" in words(jon.send_form(path, path, **form | {"cell-0-2": "11"}))
     assert ines.send_form(path, "/deliveries/2/correction/approve").status_code == 403
-    assert jon.send_form(path, "/deliveries/2/correction/approve", digest="0").status_code == 403
+    assert jon.send_form(path, "/deliveries/2/correction/approve", digest="0" * 12).status_code == 403
     assert "120 rows loaded" in words(jon.send_form(path, "/deliveries/2/correction/approve"))
     assert {row["customer"] for row in desk.rows()} == {"Alder", "<b>Marked"}
 

@@ -65,8 +65,10 @@ def _names_with_half(amounts: Amounts, names: np.ndarray) -> Iterator[tuple[int,
         sums = np.bincount(bins.ravel(), values.ravel()).reshape(len(values), count)
         is_half = amounts.are_equal(2 * sums, sums.sum(axis=1, keepdims=True)) & (sums != 0)
         for column in np.flatnonzero(is_half.sum(axis=1) == 1):  # Two that balance are the two sides of a journal.
-            name = int(is_half[column].argmax())
-            yield name, sums[column, name]
+            is_flat_fee = len(np.unique(values[column][values[column] != 0])) == 1
+            if not is_flat_fee:  # With one amount throughout, half of the rows make half of the sum.
+                name = int(is_half[column].argmax())
+                yield name, sums[column, name]
 
 
 def ends_rule_out_totals(amounts: Amounts, first_row: int, last_row: int) -> bool:

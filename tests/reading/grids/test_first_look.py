@@ -230,3 +230,12 @@ def test_a_number_inside_marks_of_direction_is_not_a_label():
 def test_a_last_data_row_that_is_not_split_like_the_others_is_no_footnote(line):
     staged = read(f"{HEADER}{BODY}{line}\n")
     assert (staged.skips, staged.faulty) == ({}, [5])
+
+
+@pytest.mark.parametrize(
+    ("fees", "holds"), [((99.5, 99.5, 99.5, 99.5), []), ((99.5, 41.25, 60.5, 80.25), ["question"])]
+)
+def test_a_name_with_half_of_the_sum_is_no_total_if_every_amount_is_the_same(fees, holds):
+    names = ("Alder", "Alder", "Birch", "Cedar")
+    text = "Member,Fee\n" + "".join(f"{name},{fee}\n" for name, fee in zip(names, fees, strict=True))
+    assert read(text).holds == holds
