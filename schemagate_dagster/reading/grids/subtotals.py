@@ -50,7 +50,9 @@ def overall(amounts: Amounts, name_columns: Sequence[int]) -> list[int]:
         if len(counts) == len(names):
             continue  # No name has several rows.
         for name, total in _names_with_half(amounts, names):
-            if counts[name] > 1 and significant_digits(total) >= _OVERALL_DIGITS:
+            # Totals are fewer than the rows that they add up. Half of the rows often have half of a sum by chance.
+            are_fewer = counts[name] * 2 < len(names)
+            if counts[name] > 1 and are_fewer and significant_digits(total) >= _OVERALL_DIGITS:
                 return list(amounts.row_numbers[names == name].tolist())
     return []
 

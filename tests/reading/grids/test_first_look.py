@@ -233,9 +233,10 @@ def test_a_last_data_row_that_is_not_split_like_the_others_is_no_footnote(line):
 
 
 @pytest.mark.parametrize(
-    ("fees", "holds"), [((99.5, 99.5, 99.5, 99.5), []), ((99.5, 41.25, 60.5, 80.25), ["question"])]
+    ("others", "holds"),
+    [((60.5, 58.25, 80.25), ["question"]), ((99.5, 0, 99.5), []), ((118.75, 80.25), [])],
+    ids=["fewer and larger", "a flat fee", "as many rows"],
 )
-def test_a_name_with_half_of_the_sum_is_no_total_if_every_amount_is_the_same(fees, holds):
-    names = ("Alder", "Alder", "Birch", "Cedar")
-    text = "Member,Fee\n" + "".join(f"{name},{fee}\n" for name, fee in zip(names, fees, strict=True))
-    assert read(text).holds == holds
+def test_a_name_with_half_of_the_sum_is_asked_about_unless_chance_explains_it(others, holds):
+    rest = "".join(f"{name},{fee}\n" for name, fee in zip(("Birch", "Cedar", "Elm"), others, strict=False))
+    assert read("Member,Fee\nAlder,99.5\nAlder,99.5\n" + rest).holds == holds
