@@ -9,6 +9,7 @@ from benchmarks.speed.bench import FEED, Bench, Result, Task, cli
 from schemagate_dagster.domain.actor import SYSTEM
 from schemagate_dagster.domain.events import TableSynced
 from schemagate_dagster.pipeline.project import Project
+from schemagate_dagster.pipeline.upkeep import reporting
 
 SMALL = 200
 _EARLIER, _ENTRIES = 1000, 100_000
@@ -89,6 +90,7 @@ def history(bench: Bench) -> Iterator[Result]:
             for other in range(_ENTRIES // 1000):
                 with project.journal(f"other{other}") as journal:
                     journal.record(SYSTEM, *[TableSynced()] * 1000)
+            reporting.refresh(project)  # as the other feeds' own runs would have
 
     file = bench.file(invoices.clean, SMALL, _EARLIER)
     old, young = bench.race(bench.run(bench.made("project-aged", age), file), bench.run(new, file))

@@ -22,7 +22,6 @@ _TRIES = 3
 """A try fails only if another process has just written the same feed, so more would add little."""
 _PROJECT_DIGITS = 12
 """Of the hash of the log's first entry, which names a project in a warehouse that several share."""
-"""Of the first entry's hash. So many tell apart the projects that share a warehouse."""
 Fresh = Mapping[str, Journal[FeedState] | None]
 """Feeds to look at in any case, each with its log if that has been read already."""
 
