@@ -17,6 +17,11 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since at any time some test waits for a server or the disk."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(autouse=True)
 def no_settings_from_the_shell(monkeypatch):
     for name in ("STORE", "WAREHOUSE", "ARCHIVE", "KEY_FILE", "BROKER", "PROVIDER", "ACTOR"):
