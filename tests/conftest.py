@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.servers import eventually, free_port, listens, running
 from tests.support import Desk, cli
@@ -15,11 +16,8 @@ from tests.team import PAGE, Bucket
 def pytest_configure():
     # A shell's background job ignores SIGINT. Dagster copies that to SIGTERM, and no server of a test could be stopped.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since at any time some test waits for a server or the disk."""
-    return (os.cpu_count() or 1) + 1
+    # Hypothesis also draws the constants of whichever modules a worker has imported, so a seed alone fixes no example.
+    providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(autouse=True)
