@@ -5,7 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from schemagate_dagster.domain.errors import Unreadable
@@ -65,6 +65,7 @@ def damaged(content, changes):
 
 @settings(quick, max_examples=40)
 @given(changes=edits, block_bytes=st.integers(30, 160))
+@example(changes=[(0.337890625, 0, b"\n")], block_bytes=30).via("a line that is cut where a block ends")
 def test_where_blocks_end_changes_nothing(changes, block_bytes):
     def rows(size):
         with tempfile.TemporaryDirectory() as folder:

@@ -80,6 +80,7 @@ def table_of(job: Job, grid: Grid) -> Table:
 
 def _batches(job: Job, grid: Grid, header: Header) -> Iterator[Batch]:
     whole = [row for row in grid.head[header.end :] if len(row) >= header.named_width and filled(row)]
+    before: Batch | None = None  # It waits for the next batch, whose first line may be the rest of its last.
     for batch in prefetched(grid.body(header)):
         if not len(batch):
             continue
@@ -88,7 +89,12 @@ def _batches(job: Job, grid: Grid, header: Header) -> Iterator[Batch]:
                 job.check_limit("cell_bytes", pc.max(pc.binary_length(cells)).as_py() or 0, "the length of a cell")
         shifts.mark(batch, header.named_width, whole)
         scan.mark_blanks(batch)
-        yield batch
+        if before:
+            shifts.mark_across(before, batch, header.named_width, whole)
+            yield before
+        before = batch
+    if before:
+        yield before
 
 
 def _columns_in_use(columns: Sequence[Column], header: Header, used: list[int]) -> dict[int, Column]:

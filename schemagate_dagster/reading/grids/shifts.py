@@ -28,6 +28,25 @@ def mark(batch: Batch, width: int, whole: Sequence[Row]) -> None:
         return
     found = dict.fromkeys(_shifted_right(batch, batch.fields, width), Fault.EXTRA_FIELD)
     found |= dict.fromkeys(_shifted_left(batch, batch.fields, width, whole), Fault.MISSING_FIELD)
+    _add_faults(batch, found)
+
+
+def mark_across(before: Batch, after: Batch, width: int, whole: Sequence[Row]) -> None:
+    """The halves of a cut line may end one batch and begin the next."""
+    last = len(before) - 1
+    row, rest = _short_line(before, last, width), _short_line(after, 0, width)
+    if row and rest and whole and _are_one_line(row, rest, _types(whole, width), _start_with_codes(whole)):
+        _add_faults(before, {last: Fault.MISSING_FIELD})
+        _add_faults(after, {0: Fault.MISSING_FIELD})
+
+
+def _short_line(batch: Batch, at: int, width: int) -> Row:
+    if batch.fields is None or batch.faults is None or (length := batch.fields[at].as_py()) >= width:
+        return ()
+    return [column[at].as_py() or "" for column in batch.cells[:length]]
+
+
+def _add_faults(batch: Batch, found: dict[int, Fault]) -> None:
     if found:
         batch.faults = pc.coalesce(batch.faults, texts([found.get(at) for at in range(len(batch))]))
 
@@ -50,18 +69,28 @@ def _shifted_left(batch: Batch, fields: pa.Array, width: int, whole: Sequence[Ro
     cells = zip(*(column.take(places).fill_null("").to_pylist() for column in batch.cells[:width]), strict=True)
     lengths = fields.take(places).to_pylist()
     short = {at: row[:length] for at, row, length in zip(places.to_pylist(), cells, lengths, strict=True)}
-    types = [{cell_type(cell_at(row, at)) for row in whole} - _NO_TYPE for at in range(width)]
-    start_with_codes = all("9" in shape(row[0]) for row in whole)
+    types, start_with_codes = _types(whole, width), _start_with_codes(whole)
     is_rare = len(short) <= max(1, len(batch) * _RARE)
     found = []
     for at, row in short.items():
         if _ends_like_a_whole_line(row, types) or (is_rare and _could_have_moved(row, whole, types)):
             found.append(at)
-        rest = short.get(at + 1, ())
-        make_one_line = len(row) + len(rest) == width + 1 and any(row) and any(rest)
-        if make_one_line and _cannot_start_a_line(rest, types, start_with_codes):
+        if _are_one_line(row, short.get(at + 1, ()), types, start_with_codes):
             found += [at, at + 1]
     return found
+
+
+def _types(whole: Sequence[Row], width: int) -> list[set[CellType]]:
+    return [{cell_type(cell_at(row, at)) for row in whole} - _NO_TYPE for at in range(width)]
+
+
+def _start_with_codes(whole: Sequence[Row]) -> bool:
+    return all("9" in shape(row[0]) for row in whole)
+
+
+def _are_one_line(row: Row, rest: Row, types: list[set[CellType]], start_with_codes: bool) -> bool:
+    fill_a_line = len(row) + len(rest) == len(types) + 1 and any(row) and any(rest)
+    return fill_a_line and _cannot_start_a_line(rest, types, start_with_codes)
 
 
 def _cannot_start_a_line(row: Row, types: list[set[CellType]], start_with_codes: bool) -> bool:
